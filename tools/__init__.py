@@ -1,0 +1,1 @@
+"""Helpers for building and checking the project. They are not shipped."""

@@ -1,0 +1,60 @@
+"""Fetch programs from conda-forge into .tools/ and print the folder that holds them.
+
+`nvim` stands for the Neovim on PATH when it is new enough, and for a fetched one otherwise.
+"""
+
+import asyncio
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import rattler
+
+from nvim_bridge import OLDEST_NEOVIM
+
+TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+SPECS = {
+    # Without these two pins, 0.9.5 installs but does not start.
+    "nvim-0.9": ["nvim=0.9.5", "unibilium=2.1.1", "libtree-sitter=0.22"],
+    "nvim-0.10": ["nvim=0.10.4"],
+    "nvim-0.11": ["nvim=0.11.7"],
+    "nvim-0.12": ["nvim=0.12.2"],
+    "lua": ["stylua=2.5.2", "selene=0.29.0", "lua-language-server=3.17.1"],
+}
+
+
+def usable_nvim() -> Path | None:
+    if (found := shutil.which("nvim")) is None:
+        return None
+    banner = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
+    version = re.match(r"NVIM v(\d+)\.(\d+)\.(\d+)", banner)
+    return Path(found) if version and tuple(map(int, version.groups())) >= OLDEST_NEOVIM else None
+
+
+async def fetch(name: str) -> Path:
+    prefix, specs = TOOLS / name, SPECS[name]
+    done = prefix / "specs.txt"
+    if not done.exists() or done.read_text().split() != specs:
+        print(f"Fetching {', '.join(specs)}", file=sys.stderr)
+        records = await rattler.solve(
+            ["conda-forge"],
+            specs,
+            gateway=rattler.Gateway(cache_dir=TOOLS / "cache" / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, prefix, TOOLS / "cache" / "packages", show_progress=False)
+        done.write_text("\n".join(specs))
+    return prefix / "bin"
+
+
+def main(name: str) -> None:
+    if name == "nvim" and (found := usable_nvim()):
+        print(found.parent)
+    else:
+        print(asyncio.run(fetch("nvim-0.12" if name == "nvim" else name)))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
