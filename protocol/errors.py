@@ -1,0 +1,55 @@
+"""The errors that a call can end in. Each carries its JSON-RPC code."""
+
+
+class CallError(Exception):
+    """A failure whose message is meant for the caller."""
+
+    code = -32603
+
+
+class ParseError(CallError):
+    code = -32700
+
+
+class InvalidRequestError(CallError):
+    code = -32600
+
+
+class UnknownMethodError(CallError):
+    code = -32601
+
+
+class InvalidParamsError(CallError):
+    code = -32602
+
+
+class FileError(CallError):
+    """The path cannot be previewed or opened."""
+
+    code = -32001
+
+
+class LimitError(CallError):
+    code = -32002
+
+
+class EditorError(CallError):
+    """There is no Neovim to ask, or it is busy, or it failed."""
+
+    code = -32003
+
+
+class AbortedError(CallError):
+    """The preview ended with no decision."""
+
+    code = -32004
+
+
+class UnknownPreviewError(CallError):
+    code = -32005
+
+
+class FileChangedError(CallError):
+    """The file is no longer the one that the preview was made from."""
+
+    code = -32006

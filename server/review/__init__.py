@@ -1,0 +1,1 @@
+"""Previews and their decisions. Knows no socket, editor or agent."""

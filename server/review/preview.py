@@ -1,0 +1,101 @@
+"""A preview, and the ways in which it can end."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from protocol.editor import Ending, ShownPreview, Status
+from server.review.files import Original
+from server.review.text import Form, differences, to_lines
+
+
+@dataclass(frozen=True)
+class Accepted:
+    ending: ClassVar[Ending] = "accepted"
+    text: str = field(repr=False)
+    # Where the person decided, such as a Neovim's address.
+    reviewer: str
+
+
+@dataclass(frozen=True)
+class Rejected:
+    ending: ClassVar[Ending] = "rejected"
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    ending: ClassVar[Ending] = "withdrawn"
+
+
+@dataclass(frozen=True)
+class Aborted:
+    """No decision could be had: the daemon is stopping, or the editor failed."""
+
+    ending: ClassVar[Ending] = "aborted"
+    cause: str
+
+
+Outcome = Accepted | Rejected | Withdrawn | Aborted
+
+
+@dataclass(eq=False)
+class Caller:
+    """One connected agent. Its identity scopes tab names; its fields fill in as it reports them."""
+
+    name: str = "agent"
+    pid: int | None = None
+    folder: Path | None = None
+    # The address of the Neovim that it was started from.
+    editor: str | None = None
+
+
+@dataclass(eq=False)
+class Preview:
+    caller: Caller
+    tab_name: str
+    path: Path
+    original: Original = field(repr=False)
+    proposed: str = field(repr=False)
+    # The registry calls this exactly once.
+    answer: Callable[[Outcome], None]
+    # Where the text comes from, when the proposal moves a file to `path`.
+    source: tuple[Path, Original] | None = field(default=None, repr=False)
+    # Random, so that an id kept from another daemon or mistyped matches nothing.
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    outcome: Outcome | None = None
+
+    @property
+    def status(self) -> Status:
+        return "created" if self.original.fingerprint is None else "modified"
+
+    def final_text(self, corrected_lines: str | None) -> str:
+        if corrected_lines is None:
+            return self.proposed
+        return Form.of(self.proposed).restore(corrected_lines)
+
+    def shown(self) -> ShownPreview:
+        old = self.source[1] if self.source else self.original
+        form = Form.of(self.proposed)
+        warnings = [old.summary] if old.summary else []
+        if old.text and self.proposed:
+            warnings += differences(Form.of(old.text), form)
+        if self.source:
+            overwrites = ", and overwrites this file" if self.status == "modified" else ""
+            warnings.append(f"compared with {self._label(self.source[0])}{overwrites}")
+        return ShownPreview(
+            id=self.id,
+            path=str(self.path),
+            display_path=self._label(self.path),
+            status=self.status,
+            agent=self.caller.name,
+            old=to_lines(old.text, form),
+            new=to_lines(self.proposed, form),
+            warnings=warnings,
+        )
+
+    def _label(self, path: Path) -> str:
+        folder = self.caller.folder
+        return str(path.relative_to(folder) if folder and path.is_relative_to(folder) else path)

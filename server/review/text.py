@@ -1,0 +1,57 @@
+"""A file's text, split into the lines that people review and the form that it is saved in."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+BOM = "\ufeff"
+Endings = Literal["LF", "CRLF", "mixed"]
+
+
+@dataclass(frozen=True)
+class Form:
+    bom: bool
+    # None where the text has no line ending to go by.
+    endings: Endings | None
+    final_newline: bool
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        lines = text.removeprefix(BOM)
+        newlines, crlfs = lines.count("\n"), lines.count("\r\n")
+        endings: Endings = "LF" if not crlfs else "CRLF" if crlfs == newlines else "mixed"
+        return cls(
+            bom=text.startswith(BOM),
+            endings=endings if newlines else None,
+            final_newline=not lines or lines.endswith("\n"),
+        )
+
+    def restore(self, lines: str) -> str:
+        """Undo `to_lines`, for the same text or a corrected one."""
+        if not self.final_newline:
+            lines = lines.removesuffix("\n")
+        if self.endings == "CRLF":
+            lines = lines.replace("\n", "\r\n")
+        return BOM + lines if self.bom else lines
+
+
+def to_lines(text: str, proposed: Form) -> str:
+    """Drop the BOM and end every line in LF, so that a diff shows only what the words change.
+
+    When the proposal mixes line endings, each CR stays as text: nothing else could put it back.
+    """
+    lines = text.removeprefix(BOM)
+    if proposed.endings != "mixed":
+        lines = lines.replace("\r\n", "\n")
+    return lines if not lines or lines.endswith("\n") else lines + "\n"
+
+
+def differences(old: Form, new: Form) -> list[str]:
+    """Put into words what `to_lines` hides from the diff."""
+    found = []
+    if old.bom != new.bom:
+        found.append(f"the proposal {'adds a' if new.bom else 'drops the'} BOM")
+    if old.endings and new.endings and old.endings != new.endings:
+        found.append(f"line endings: {old.endings} on disk, {new.endings} in the proposal")
+    if old.final_newline != new.final_newline:
+        found.append(f"the proposal {'adds a' if new.final_newline else 'has no'} final newline")
+    return found
