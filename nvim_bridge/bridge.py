@@ -1,0 +1,106 @@
+"""Makes the Neovims one reviewer: gives each preview to the right one, and hears decisions."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nvim_bridge import routing
+from nvim_bridge.editor import Editor
+from nvim_bridge.editors import Editors
+from nvim_bridge.routing import Origin
+from protocol.editor import Ended, Ending, ShownPreview, Write
+from protocol.errors import EditorError
+
+_SEARCH_SECONDS = 2.0
+
+
+@dataclass
+class Offer:
+    """A pending preview, as far as the bridge needs to know it."""
+
+    id: str
+    path: Path
+    origin: Origin
+    # Called only when the text is about to be sent.
+    shown: Callable[[], ShownPreview]
+    editor: Editor | None = None
+
+
+class Bridge:
+    def __init__(self, pidfiles: Path) -> None:
+        self.editors = Editors(pidfiles, self._editors_changed, self._heard)
+        self.on_change: list[Callable[[], None]] = []
+        # Takes what Lua reports: its name and its fields.
+        self.on_report: list[Callable[[Editor, str, dict[str, Any]], Awaitable[None]]] = []
+        self._offers: dict[str, Offer] = {}
+        self._unplaced = asyncio.Event()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self.editors.run())
+            # File events find new Neovims. Where there are none, a waiting preview must not hang.
+            while await self._unplaced.wait():
+                self.editors.look()
+                await asyncio.sleep(_SEARCH_SECONDS)
+                if all(offer.editor for offer in self._offers.values()):
+                    self._unplaced.clear()
+
+    def offer(self, offer: Offer) -> None:
+        self._offers[offer.id] = offer
+        self._place(offer)
+
+    def retract(self, preview_id: str, ending: Ending, reviewer: str | None = None) -> None:
+        offer = self._offers.pop(preview_id, None)
+        if offer and offer.editor:
+            applied = reviewer == offer.editor.address
+            offer.editor.close(Ended(id=preview_id, ending=ending, applied=applied))
+
+    def expect(self, write: Write) -> None:
+        """Any Neovim may have the file open, not only the one that showed its preview."""
+        for editor in self.editors.attached:
+            editor.expect(write)
+
+    def holder(self, preview_id: str) -> Editor | None:
+        offer = self._offers.get(preview_id)
+        return offer.editor if offer else None
+
+    def editor_for(self, origin: Origin, path: Path | None = None) -> Editor | None:
+        return routing.for_agent(self.editors.attached, origin, path)
+
+    def is_related(self, editor: Editor, origin: Origin) -> bool:
+        return routing.is_related(editor, self.editors.attached, origin)
+
+    async def ask(self, origin: Origin, question: str, about: Path | None, **more: object) -> Any:
+        if (editor := self.editor_for(origin, about)) is None:
+            raise EditorError("No Neovim is open in this project")
+        return await editor.ask(question, path=str(about) if about else None, **more)
+
+    async def flush(self) -> None:
+        for editor in list(self.editors.attached):
+            await editor.in_sync.wait()
+
+    def _place(self, offer: Offer) -> None:
+        if offer.editor not in self.editors.attached:
+            offer.editor = None
+        # A preview stays where it is, corrections and all, unless nobody can see it there.
+        if offer.editor and offer.editor.has_ui:
+            return
+        if best := routing.for_file(self.editors.attached, offer.origin, offer.path):
+            if offer.editor:
+                offer.editor.close(Ended(id=offer.id, ending="moved"))
+            offer.editor = best
+            best.show(offer.id, offer.shown)
+        elif not offer.editor:
+            self._unplaced.set()
+
+    def _editors_changed(self) -> None:
+        for offer in self._offers.values():
+            self._place(offer)
+        for listener in self.on_change:
+            listener()
+
+    async def _heard(self, editor: Editor, name: str, fields: dict[str, Any]) -> None:
+        for listener in self.on_report:
+            await listener(editor, name, fields)

@@ -1,0 +1,130 @@
+"""One attached Neovim: what it should show, and the questions put to it."""
+
+import asyncio
+import itertools
+import os
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from nvim_bridge.connection import Connection
+from protocol.editor import EditorState, Ended, Refusal, Reply, ShownPreview, Sync, Write
+from protocol.errors import EditorError
+from protocol.limits import PENDING_PREVIEWS
+
+log = structlog.get_logger()
+
+ANSWER_SECONDS = 2.0
+_RETRY_SECONDS = 0.05
+# Neovim handles no key while it takes in a message, so a backlog goes in pieces.
+_PREVIEWS_A_SYNC = 16
+_SYNC = "require('code_preview.bridge').sync(...)"
+_ASK = "return require('code_preview.bridge').ask(...)"
+
+
+class Editor:
+    """Keeps the wanted state, not a queue of commands: a stopped Neovim costs bounded memory."""
+
+    def __init__(self, connection: Connection, state: EditorState, paired: set[str]) -> None:
+        self.connection, self.address = connection, connection.address
+        self.focused_at = 0.0
+        # The workspaces that it was named for with --nvim.
+        self.paired = paired
+        self._unsent: dict[str, Callable[[], ShownPreview]] = {}
+        self._ended: list[Ended] = []
+        self._writes: deque[Write] = deque(maxlen=PENDING_PREVIEWS)
+        self._refusals: deque[Refusal] = deque(maxlen=PENDING_PREVIEWS)
+        self._behind, self.in_sync = asyncio.Event(), asyncio.Event()
+        self.in_sync.set()
+        self._overdue: set[asyncio.Future[Any]] = set()
+        self.update(state)
+
+    def update(self, state: EditorState) -> None:
+        self.pid, self.has_ui = state.pid, state.has_ui
+        self.addresses = {self.address, *state.addresses}
+        self.own_folders = [os.path.realpath(folder) for folder in state.folders]
+        if state.focused:
+            self.focused_at = time.monotonic()
+
+    @property
+    def folders(self) -> list[Path]:
+        return [Path(folder) for folder in (*self.own_folders, *self.paired)]
+
+    def show(self, preview_id: str, shown: Callable[[], ShownPreview]) -> None:
+        self._unsent[preview_id] = shown
+        self._changed()
+
+    def close(self, ended: Ended) -> None:
+        if self._unsent.pop(ended.id, None) is None:
+            self._ended.append(ended)
+            self._changed()
+
+    def expect(self, write: Write) -> None:
+        self._writes.append(write)
+        self._changed()
+
+    def refuse(self, refusal: Refusal) -> None:
+        self._refusals.append(refusal)
+        self._changed()
+
+    def _changed(self) -> None:
+        self._behind.set()
+        self.in_sync.clear()
+
+    def _take_sync(self) -> Sync:
+        ids = list(itertools.islice(self._unsent, _PREVIEWS_A_SYNC))
+        sync = Sync(
+            opened=[self._unsent.pop(preview_id)() for preview_id in ids],
+            ended=self._ended,
+            writes=list(self._writes),
+            refusals=list(self._refusals),
+        )
+        self._ended = []
+        self._writes.clear()
+        self._refusals.clear()
+        return sync
+
+    async def keep_in_sync(self) -> None:
+        """Send what has changed, one message at a time. A failure ends the connection."""
+        while await self._behind.wait():
+            message = self._take_sync().wire()
+            if not self._unsent:
+                self._behind.clear()
+            await self.connection.request("nvim_exec_lua", _SYNC, [message])
+            if not self._behind.is_set():
+                self.in_sync.set()
+
+    async def ask(self, question: str, **arguments: object) -> Any:
+        """Return Lua's answer, or raise EditorError within ANSWER_SECONDS."""
+        # A busy Neovim runs the request later all the same. The deadline tells Lua not to act.
+        deadline = time.time() + ANSWER_SECONDS
+        given = {name: value for name, value in arguments.items() if value is not None}
+        busy = "it is at a prompt, running a command, or stopped"
+        while not self._overdue and (left := deadline - time.time()) > _RETRY_SECONDS:
+            call = self.connection.request("nvim_exec_lua", _ASK, [question, given, deadline])
+            try:
+                await asyncio.wait([call], timeout=left)
+            finally:
+                if not call.done():
+                    self._overdue.add(call)
+                    call.add_done_callback(self._came_late)
+            if not call.done():
+                break
+            # Lua's empty table arrives as a list.
+            reply = Reply.model_validate(call.result() or {})
+            if reply.refused:
+                raise EditorError(reply.refused)
+            if not reply.busy:
+                return reply.value
+            busy = reply.busy
+            await asyncio.sleep(_RETRY_SECONDS)
+        raise EditorError(f"Neovim is busy: {busy}")
+
+    def _came_late(self, call: asyncio.Future[Any]) -> None:
+        self._overdue.discard(call)
+        if error := call.exception():
+            log.info("a question that was given up failed", editor=self.pid, cause=str(error))

@@ -1,0 +1,136 @@
+"""`serve`, `status` and `stop`."""
+
+import argparse
+import json
+import os
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nvim_bridge import addresses_in_environment
+from protocol.errors import CallError
+from server import paths
+from server.cli.output import AddCommand, say
+from server.control import client
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+START_SECONDS = 20
+_STOP_SECONDS = 10
+
+
+def add_commands(add: AddCommand) -> None:
+    serve = add("serve", help="run the daemon in the foreground")
+    serve.add_argument(
+        "--workspace",
+        action="append",
+        metavar="DIR",
+        help="a folder to serve; may be repeated (default: the current folder)",
+    )
+    serve.add_argument("--nvim", metavar="ADDRESS", help="a Neovim that reviews these workspaces")
+    serve.add_argument("--quiet", action="store_true", help="log to the file alone")
+    serve.set_defaults(handler=_serve)
+    status = add("status", help="list pending previews, Neovims and agents")
+    status.add_argument("--json", action="store_true", help="print JSON")
+    status.set_defaults(handler=_status)
+    add("stop", help="stop the daemon; nothing is accepted").set_defaults(handler=_stop)
+
+
+def join_fields(workspaces: list[str], paired_editor: str | None = None) -> dict[str, Any]:
+    """What this process knows and the daemon may not: the parameters of `join`."""
+    for folder in workspaces:
+        if not Path(folder).is_dir():
+            raise CallError(f"The workspace {folder} is not a folder")
+    if paired_editor and Path(paired_editor).exists():
+        paired_editor = str(Path(paired_editor).absolute())
+    return {
+        "workspaces": [os.path.realpath(folder) for folder in workspaces],
+        "editors": addresses_in_environment(),
+        "paired_editors": [paired_editor] if paired_editor else [],
+        "lockfile_folders": [str(folder) for folder in paths.lockfile_folders()],
+    }
+
+
+def _daemon_lock() -> "BaseFileLock":
+    from filelock import FileLock
+
+    paths.state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return FileLock(paths.state_folder() / "daemon.lock")
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    from filelock import Timeout
+
+    fields = join_fields(arguments.workspace or ["."], arguments.nvim)
+    deadline = time.monotonic() + START_SECONDS
+    # Whoever holds the lock may be starting or stopping, so try both ways in turn.
+    while time.monotonic() < deadline:
+        try:
+            with _daemon_lock().acquire(timeout=0.05):
+                return _run_daemon(fields, console=not arguments.quiet)
+        except Timeout:
+            if _joined(fields):
+                return None
+    raise CallError(f"Another daemon holds the lock and does not answer; see {paths.log_file()}")
+
+
+def _joined(fields: dict[str, Any]) -> bool:
+    try:
+        pid = client.call("join", **fields)["pid"]
+    except client.NotRunningError:
+        return False
+    say(f"A daemon is already running (pid {pid}). Added {', '.join(fields['workspaces'])} to it.")
+    return True
+
+
+def _run_daemon(fields: dict[str, Any], *, console: bool) -> None:
+    import asyncio
+
+    from protocol.control import Join
+    from protocol.jsonrpc import parse_params
+    from server import logs
+    from server.daemon import Daemon
+
+    logs.configure(paths.log_file(), console=console)
+    asyncio.run(Daemon().run(parse_params(Join, fields, "serve")))
+
+
+def _status(arguments: argparse.Namespace) -> None:
+    status = client.call("status")
+    if arguments.json:
+        print(json.dumps(status, indent=2))
+        return
+    say(f"Daemon {status['version']}, pid {status['pid']}, port {status['port']}")
+    sections = {
+        "Previews": [
+            f"{p['id']}  {p['status']:8}  {p['path']}  from {p['agent']}, "
+            + (f"in Neovim {p['editor']}" if "editor" in p else "in no Neovim")
+            for p in status["previews"]
+        ],
+        "Neovims": [
+            f"pid {e['pid']}  {e['version']}  {e['folder']}{'' if e['has_ui'] else '  (no UI)'}"
+            for e in status["editors"]
+        ]
+        + [f"{e['address']}: {e['problem']}" for e in status["editor_problems"]],
+        "Agents": [f"{a['name']}  {a.get('folder', '')}" for a in status["agents"]],
+        "Workspaces": status["workspaces"],
+    }
+    for title, lines in sections.items():
+        say(f"{title}:" if lines else f"{title}: none", "bold")
+        for line in lines:
+            say(f"  {line}")
+
+
+def _stop(_: argparse.Namespace) -> None:
+    from filelock import Timeout
+
+    try:
+        with client.connect() as daemon:
+            daemon.call("stop")
+        with _daemon_lock().acquire(timeout=_STOP_SECONDS):
+            say(f"Stopped the daemon (pid {daemon.pid}).")
+    except client.NotRunningError:
+        say("The daemon is not running.")
+    except Timeout:
+        raise CallError(f"A daemon still runs after {_STOP_SECONDS} seconds") from None

@@ -1,0 +1,1 @@
+"""The private socket through which the command line reaches the daemon."""

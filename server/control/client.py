@@ -1,0 +1,71 @@
+"""A blocking client. It imports neither asyncio nor pydantic, so that commands start quickly."""
+
+import json
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+from protocol.errors import CallError
+from server.control import record
+
+ANSWER_SECONDS = 15
+
+
+class NotRunningError(CallError):
+    def __init__(self) -> None:
+        super().__init__("The daemon is not running. `code-preview run` or `serve` starts it")
+
+
+class RefusedError(CallError):
+    """The daemon's own error, with its code."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Client:
+    def __init__(self, stream: BinaryIO, pid: int) -> None:
+        self._stream, self.pid = stream, pid
+
+    def call(self, method: str, **params: object) -> Any:
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        try:
+            self._stream.write(json.dumps(request).encode() + b"\n")
+            self._stream.flush()
+            line = self._stream.readline()
+        except TimeoutError:
+            message = f"The daemon (pid {self.pid}) gave no answer in {ANSWER_SECONDS} seconds"
+            raise CallError(message) from None
+        except ConnectionError:
+            raise NotRunningError from None
+        if not line:
+            raise NotRunningError
+        reply = json.loads(line)
+        if "error" in reply:
+            raise RefusedError(reply["error"]["code"], reply["error"]["message"])
+        return reply["result"]
+
+
+@contextmanager
+def connect() -> Iterator[Client]:
+    found = record.read()
+    if found is None or not found.address:
+        raise NotRunningError
+    address = found.address
+    with socket.socket(socket.AF_UNIX if isinstance(address, str) else socket.AF_INET) as link:
+        link.settimeout(ANSWER_SECONDS)
+        try:
+            link.connect(address if isinstance(address, str) else ("127.0.0.1", address))
+        except (FileNotFoundError, ConnectionError):
+            raise NotRunningError from None
+        with link.makefile("rwb") as stream:
+            client = Client(stream, found.pid)  # type: ignore[arg-type]
+            client.call("hello", token=found.token)
+            yield client
+
+
+def call(method: str, **params: object) -> Any:
+    with connect() as client:
+        return client.call(method, **params)

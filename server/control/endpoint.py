@@ -1,0 +1,99 @@
+"""The control socket's listener. A connection opens with `hello` and the token."""
+
+import asyncio
+import hmac
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import structlog
+
+from protocol import jsonrpc
+from protocol.base import Empty
+from protocol.control import Hello
+from protocol.errors import CallError, InvalidRequestError, LimitError
+from protocol.limits import MESSAGE_BYTES
+from server.control.methods import Controls, methods
+from server.rpc import Dispatcher
+
+log = structlog.get_logger()
+
+_PREFIX = "code-preview-"
+# The limit on a Unix socket's path is 104 bytes on macOS, and 108 on Linux.
+_LONGEST_FOLDER = 70
+
+
+def remove_socket(address: str | int) -> None:
+    if isinstance(address, str) and (folder := Path(address).parent).name.startswith(_PREFIX):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+async def _lines(reader: asyncio.StreamReader) -> AsyncIterator[bytes]:
+    try:
+        while line := await reader.readline():
+            yield line
+    except ValueError:
+        raise LimitError(f"The limit of {MESSAGE_BYTES >> 20} MiB a message is passed") from None
+
+
+class ControlEndpoint:
+    def __init__(self, controls: Controls) -> None:
+        self._controls = controls
+        self.token = secrets.token_hex(32)
+        self._connections: dict[asyncio.StreamWriter, asyncio.Task[None] | None] = {}
+
+    @asynccontextmanager
+    async def listening(self) -> AsyncIterator[str | int]:
+        address: str | int
+        if sys.platform == "win32":
+            server = await asyncio.start_server(self._hold, "127.0.0.1", 0, limit=MESSAGE_BYTES)
+            address = server.sockets[0].getsockname()[1]
+        else:
+            short = len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER
+            folder = tempfile.mkdtemp(prefix=_PREFIX, dir=None if short else "/tmp")
+            address = str(Path(folder, "control"))
+            server = await asyncio.start_unix_server(self._hold, address, limit=MESSAGE_BYTES)
+        try:
+            yield address
+        finally:
+            server.close()
+            remove_socket(address)
+            for writer in self._connections:
+                writer.transport.abort()
+            if tasks := [task for task in self._connections.values() if task]:
+                await asyncio.wait(tasks)
+
+    def _greet(self, line: bytes) -> str:
+        hello = jsonrpc.parse(line)
+        if not isinstance(hello, jsonrpc.Request) or hello.method != "hello":
+            raise InvalidRequestError("The first call must be hello")
+        token = jsonrpc.parse_params(Hello, hello.params, "hello").token
+        if not hmac.compare_digest(token.encode(), self.token.encode()):
+            raise InvalidRequestError("The token is not the one in daemon.json")
+        return jsonrpc.result(hello.id, Empty())
+
+    async def _hold(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        async def send(frame: str) -> None:
+            writer.write(frame.encode() + b"\n")
+            await writer.drain()
+
+        self._connections[writer] = asyncio.current_task()
+        lines = _lines(reader)
+        try:
+            if first := await anext(lines, None):
+                await send(self._greet(first))
+                await Dispatcher(methods, send).serve(self._controls, lines)
+        except* CallError as errors:
+            error = errors.exceptions[0]
+            assert isinstance(error, CallError)
+            log.warning("refused a control connection", cause=str(error))
+            writer.write(jsonrpc.failure(None, error).encode() + b"\n")
+        except* ConnectionError:
+            log.debug("a command left before its reply")
+        finally:
+            del self._connections[writer]
+            writer.close()

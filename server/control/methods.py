@@ -1,0 +1,130 @@
+"""What the command line can ask of the daemon."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from nvim_bridge.attach import dotted
+from nvim_bridge.bridge import Bridge
+from nvim_bridge.editor import Editor
+from protocol import control
+from protocol.base import Empty, Model
+from server import VERSION, decisions
+from server.review.preview import Caller, Preview, Rejected
+from server.review.registry import Registry
+from server.rpc import Methods
+from server.workspaces import Workspaces
+
+
+@dataclass(frozen=True)
+class Controls:
+    registry: Registry
+    bridge: Bridge
+    workspaces: Workspaces
+    port: int
+    lockfiles: list[Path]
+    callers: Callable[[], list[Caller]]
+    join: Callable[[control.Join], None]
+    stop: Callable[[], None]
+
+
+methods = Methods[Controls]()
+
+
+def _editor(editor: Editor) -> control.EditorSummary:
+    return control.EditorSummary(
+        address=editor.address,
+        pid=editor.pid,
+        version=dotted(editor.connection.version),
+        folder=editor.own_folders[0],
+        has_ui=editor.has_ui,
+    )
+
+
+def _preview(daemon: Controls, preview: Preview) -> control.PreviewSummary:
+    holder = daemon.bridge.holder(preview.id)
+    return control.PreviewSummary(
+        id=preview.id,
+        path=str(preview.path),
+        status=preview.status,
+        agent=preview.caller.name,
+        editor=holder.pid if holder else None,
+    )
+
+
+def _describe(daemon: Controls) -> control.DaemonStatus:
+    editors = daemon.bridge.editors
+    return control.DaemonStatus(
+        pid=os.getpid(),
+        version=VERSION,
+        port=daemon.port,
+        lockfiles=[str(path) for path in daemon.lockfiles],
+        workspaces=daemon.workspaces.all(),
+        previews=[_preview(daemon, preview) for preview in daemon.registry.pending()],
+        editors=[_editor(editor) for editor in editors.attached],
+        editor_problems=[
+            control.EditorProblem(address=address, problem=problem)
+            for address, problem in editors.problems.items()
+        ],
+        agents=[
+            control.AgentSummary(name=c.name, pid=c.pid, folder=str(c.folder) if c.folder else None)
+            for c in daemon.callers()
+        ],
+    )
+
+
+@methods.add("status", Empty)
+async def _status(daemon: Controls, _: Empty) -> Model:
+    return _describe(daemon)
+
+
+@methods.add("join", control.Join)
+async def _join(daemon: Controls, params: control.Join) -> Model:
+    daemon.join(params)
+    return _describe(daemon)
+
+
+@methods.add("locate", control.Locate)
+async def _locate(daemon: Controls, params: control.Locate) -> Model:
+    await daemon.bridge.editors.settle()
+    origin = Caller(folder=Path(params.folder), editor=params.editor)
+    editor = daemon.bridge.editor_for(origin, origin.folder)
+    return control.Located(editor=_editor(editor) if editor else None)
+
+
+@methods.add("show", control.PreviewId)
+async def _show(daemon: Controls, params: control.PreviewId) -> Model:
+    preview = daemon.registry.get(params.id)
+    shown = preview.shown()
+    return control.PreviewText(
+        **_preview(daemon, preview).model_dump(),
+        display_path=shown.display_path,
+        old=shown.old,
+        new=shown.new,
+        proposed=preview.proposed,
+        warnings=shown.warnings,
+    )
+
+
+@methods.add("accept", control.AcceptPreview)
+async def _accept(daemon: Controls, params: control.AcceptPreview) -> Model:
+    summary = _preview(daemon, daemon.registry.get(params.id))
+    await decisions.accept(
+        daemon.registry, params.id, None, force=params.force, reviewer="command line"
+    )
+    return summary
+
+
+@methods.add("reject", control.RejectPreview)
+async def _reject(daemon: Controls, params: control.RejectPreview) -> Model:
+    preview = daemon.registry.get(params.id)
+    summary = _preview(daemon, preview)
+    daemon.registry.end(preview, Rejected(params.reason))
+    return summary
+
+
+@methods.add("stop", Empty)
+async def _stop(daemon: Controls, _: Empty) -> Model:
+    daemon.stop()
+    return Empty()

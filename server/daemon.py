@@ -1,0 +1,138 @@
+"""The only place where the parts are wired together."""
+
+import asyncio
+import os
+import signal
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import structlog
+
+from nvim_bridge.bridge import Bridge
+from protocol.control import Join
+from protocol.errors import FileError
+from server import paths
+from server.control import record
+from server.control.endpoint import ControlEndpoint, remove_socket
+from server.control.methods import Controls
+from server.ide.agent import Services
+from server.ide.endpoint import IdeEndpoint
+from server.ide.lockfiles import Lockfiles, remove_if_ours
+from server.neovim import NeovimReviewer
+from server.review.preview import Preview
+from server.review.registry import Registry
+from server.workspaces import Workspaces
+
+log = structlog.get_logger()
+
+# How long a stop waits for agents and Neovims to take their last messages.
+_FLUSH_SECONDS = 1.0
+
+
+def _log_opened(preview: Preview) -> None:
+    log.info("preview opened", id=preview.id, path=str(preview.path), agent=preview.caller.name)
+
+
+def _log_ended(preview: Preview) -> None:
+    log.info("preview ended", id=preview.id, ending=preview.outcome and preview.outcome.ending)
+
+
+def _clear_up_after_last_daemon() -> int:
+    """Return its IDE port. The caller holds the lock, so it is dead, whoever has its pid now."""
+    if (last := record.read()) is None:
+        return 0
+    remove_socket(last.address)
+    for lockfile in last.lockfiles:
+        remove_if_ours(Path(lockfile), last.pid)
+    return last.port
+
+
+class Daemon:
+    """Run it only while holding the single-daemon lock."""
+
+    def __init__(self) -> None:
+        self._registry, self._workspaces = Registry(), Workspaces()
+        self._bridge = Bridge(paths.state_folder() / "editors")
+        self._ide = IdeEndpoint(Services(self._registry, self._bridge, self._workspaces))
+        self._stopping = asyncio.Event()
+        neovim = NeovimReviewer(
+            self._registry, self._bridge, self._ide.selected, self._ide.mentioned
+        )
+        self._registry.on_open += [_log_opened, neovim.opened]
+        self._registry.on_end += [_log_ended, neovim.ended]
+        self._bridge.on_report.append(neovim.heard)
+        self._bridge.on_change.append(self._follow_editors)
+
+    async def run(self, first: Join) -> None:
+        self._stop_on_signals()
+        async with AsyncExitStack() as stack:
+            port = await self._listen(stack)
+            self._join(first)
+            log.info("serving", port=port, workspaces=self._workspaces.all())
+            async with asyncio.TaskGroup() as tasks:
+                bridge = tasks.create_task(self._bridge.run())
+                try:
+                    await self._stopping.wait()
+                finally:
+                    await self._answer_everything()
+                bridge.cancel()
+        log.info("stopped")
+
+    async def _listen(self, stack: AsyncExitStack) -> int:
+        port = await stack.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
+        self._lockfiles = Lockfiles(port, self._ide.token, self._workspaces.all)
+        self._workspaces.on_change.append(self._lockfiles.refresh)
+        control = ControlEndpoint(
+            Controls(
+                self._registry,
+                self._bridge,
+                self._workspaces,
+                port,
+                self._lockfiles.paths,
+                callers=lambda: [agent.caller for agent in self._ide.agents],
+                join=self._join,
+                stop=self._stopping.set,
+            )
+        )
+        address = await stack.enter_async_context(control.listening())
+        self._record = record.Record(os.getpid(), address, control.token, port, [])
+        stack.callback(record.write, record.Record.stopped(port))
+        stack.callback(self._lockfiles.remove)
+        return port
+
+    def _join(self, join: Join) -> None:
+        self._workspaces.add(join.workspaces)
+        for address in join.editors:
+            self._bridge.editors.add(address)
+        for address in join.paired_editors:
+            self._bridge.editors.add(address, join.workspaces)
+        try:
+            self._lockfiles.reach([Path(folder) for folder in join.lockfile_folders])
+        except OSError as error:
+            folder = join.lockfile_folders[0]
+            raise FileError(f"Cannot write the lockfile in {folder}: {error.strerror}") from None
+        record.write(self._record._replace(lockfiles=list(map(str, self._lockfiles.paths))))
+
+    def _follow_editors(self) -> None:
+        attached = self._bridge.editors.attached
+        self._workspaces.follow_editors(name for editor in attached for name in editor.own_folders)
+
+    def _stop_on_signals(self) -> None:
+        loop = asyncio.get_running_loop()
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            # Windows has no SIGHUP, and `nohup` asks that it stay ignored.
+            number = getattr(signal, name, None)
+            if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
+                if os.name == "posix":
+                    loop.add_signal_handler(number, self._stopping.set)
+                else:
+                    signal.signal(number, lambda *_: loop.call_soon_threadsafe(self._stopping.set))
+
+    async def _answer_everything(self) -> None:
+        self._registry.stop("code-preview stopped before a decision; answer in the agent itself")
+        try:
+            async with asyncio.timeout(_FLUSH_SECONDS):
+                await self._ide.flush()
+                await self._bridge.flush()
+        except TimeoutError:
+            log.warning("stopping although an agent or a Neovim is not reading")

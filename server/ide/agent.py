@@ -1,0 +1,64 @@
+"""One agent's connection: who it is, and the notifications that wait to go to it."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from nvim_bridge.bridge import Bridge
+from protocol import jsonrpc
+from protocol.errors import LimitError
+from protocol.tools import Mention, Selection
+from server.review.preview import Caller
+from server.review.registry import Registry
+from server.rpc import Dispatcher, Methods
+from server.workspaces import Workspaces
+
+_WAITING_MENTIONS = 100
+
+
+@dataclass(frozen=True)
+class Services:
+    registry: Registry
+    bridge: Bridge
+    workspaces: Workspaces
+
+
+class Agent:
+    def __init__(
+        self, services: Services, methods: Methods["Agent"], send: Callable[[str], Awaitable[None]]
+    ) -> None:
+        self.registry, self.bridge = services.registry, services.bridge
+        self.workspaces = services.workspaces
+        self.caller = Caller()
+        self.dispatcher = Dispatcher(methods, send)
+        self.offers_roots = False
+        self.initialized = False
+        self.active_at = time.monotonic()
+        self._send = send
+        self._selection: Selection | None = None
+        self._mentions: deque[Mention] = deque()
+        self._has_news = asyncio.Event()
+
+    def select(self, selection: Selection) -> None:
+        """Only the latest selection is worth sending, so it replaces one that still waits."""
+        self._selection = selection
+        self._has_news.set()
+
+    def mention(self, mention: Mention) -> None:
+        if len(self._mentions) >= _WAITING_MENTIONS:
+            raise LimitError(
+                f"{self.caller.name} is not reading: {_WAITING_MENTIONS} mentions wait"
+            )
+        self._mentions.append(mention)
+        self._has_news.set()
+
+    async def send_news(self) -> None:
+        while await self._has_news.wait():
+            self._has_news.clear()
+            while self._mentions:
+                await self._send(jsonrpc.notification("at_mentioned", self._mentions.popleft()))
+            if selection := self._selection:
+                self._selection = None
+                await self._send(jsonrpc.notification("selection_changed", selection))

@@ -1,0 +1,66 @@
+"""The tools that open and close previews."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from protocol import tools as models
+from protocol.errors import AbortedError
+from protocol.mcp import ToolResult
+from server.ide.agent import Agent
+from server.ide.tools import tools
+from server.review.files import Original, read_original, resolve
+from server.review.preview import Aborted, Accepted, Outcome, Preview, Withdrawn
+from server.rpc import Later
+
+
+def _read(name: str, folder: Path | None) -> tuple[Path, Original]:
+    path = resolve(name, folder)
+    return path, read_original(path)
+
+
+async def _result(answer: asyncio.Future[Outcome], tab_name: str) -> ToolResult:
+    # Shielded, so that the registry can still answer after a disconnect has cancelled this wait.
+    match await asyncio.shield(answer):
+        case Accepted(text):
+            return ToolResult.of(models.FILE_SAVED, text)
+        case Aborted(cause):
+            raise AbortedError(cause)
+        case _:
+            return ToolResult.of(models.DIFF_REJECTED, tab_name)
+
+
+@tools.add("openDiff", models.OpenDiff)
+async def _open_diff(agent: Agent, call: models.OpenDiff) -> Later:
+    folder = agent.caller.folder
+    path, original = await asyncio.to_thread(_read, call.new_file_path, folder)
+    source = None
+    if call.old_file_path != call.new_file_path:
+        source = await asyncio.to_thread(_read, call.old_file_path, folder)
+    answer: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+    preview = Preview(
+        agent.caller,
+        call.tab_name,
+        path,
+        original,
+        call.new_file_contents,
+        answer.set_result,
+        source if source and source[0] != path else None,
+    )
+    agent.registry.open(preview)
+    # Neither holds the preview, so its text is freed even if the reply cannot be sent.
+    return Later(
+        wait=partial(_result, answer, call.tab_name),
+        cancel=partial(agent.registry.end_by_id, preview.id, Withdrawn()),
+    )
+
+
+@tools.add("close_tab", models.CloseTab)
+async def _close_tab(agent: Agent, call: models.CloseTab) -> ToolResult:
+    agent.registry.withdraw(agent.caller, call.tab_name)
+    return ToolResult.of(models.TAB_CLOSED)
+
+
+@tools.add("closeAllDiffTabs", models.CloseAllDiffTabs)
+async def _close_all(agent: Agent, _: models.CloseAllDiffTabs) -> ToolResult:
+    return ToolResult.of(f"CLOSED_{agent.registry.withdraw_all(agent.caller)}_DIFF_TABS")

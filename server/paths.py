@@ -1,0 +1,39 @@
+"""Where the program's files live."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+NAME = "code-preview"
+
+
+def state_folder() -> Path:
+    return platformdirs.user_state_path(NAME, appauthor=False)
+
+
+def config_file() -> Path:
+    return platformdirs.user_config_path(NAME, appauthor=False) / "config.toml"
+
+
+def log_file() -> Path:
+    return state_folder() / "daemon.log"
+
+
+def lockfile_folders() -> list[Path]:
+    """Where a Claude Code with this environment looks for lockfiles, its own folder first."""
+    roots = [os.environ.get("CLAUDE_CONFIG_DIR"), Path.home() / ".claude"]
+    return [Path(root, "ide").absolute() for root in roots if root]
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step, with one that only this user can read."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
+    try:
+        with os.fdopen(handle, "w", encoding="utf-8") as file:
+            file.write(text)
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)

@@ -1,0 +1,49 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.world import World  # noqa: E402
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def world():
+    with World() as world:
+        yield world
+
+
+@pytest.fixture
+def scratch(world):
+    return world.scratch
+
+
+@pytest.fixture
+def daemon(world):
+    return world.daemon()
+
+
+@pytest.fixture
+def agent(world, daemon):
+    return world.agent(daemon)
+
+
+@pytest.fixture
+def start_nvim(world, daemon):
+    """Starts a Neovim, and waits until the daemon has found it."""
+
+    def start(*arguments, **options):
+        nvim = world.neovim(*arguments, **options)
+        daemon.wait_for_editor(nvim)
+        return nvim
+
+    return start
+
+
+@pytest.fixture
+def nvim(start_nvim):
+    return start_nvim()

@@ -1,0 +1,1 @@
+"""Real processes for tests: the daemon, Neovim on a terminal, and a scripted agent."""

@@ -1,0 +1,79 @@
+import json
+import signal
+import socket
+import subprocess
+
+from tests.support.scratch import COMMAND
+from tests.support.waiting import until
+
+
+def control(scratch, method, **params):
+    """One call on the control socket: the command line's route, without starting a Python."""
+    record = json.loads((scratch.state / "daemon.json").read_text())
+    with socket.socket(socket.AF_UNIX) as link, link.makefile("rwb") as stream:
+        link.connect(record["address"])
+        for name, fields in (("hello", {"token": record["token"]}), (method, params)):
+            call = {"jsonrpc": "2.0", "id": 1, "method": name, "params": fields}
+            stream.write(json.dumps(call).encode() + b"\n")
+            stream.flush()
+            reply = json.loads(stream.readline())
+    return reply
+
+
+class Daemon:
+    """`code-preview serve`, in a process of its own."""
+
+    def __init__(self, scratch, *arguments, env=None, **popen):
+        self.scratch = scratch
+        self._output = scratch.root / "daemon-output"
+        with self._output.open("ab") as output:
+            self.process = subprocess.Popen(
+                [*COMMAND, "serve", *map(str, arguments)],
+                cwd=scratch.workspace,
+                env=scratch.environ(env),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                **popen,
+            )
+        until(self._started, self.output)
+        self.port = self.status()["port"]
+        self.lockfile = scratch.root.joinpath(self.status()["lockfiles"][0])
+        self.token = json.loads(self.lockfile.read_text())["authToken"]
+
+    def _started(self):
+        assert self.process.poll() is None, self.output()
+        path = self.scratch.state / "daemon.json"
+        return path.exists() and json.loads(path.read_text())["pid"] == self.process.pid
+
+    def output(self):
+        return self._output.read_text()
+
+    def call(self, method, **params):
+        return control(self.scratch, method, **params)
+
+    def status(self):
+        return self.call("status")["result"]
+
+    def previews(self):
+        return self.status()["previews"]
+
+    def wait_for_previews(self, count):
+        def listed():
+            previews = self.previews()
+            return len(previews) == count and [previews]
+
+        return until(listed, self.previews)[0]
+
+    def wait_for_editor(self, nvim):
+        until(lambda: any(e["pid"] == nvim.pid for e in self.status()["editors"]), self.status)
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(20)
+
+    def close(self):
+        try:
+            self.stop()
+        finally:
+            self.process.kill()

@@ -1,0 +1,72 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+COMMAND = [sys.executable, "-I", "-m", "server"]
+
+
+class Scratch:
+    """A home, XDG folders and a workspace that nothing else uses."""
+
+    def __init__(self):
+        # Short, since sockets live here; with a space and a %, since users' folders have them.
+        self.root = Path(tempfile.mkdtemp(prefix="c %")).resolve()
+        self.home, self.workspace = self.root / "home", self.root / "project"
+        self.runtime, self.tmp = self.root / "run", self.root / "tmp"
+        for folder in (self.home, self.workspace, self.runtime, self.tmp):
+            folder.mkdir(mode=0o700)
+        self.state = self.home / ".local/state/code-preview"
+        self.config = self.home / ".config/code-preview/config.toml"
+        self.lockfiles = self.home / ".claude/ide"
+        self.env = {
+            "HOME": str(self.home),
+            "XDG_CONFIG_HOME": str(self.home / ".config"),
+            "XDG_STATE_HOME": str(self.home / ".local/state"),
+            "XDG_DATA_HOME": str(self.home / ".local/share"),
+            "XDG_CACHE_HOME": str(self.home / ".cache"),
+            "XDG_RUNTIME_DIR": str(self.runtime),
+            "TMPDIR": str(self.tmp),
+            "PATH": os.defpath,
+            "SHELL": "/bin/sh",
+            "TERM": "xterm-256color",
+            "LANG": "C.UTF-8",
+        }
+
+    def environ(self, changes=None):
+        """The environment, with `changes` applied. None removes a variable."""
+        merged = {**self.env, **(changes or {})}
+        return {name: str(value) for name, value in merged.items() if value is not None}
+
+    def file(self, name, content):
+        path = self.workspace / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def folder(self, name):
+        path = self.root / name
+        path.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def cli(self, *arguments, cwd=None, env=None, text=True):
+        return subprocess.run(
+            [*COMMAND, *map(str, arguments)],
+            cwd=cwd or self.workspace,
+            env=self.environ(env),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=text,
+            timeout=60,
+        )
+
+    def log(self):
+        """The daemon's log, parsed."""
+        path = self.state / "daemon.log"
+        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+    def close(self):
+        shutil.rmtree(self.root)

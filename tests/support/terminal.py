@@ -1,0 +1,89 @@
+import fcntl
+import os
+import pty
+import re
+import struct
+import subprocess
+import termios
+import threading
+
+import psutil
+import pyghostty
+
+from tests.support.waiting import PATIENCE, until
+
+
+class Terminal:
+    """A program on a PTY, and the screen that it draws."""
+
+    def __init__(self, command, *, cwd, env, size=(100, 30)):
+        self.size, self.raw = size, bytearray()
+        self._lock = threading.Lock()
+        self._grid = pyghostty.Terminal(*size)
+        self._fd, child = pty.openpty()
+        self._grid.on_reply(self._reply)
+        fcntl.ioctl(self._fd, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
+        self.process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=cwd,
+            env=env,
+            stdin=child,
+            stdout=child,
+            stderr=child,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY),
+        )
+        os.close(child)
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _reply(self, data):
+        os.write(self._fd, data)
+
+    def _read(self):
+        try:
+            while data := os.read(self._fd, 65536):
+                with self._lock:
+                    self.raw += data
+                    self._grid.feed(data)
+        except OSError:
+            # Linux reports the end of a PTY as EIO.
+            return
+
+    def type(self, text):
+        os.write(self._fd, text.encode())
+
+    def screen(self):
+        with self._lock:
+            return self._grid.text()
+
+    def style(self, column, row):
+        with self._lock:
+            return self._grid.style(column, row)
+
+    def see(self, pattern, timeout=PATIENCE):
+        return until(
+            lambda: re.search(pattern, self.screen(), re.MULTILINE),
+            lambda: f"No {pattern!r} on this screen:\n{self.screen()}",
+            timeout,
+        )
+
+    def see_no(self, pattern):
+        until(
+            lambda: not re.search(pattern, self.screen(), re.MULTILINE),
+            lambda: f"{pattern!r} is still on this screen:\n{self.screen()}",
+        )
+
+    def close(self):
+        """End the program and the processes that it started."""
+        if self.process.poll() is None:
+            started = psutil.Process(self.process.pid).children(recursive=True)
+            self.process.kill()
+            self.process.wait()
+            for process in started:
+                try:
+                    process.kill()
+                except psutil.NoSuchProcess:
+                    continue
+        self._reader.join(5)
+        os.close(self._fd)

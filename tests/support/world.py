@@ -1,0 +1,36 @@
+from contextlib import ExitStack, closing
+
+from tests.support.agent import Agent
+from tests.support.daemon import Daemon
+from tests.support.neovim import Neovim
+from tests.support.scratch import Scratch
+from tests.support.terminal import Terminal
+
+
+class World(ExitStack):
+    """Starts processes in one scratch home, and ends them all afterwards."""
+
+    def __init__(self):
+        super().__init__()
+        self.scratch = self._own(Scratch())
+        self.callback(self._check_log)
+
+    def _own(self, thing):
+        return self.enter_context(closing(thing))
+
+    def _check_log(self):
+        errors = [entry for entry in self.scratch.log() if entry["level"] == "error"]
+        assert not errors, "The daemon logged an error"
+
+    def daemon(self, *arguments, **options):
+        return self._own(Daemon(self.scratch, *arguments, **options))
+
+    def neovim(self, *arguments, **options):
+        return self._own(Neovim(self.scratch, *arguments, **options))
+
+    def agent(self, daemon, **options):
+        return self._own(Agent(daemon, **{"folder": self.scratch.workspace, **options}))
+
+    def terminal(self, command, *, cwd=None, env=None, **options):
+        where = {"cwd": cwd or self.scratch.workspace, "env": self.scratch.environ(env)}
+        return self._own(Terminal(command, **where, **options))
