@@ -5,6 +5,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
+from protocol.limits import NAME_CHARACTERS
+
 
 class Model(BaseModel):
     """Ignores unknown fields, since peers add them between releases."""
@@ -36,6 +38,12 @@ def _encodable(text: str) -> str:
     return text
 
 
+def _short(text: str) -> str:
+    if len(text) > NAME_CHARACTERS:
+        raise ValueError(f"longer than the limit of {NAME_CHARACTERS:,} characters")
+    return text
+
+
 def _path(text: str) -> str:
     if not text or "\0" in text:
         raise ValueError("a path cannot be empty or hold a NUL")
@@ -43,7 +51,8 @@ def _path(text: str) -> str:
 
 
 Text = Annotated[str, AfterValidator(_encodable)]
-PathText = Annotated[Text, AfterValidator(_path)]
+ShortText = Annotated[Text, AfterValidator(_short)]
+PathText = Annotated[ShortText, AfterValidator(_path)]
 
 
 def describe(error: ValidationError) -> str:

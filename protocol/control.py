@@ -1,6 +1,6 @@
 """The control socket's messages: JSON-RPC, one to a line."""
 
-from protocol.base import Model, PathText, Text
+from protocol.base import Model, PathText, ShortText, Text
 from protocol.editor import Status
 
 
@@ -28,7 +28,7 @@ class Locate(Model):
 
 
 class PreviewId(Model):
-    id: Text
+    id: ShortText
 
 
 class AcceptPreview(PreviewId):

@@ -1,20 +1,26 @@
 """JSON-RPC 2.0 messages, as MCP uses them: no batches, and parameters by name."""
 
 import json
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeGuard, TypeVar
 
 from pydantic import Field, PlainValidator, ValidationError
 
+from protocol import json_text
 from protocol.base import Model, describe
-from protocol.errors import CallError, InvalidParamsError, InvalidRequestError, ParseError
+from protocol.errors import CallError, InvalidParamsError, InvalidRequestError
+from protocol.limits import NAME_CHARACTERS
 
 M = TypeVar("M", bound=Model)
 
 
+def _is_id(value: object) -> TypeGuard[int | str]:
+    return type(value) is int or (isinstance(value, str) and len(value) <= NAME_CHARACTERS)
+
+
 def _request_id(value: object) -> int | str:
-    if isinstance(value, int | str) and not isinstance(value, bool):
+    if _is_id(value):
         return value
-    raise ValueError("must be a string or an integer")
+    raise ValueError(f"must be an integer, or a string of at most {NAME_CHARACTERS:,} characters")
 
 
 RequestId = Annotated[int | str, PlainValidator(_request_id, json_schema_input_type=int | str)]
@@ -55,20 +61,19 @@ class MalformedMessageError(InvalidRequestError):
 
 
 def parse(frame: str | bytes) -> Request | Notification | Response:
-    try:
-        raw = json.loads(frame)
-    except RecursionError:
-        raise ParseError("Invalid JSON: nested too deeply") from None
-    except ValueError as error:
-        raise ParseError(f"Invalid JSON: {error}") from None
+    raw = json_text.load(frame)
     if not isinstance(raw, dict):
         raise MalformedMessageError("A message must be one JSON object; batches are not supported")
+    is_response = "method" not in raw and ("result" in raw or "error" in raw)
     try:
-        if "method" not in raw and ("result" in raw or "error" in raw):
+        if is_response:
             return Response.model_validate(raw)
         return (Request if "id" in raw else Notification).model_validate(raw)
     except ValidationError as error:
-        request_id = raw.get("id") if type(raw.get("id")) in (int, str) else None
+        if is_response:
+            # Its id is one of ours. Sent back, it would pass for the answer to a call of theirs.
+            raise MalformedMessageError(f"Invalid response: {describe(error)}") from None
+        request_id = raw["id"] if _is_id(raw.get("id")) else None
         raise MalformedMessageError(f"Invalid request: {describe(error)}", request_id) from None
 
 

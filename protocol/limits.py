@@ -1,7 +1,14 @@
 """The stated limits. Whatever is past one is refused with a message that names it."""
 
 MESSAGE_BYTES = 32 * 1024 * 1024
+# Parsed, a tiny JSON value takes 25 times its size, so bytes alone do not bound a message's cost.
+MESSAGE_VALUES = 100_000
+MESSAGE_DEPTH = 64
+# For paths, tab names and the like, which are kept, logged and quoted in errors.
+NAME_CHARACTERS = 4096
 PENDING_PREVIEWS = 1000
+# The memory that the texts of all pending previews take, old and proposed.
+PENDING_BYTES = 256 * 1024 * 1024
 # A connection is not read while this many calls wait. It is above PENDING_PREVIEWS, so that an
 # agent with that many previews can still close one.
 CALLS_IN_FLIGHT = 1100

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from protocol.base import CamelModel, Model, PathText, Text
+from protocol.base import CamelModel, Model, PathText, ShortText, Text
 
 FILE_SAVED = "FILE_SAVED"
 DIFF_REJECTED = "DIFF_REJECTED"
@@ -21,13 +21,13 @@ class OpenDiff(Model):
     old_file_path: PathText = Field(description="The file as it is now. It need not exist.")
     new_file_path: PathText = Field(description="The file that the caller will write.")
     new_file_contents: Text = Field(description="The whole proposed text.")
-    tab_name: Text = Field(description="Names the preview. Reusing a name replaces its preview.")
+    tab_name: ShortText = Field(description="Names the preview. Reusing a name replaces it.")
 
 
 class CloseTab(Model):
     """Withdraw the caller's preview with this tab name, if there is one."""
 
-    tab_name: Text
+    tab_name: ShortText
 
 
 class CloseAllDiffTabs(Model):
@@ -45,8 +45,8 @@ class OpenFile(CamelModel):
 
     file_path: PathText
     preview: bool = Field(default=False, description="Accepted and ignored.")
-    start_text: Text | None = Field(default=None, description="Literal text to select from.")
-    end_text: Text | None = Field(default=None, description="Literal text to select through.")
+    start_text: ShortText | None = Field(default=None, description="Literal text to select from.")
+    end_text: ShortText | None = Field(default=None, description="Literal text to select through.")
     select_to_end_of_line: bool = False
     make_frontmost: bool = Field(default=True, description="If false, only load the file.")
 

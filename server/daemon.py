@@ -9,6 +9,7 @@ from pathlib import Path
 import structlog
 
 from nvim_bridge.bridge import Bridge
+from nvim_bridge.editor import ANSWER_SECONDS
 from protocol.control import Join
 from protocol.errors import FileError
 from server import paths
@@ -25,8 +26,10 @@ from server.workspaces import Workspaces
 
 log = structlog.get_logger()
 
-# How long a stop waits for agents and Neovims to take their last messages.
-_FLUSH_SECONDS = 1.0
+# How long a stop waits for agents and Neovims to take their last messages. It outlasts a question
+# to a busy Neovim, so that such a call gets its error.
+_FLUSH_SECONDS = ANSWER_SECONDS + 0.5
+_STOPPED = "code-preview stopped before a decision; answer in the agent itself"
 
 
 def _log_opened(preview: Preview) -> None:
@@ -65,8 +68,9 @@ class Daemon:
 
     async def run(self, first: Join) -> None:
         self._stop_on_signals()
-        async with AsyncExitStack() as stack:
-            port = await self._listen(stack)
+        async with AsyncExitStack() as ide, AsyncExitStack() as ways_in:
+            port = await ide.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
+            await self._open_ways_in(ways_in, port)
             self._join(first)
             log.info("serving", port=port, workspaces=self._workspaces.all())
             async with asyncio.TaskGroup() as tasks:
@@ -74,12 +78,17 @@ class Daemon:
                 try:
                     await self._stopping.wait()
                 finally:
-                    await self._answer_everything()
+                    self._registry.stop(_STOPPED)
+                    # Early, so that nobody joins a daemon that is about to go.
+                    await ways_in.aclose()
+                    await self._flush()
+                # Before the bridge, which their handlers use.
+                await ide.aclose()
                 bridge.cancel()
         log.info("stopped")
 
-    async def _listen(self, stack: AsyncExitStack) -> int:
-        port = await stack.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
+    async def _open_ways_in(self, stack: AsyncExitStack, port: int) -> None:
+        """The lockfile, the control socket and daemon.json."""
         self._lockfiles = Lockfiles(port, self._ide.token, self._workspaces.all)
         self._workspaces.on_change.append(self._lockfiles.refresh)
         control = ControlEndpoint(
@@ -98,7 +107,6 @@ class Daemon:
         self._record = record.Record(os.getpid(), address, control.token, port, [])
         stack.callback(record.write, record.Record.stopped(port))
         stack.callback(self._lockfiles.remove)
-        return port
 
     def _join(self, join: Join) -> None:
         self._workspaces.add(join.workspaces)
@@ -128,8 +136,7 @@ class Daemon:
                 else:
                     signal.signal(number, lambda *_: loop.call_soon_threadsafe(self._stopping.set))
 
-    async def _answer_everything(self) -> None:
-        self._registry.stop("code-preview stopped before a decision; answer in the agent itself")
+    async def _flush(self) -> None:
         try:
             async with asyncio.timeout(_FLUSH_SECONDS):
                 await self._ide.flush()

@@ -2,7 +2,8 @@
 
 import asyncio
 
-from server.review.files import read_original
+from protocol.errors import FileChangedError
+from server.review.files import change_since
 from server.review.preview import Accepted
 from server.review.registry import Registry
 
@@ -12,6 +13,10 @@ async def accept(
 ) -> None:
     """Accept the proposal, or `lines` if it was corrected, after a fresh look at the file."""
     preview = registry.get(preview_id)
-    on_disk = None if force else await asyncio.to_thread(read_original, preview.path)
-    # The registry looks the id up again: another decision may have come during the read.
-    registry.accept(preview_id, Accepted(preview.final_text(lines), reviewer), on_disk)
+    for original in [] if force else preview.originals:
+        change = await asyncio.to_thread(change_since, original)
+        # Another decision may have come during the read, and the change may be its result.
+        registry.get(preview_id)
+        if change:
+            raise FileChangedError(change)
+    registry.end(preview, Accepted(preview.final_text(lines), reviewer))

@@ -78,30 +78,49 @@ class Dispatcher(Generic[C]):
     def __init__(self, methods: Methods[C], send: Callable[[str], Awaitable[None]]) -> None:
         self._methods, self._send = methods, send
         self._waiting: dict[asyncio.Task[None], tuple[int | str, Later]] = {}
-        self._asked: dict[int | str | None, Callable[[jsonrpc.Response], None]] = {}
+        # By method: only the answer to the latest request is of use.
+        self._asked: dict[str, tuple[int, Callable[[jsonrpc.Response], None]]] = {}
         self._ids = itertools.count(1)
+        self._replying = asyncio.Lock()
+        self._idle = asyncio.Event()
+        self._idle.set()
 
     async def serve(self, context: C, frames: AsyncIterable[str | bytes]) -> None:
         """Return when the frames end. An error in `send` comes out in an ExceptionGroup."""
-        async with asyncio.TaskGroup() as tasks:
-            async for frame in frames:
-                await self._receive(context, frame, tasks)
-                while len(self._waiting) >= CALLS_IN_FLIGHT:
-                    await asyncio.wait(self._waiting, return_when=asyncio.FIRST_COMPLETED)
-            for task in self._waiting:
-                task.cancel()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                async for frame in frames:
+                    self._idle.clear()
+                    await self._receive(context, frame, tasks)
+                    # It may be large, and the next one hours away.
+                    del frame
+                    await self._wait_for_room()
+                    self._idle.set()
+                for task in self._waiting:
+                    task.cancel()
+        finally:
+            self._idle.set()
 
     async def ask(
         self, method: str, params: Model, answered: Callable[[jsonrpc.Response], None]
     ) -> None:
         request_id = next(self._ids)
-        self._asked[request_id] = answered
+        self._asked[method] = (request_id, answered)
         await self._send(jsonrpc.request(request_id, method, params))
 
     async def flush(self) -> None:
-        """Wait until the calls that are waiting now have had their replies."""
-        if self._waiting:
-            await asyncio.wait(self._waiting)
+        """Wait until every call that has arrived has had its reply."""
+        while self._waiting or not self._idle.is_set():
+            await (asyncio.wait(self._waiting) if self._waiting else self._idle.wait())
+
+    async def _wait_for_room(self) -> None:
+        # Frames that are here already come without a pause, which would starve other connections.
+        await asyncio.sleep(0)
+        while len(self._waiting) >= CALLS_IN_FLIGHT:
+            await asyncio.wait(self._waiting, return_when=asyncio.FIRST_COMPLETED)
+        # Queue behind the replies that the peer has yet to take.
+        await self._replying.acquire()
+        self._replying.release()
 
     async def _receive(self, context: C, frame: str | bytes, tasks: asyncio.TaskGroup) -> None:
         try:
@@ -127,12 +146,13 @@ class Dispatcher(Generic[C]):
         self, context: C, message: jsonrpc.Notification | jsonrpc.Response
     ) -> Model | Later:
         if isinstance(message, jsonrpc.Response):
-            if answered := self._asked.pop(message.id, None):
-                answered(message)
+            for request_id, answered in self._asked.values():
+                if request_id == message.id:
+                    answered(message)
         elif message.method == "notifications/cancelled":
             target = jsonrpc.parse_params(jsonrpc.Cancelled, message.params, message.method)
-            for request_id, later in self._waiting.values():
-                if request_id == target.request_id and later.cancel:
+            for call_id, later in self._waiting.values():
+                if call_id == target.request_id and later.cancel:
                     later.cancel()
         else:
             return await self._methods.call(context, message.method, message.params)
@@ -142,7 +162,9 @@ class Dispatcher(Generic[C]):
         await self._reply(request_id, await _guard(later.wait))
 
     async def _reply(self, request_id: int | str, outcome: Model | CallError) -> None:
-        if isinstance(outcome, CallError):
-            await self._send(jsonrpc.failure(request_id, outcome))
-        else:
-            await self._send(jsonrpc.result(request_id, outcome))
+        # One at a time, so that only one is ever encoded and buffered for a peer that is stuck.
+        async with self._replying:
+            if isinstance(outcome, CallError):
+                await self._send(jsonrpc.failure(request_id, outcome))
+            else:
+                await self._send(jsonrpc.result(request_id, outcome))

@@ -26,21 +26,21 @@ class RefusedError(CallError):
 
 
 class Client:
-    def __init__(self, stream: BinaryIO, pid: int) -> None:
-        self._stream, self.pid = stream, pid
+    def __init__(self, link: socket.socket, replies: BinaryIO, pid: int) -> None:
+        self._link, self._replies, self.pid = link, replies, pid
 
     def call(self, method: str, **params: object) -> Any:
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         try:
-            self._stream.write(json.dumps(request).encode() + b"\n")
-            self._stream.flush()
-            line = self._stream.readline()
+            # Unbuffered, or a write that failed would fail again on closing, and hide this error.
+            self._link.sendall(json.dumps(request).encode() + b"\n")
+            line = self._replies.readline()
         except TimeoutError:
             message = f"The daemon (pid {self.pid}) gave no answer in {ANSWER_SECONDS} seconds"
             raise CallError(message) from None
         except ConnectionError:
             raise NotRunningError from None
-        if not line:
+        if not line.endswith(b"\n"):
             raise NotRunningError
         reply = json.loads(line)
         if "error" in reply:
@@ -60,8 +60,8 @@ def connect() -> Iterator[Client]:
             link.connect(address if isinstance(address, str) else ("127.0.0.1", address))
         except (FileNotFoundError, ConnectionError):
             raise NotRunningError from None
-        with link.makefile("rwb") as stream:
-            client = Client(stream, found.pid)  # type: ignore[arg-type]
+        with link.makefile("rb") as replies:
+            client = Client(link, replies, found.pid)
             client.call("hello", token=found.token)
             yield client
 

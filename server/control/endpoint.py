@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import secrets
-import shutil
 import sys
 import tempfile
 from collections.abc import AsyncIterator
@@ -28,8 +27,14 @@ _LONGEST_FOLDER = 70
 
 
 def remove_socket(address: str | int) -> None:
-    if isinstance(address, str) and (folder := Path(address).parent).name.startswith(_PREFIX):
-        shutil.rmtree(folder, ignore_errors=True)
+    """Remove the socket and its folder, and nothing else: the address may be a damaged one."""
+    if isinstance(address, str) and (path := Path(address)).parent.name.startswith(_PREFIX):
+        try:
+            if path.is_socket():
+                path.unlink()
+            path.parent.rmdir()
+        except OSError as error:
+            log.info("left a socket's folder alone", folder=str(path.parent), cause=error.strerror)
 
 
 async def _lines(reader: asyncio.StreamReader) -> AsyncIterator[bytes]:

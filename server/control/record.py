@@ -27,14 +27,30 @@ def path() -> Path:
     return paths.state_folder() / "daemon.json"
 
 
+def _is_sound(record: Record) -> bool:
+    if not isinstance(record.lockfiles, list):
+        return False
+    texts = [record.token, *record.lockfiles]
+    ports = [record.port]
+    if isinstance(record.address, str):
+        texts.append(record.address)
+    else:
+        ports.append(record.address)
+    return (
+        type(record.pid) is int
+        and all(type(port) is int and port in range(65536) for port in ports)
+        and all(isinstance(text, str) and "\0" not in text for text in texts)
+    )
+
+
 def read() -> Record | None:
     """None stands for a missing or damaged record. The next daemon writes a new one."""
     try:
         fields = json.loads(path().read_bytes())
         record = Record(**{name: fields[name] for name in Record._fields})
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
         return None
-    return record if record.port in range(65536) else None
+    return record if _is_sound(record) else None
 
 
 def write(record: Record) -> None:

@@ -2,26 +2,25 @@
 
 import asyncio
 from functools import partial
-from pathlib import Path
 
 from protocol import tools as models
 from protocol.errors import AbortedError
 from protocol.mcp import ToolResult
 from server.ide.agent import Agent
 from server.ide.tools import tools
-from server.review.files import Original, read_original, resolve
+from server.review.files import read_original
 from server.review.preview import Aborted, Accepted, Outcome, Preview, Withdrawn
 from server.rpc import Later
 
 
-def _read(name: str, folder: Path | None) -> tuple[Path, Original]:
-    path = resolve(name, folder)
-    return path, read_original(path)
+def _settle(answer: asyncio.Future[Outcome], outcome: Outcome) -> None:
+    # A disconnect cancels the wait before it withdraws the preview.
+    if not answer.cancelled():
+        answer.set_result(outcome)
 
 
 async def _result(answer: asyncio.Future[Outcome], tab_name: str) -> ToolResult:
-    # Shielded, so that the registry can still answer after a disconnect has cancelled this wait.
-    match await asyncio.shield(answer):
+    match await answer:
         case Accepted(text):
             return ToolResult.of(models.FILE_SAVED, text)
         case Aborted(cause):
@@ -33,19 +32,18 @@ async def _result(answer: asyncio.Future[Outcome], tab_name: str) -> ToolResult:
 @tools.add("openDiff", models.OpenDiff)
 async def _open_diff(agent: Agent, call: models.OpenDiff) -> Later:
     folder = agent.caller.folder
-    path, original = await asyncio.to_thread(_read, call.new_file_path, folder)
+    original = await asyncio.to_thread(read_original, call.new_file_path, folder)
     source = None
     if call.old_file_path != call.new_file_path:
-        source = await asyncio.to_thread(_read, call.old_file_path, folder)
+        source = await asyncio.to_thread(read_original, call.old_file_path, folder)
     answer: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
     preview = Preview(
         agent.caller,
         call.tab_name,
-        path,
         original,
         call.new_file_contents,
-        answer.set_result,
-        source if source and source[0] != path else None,
+        partial(_settle, answer),
+        source if source and source.path != original.path else None,
     )
     agent.registry.open(preview)
     # Neither holds the preview, so its text is freed even if the reply cannot be sent.

@@ -24,6 +24,16 @@ log = structlog.get_logger()
 _CLOSE_SECONDS = 1.0
 
 
+async def _flush(agent: Agent, socket: ServerConnection) -> None:
+    try:
+        # The pong comes after whatever calls are still on their way.
+        await (await socket.ping())
+    except ConnectionClosed:
+        log.debug("an agent left during the stop", agent=agent.caller.name)
+    else:
+        await agent.dispatcher.flush()
+
+
 class IdeEndpoint:
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -52,8 +62,10 @@ class IdeEndpoint:
             cut_off.cancel()
 
     async def flush(self) -> None:
-        for agent in self.agents:
-            await agent.dispatcher.flush()
+        """Wait until every call that the agents have sent has had its reply."""
+        async with asyncio.TaskGroup() as tasks:
+            for agent, socket in self._sockets.items():
+                tasks.create_task(_flush(agent, socket))
 
     def selected(self, editor: Editor, selection: Selection) -> None:
         for agent in self._following(editor):

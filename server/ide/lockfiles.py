@@ -19,16 +19,26 @@ class Lockfiles:
     def __init__(self, port: int, token: str, workspaces: Callable[[], list[str]]) -> None:
         self._port, self._token, self._workspaces = port, token, workspaces
         self.paths: list[Path] = []
+        self._searches: set[frozenset[Path]] = set()
 
     def reach(self, searched: list[Path]) -> None:
-        """Make sure that an agent which searches these folders finds the daemon."""
+        """Make sure that an agent which searches these folders finds the daemon, once."""
         if searched and not any(path.parent in searched for path in self.paths):
             path = searched[0] / f"{self._port}.lock"
             self._write(path)
+            self._remove_superseded(path.parent)
             self.paths.append(path)
         else:
             # Someone may have deleted it.
             self.refresh()
+        self._searches.add(frozenset(searched))
+
+    def _remove_superseded(self, folder: Path) -> None:
+        # An agent that sees two lockfiles connects to neither.
+        for path in list(self.paths):
+            if all(folder in search for search in self._searches if path.parent in search):
+                self.paths.remove(path)
+                remove_if_ours(path, os.getpid())
 
     def refresh(self) -> None:
         for path in self.paths:

@@ -6,5 +6,7 @@ from urllib.request import url2pathname
 
 def path_of(uri: str) -> str:
     """Claude Code joins "file://" to a path without quoting it, and other clients do quote."""
-    literal = uri.removeprefix("file://")
-    return literal if literal == uri or os.path.lexists(literal) else url2pathname(literal)
+    if not uri.startswith("file://"):
+        return uri
+    literal = uri.removeprefix("file://").removeprefix("localhost")
+    return literal if os.path.lexists(literal) else url2pathname(literal)

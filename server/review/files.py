@@ -1,15 +1,14 @@
 """Reads the file that a proposal would replace. This is the package's only I/O."""
 
+import codecs
 import hashlib
-import json
 import os
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from protocol.errors import FileError
 from protocol.limits import MESSAGE_BYTES
-from server.review.text import BOM
 
 _KINDS = {
     stat.S_IFDIR: "a folder",
@@ -18,22 +17,40 @@ _KINDS = {
     stat.S_IFCHR: "a device",
     stat.S_IFBLK: "a device",
 }
+# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
+_WIDE = {
+    "UTF-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "UTF-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
 
 
 @dataclass(frozen=True)
 class Original:
+    """A file as it was when a proposal arrived."""
+
+    path: Path
+    # The name that the agent will write to. It leads to `path`, perhaps through symlinks.
+    named: Path
     # Equal for equal contents. None when the file does not exist.
     fingerprint: str | None
-    text: str = ""
-    # Stands in for a text that cannot be shown.
-    summary: str | None = None
+    text: str = field(default="", repr=False)
+    # None where there is no text: the file is missing, binary or too large.
+    encoding: str | None = None
+    # What a person should know about the file and cannot see in `text`.
+    note: str | None = None
 
 
-def resolve(path: str, folder: Path | None) -> Path:
+def _absolute(name: str, folder: Path | None) -> Path:
+    if "\0" in name:
+        raise FileError("A path cannot hold a NUL")
+    if folder is None and not Path(name).is_absolute():
+        raise FileError(f"{name} is relative, and the agent's folder is unknown")
+    return Path(folder or "", name)
+
+
+def resolve(name: str, folder: Path | None) -> Path:
     """The file path for what an agent in `folder` wrote."""
-    if folder is None and not Path(path).is_absolute():
-        raise FileError(f"{path} is relative, and the agent's folder is unknown")
-    return Path(os.path.realpath(Path(folder or "", path)))
+    return Path(os.path.realpath(_absolute(name, folder)))
 
 
 def inspect(path: Path) -> os.stat_result | None:
@@ -50,21 +67,55 @@ def inspect(path: Path) -> os.stat_result | None:
     return info
 
 
-def read_original(path: Path) -> Original:
-    if (info := inspect(path)) is None:
-        return Original(None)
-    if info.st_size > MESSAGE_BYTES:
-        return Original(
-            f"{info.st_size} {info.st_mtime_ns}",
-            summary=f"replaces a file of {info.st_size:,} bytes, too large to compare",
-        )
+def _without_blocking(path: str, flags: int) -> int:
+    # A FIFO may have taken the file's place since it was inspected. Windows has neither.
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _decode(data: bytes) -> tuple[str, str, str | None]:
+    """The text, its encoding, and a note unless that is UTF-8."""
+    encoding = next((name for name, marks in _WIDE.items() if data.startswith(marks)), "UTF-8")
     try:
-        data = path.read_bytes()
+        note = f"the file is {encoding} on disk" if encoding in _WIDE else None
+        return data.decode(encoding), encoding, note
+    except UnicodeDecodeError:
+        # Latin-1 gives every byte a character of its own, so a byte that is lost shows as changed.
+        return data.decode("Latin-1"), "Latin-1", "the file is not UTF-8, and is shown as Latin-1"
+
+
+def read_original(name: str, folder: Path | None) -> Original:
+    named = _absolute(name, folder)
+    path = resolve(name, folder)
+    if (info := inspect(path)) is None:
+        return Original(path, named, None)
+    if info.st_size > MESSAGE_BYTES:
+        note = f"replaces a file of {info.st_size:,} bytes, too large to compare"
+        return Original(path, named, f"{info.st_ino} {info.st_size} {info.st_mtime_ns}", note=note)
+    try:
+        with open(path, "rb", opener=_without_blocking) as file:
+            # Bounded, as the file may be growing.
+            data = file.read(MESSAGE_BYTES + 1) or b""
     except OSError as error:
         raise FileError(f"{path} is unreadable: {error.strerror}") from None
     fingerprint = hashlib.sha256(data).hexdigest()
-    encoding = json.detect_encoding(data)
-    text = data.decode(encoding, "backslashreplace")
+    text, encoding, remark = _decode(data)
     if "\0" in text:
-        return Original(fingerprint, summary=f"replaces a binary file of {len(data):,} bytes")
-    return Original(fingerprint, BOM + text if encoding == "utf-8-sig" else text)
+        note = f"replaces a binary file of {len(data):,} bytes"
+        return Original(path, named, fingerprint, note=note)
+    return Original(path, named, fingerprint, text, encoding, remark)
+
+
+def change_since(before: Original) -> str | None:
+    """Say how the file is no longer the one that was shown, if it is not."""
+    name = before.named.name
+    try:
+        now = read_original(str(before.named), None)
+    except FileError as error:
+        return f"{name} was changed on disk after this proposal: {error}"
+    # Even with equal contents, the write would land in a file that nobody was shown.
+    if now.path != before.path:
+        return f"{name} was changed on disk after this proposal: it now leads to {now.path}"
+    if now.fingerprint == before.fingerprint:
+        return None
+    how = "created" if not before.fingerprint else "changed" if now.fingerprint else "deleted"
+    return f"{name} was {how} on disk after this proposal"

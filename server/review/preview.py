@@ -1,8 +1,9 @@
 """A preview, and the ways in which it can end."""
 
 import secrets
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -41,6 +42,11 @@ class Aborted:
 Outcome = Accepted | Rejected | Withdrawn | Aborted
 
 
+def new_id() -> str:
+    """Random, so that an id kept from another daemon or mistyped matches nothing."""
+    return secrets.token_hex(4)
+
+
 @dataclass(eq=False)
 class Caller:
     """One connected agent. Its identity scopes tab names; its fields fill in as it reports them."""
@@ -56,16 +62,28 @@ class Caller:
 class Preview:
     caller: Caller
     tab_name: str
-    path: Path
-    original: Original = field(repr=False)
+    original: Original
     proposed: str = field(repr=False)
     # The registry calls this exactly once.
     answer: Callable[[Outcome], None]
     # Where the text comes from, when the proposal moves a file to `path`.
-    source: tuple[Path, Original] | None = field(default=None, repr=False)
-    # Random, so that an id kept from another daemon or mistyped matches nothing.
-    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    source: Original | None = None
+    id: str = field(default_factory=new_id)
     outcome: Outcome | None = None
+    # The memory that its texts take.
+    size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        texts = [self.proposed, *(original.text for original in self.originals)]
+        self.size = sum(map(sys.getsizeof, texts))
+
+    @property
+    def path(self) -> Path:
+        return self.original.path
+
+    @property
+    def originals(self) -> list[Original]:
+        return [self.original, self.source] if self.source else [self.original]
 
     @property
     def status(self) -> Status:
@@ -77,14 +95,18 @@ class Preview:
         return Form.of(self.proposed).restore(corrected_lines)
 
     def shown(self) -> ShownPreview:
-        old = self.source[1] if self.source else self.original
+        old = self.source or self.original
         form = Form.of(self.proposed)
-        warnings = [old.summary] if old.summary else []
-        if old.text and self.proposed:
-            warnings += differences(Form.of(old.text), form)
+        warnings = [old.note] if old.note else []
+        if old.encoding:
+            before = Form.of(old.text)
+            if old.encoding != "UTF-8":
+                # There a BOM belongs to the encoding, which is the agent's to keep.
+                before = replace(before, bom=form.bom)
+            warnings += differences(before, form)
         if self.source:
             overwrites = ", and overwrites this file" if self.status == "modified" else ""
-            warnings.append(f"compared with {self._label(self.source[0])}{overwrites}")
+            warnings.append(f"compared with {self._label(self.source.path)}{overwrites}")
         return ShownPreview(
             id=self.id,
             path=str(self.path),

@@ -12,7 +12,8 @@ class Form:
     bom: bool
     # None where the text has no line ending to go by.
     endings: Endings | None
-    final_newline: bool
+    # None where it has no line.
+    final_newline: bool | None
 
     @classmethod
     def of(cls, text: str) -> Self:
@@ -22,12 +23,12 @@ class Form:
         return cls(
             bom=text.startswith(BOM),
             endings=endings if newlines else None,
-            final_newline=not lines or lines.endswith("\n"),
+            final_newline=lines.endswith("\n") if lines else None,
         )
 
     def restore(self, lines: str) -> str:
         """Undo `to_lines`, for the same text or a corrected one."""
-        if not self.final_newline:
+        if self.final_newline is False:
             lines = lines.removesuffix("\n")
         if self.endings == "CRLF":
             lines = lines.replace("\n", "\r\n")
@@ -52,6 +53,6 @@ def differences(old: Form, new: Form) -> list[str]:
         found.append(f"the proposal {'adds a' if new.bom else 'drops the'} BOM")
     if old.endings and new.endings and old.endings != new.endings:
         found.append(f"line endings: {old.endings} on disk, {new.endings} in the proposal")
-    if old.final_newline != new.final_newline:
+    if {old.final_newline, new.final_newline} == {True, False}:
         found.append(f"the proposal {'adds a' if new.final_newline else 'has no'} final newline")
     return found

@@ -1,0 +1,42 @@
+"""Reads a peer's JSON, after making sure that doing so is cheap."""
+
+import json
+import re
+
+from protocol.errors import LimitError, ParseError
+from protocol.limits import MESSAGE_DEPTH, MESSAGE_VALUES
+
+_MARK = re.compile(r'["\[\]{},]')
+_DECODER = json.JSONDecoder()
+
+
+def _check_shape(text: str) -> None:
+    """Walk the punctuation outside strings. Judging the syntax is left to the parser."""
+    position = depth = values = strings = 0
+    while (found := _MARK.search(text, position)) and depth >= 0:
+        mark, position = found[0], found.end()
+        if mark == '"':
+            position = _DECODER.raw_decode(text, found.start())[1]
+            strings += 1
+        elif mark in "]}":
+            depth -= 1
+        else:
+            # A value follows an opening bracket or a comma.
+            values += 1
+            depth += mark != ","
+        if depth > MESSAGE_DEPTH:
+            raise LimitError(f"The JSON is nested past the limit of {MESSAGE_DEPTH} levels")
+        # Only broken JSON has more strings than a key and a value each, but it too must be quick.
+        if values > MESSAGE_VALUES or strings > 2 * MESSAGE_VALUES:
+            raise LimitError(f"The JSON is past the limit of {MESSAGE_VALUES:,} values a message")
+
+
+def load(frame: str | bytes) -> object:
+    try:
+        text = frame if isinstance(frame, str) else frame.decode()
+        _check_shape(text)
+        return json.loads(text)
+    except UnicodeDecodeError as error:
+        raise ParseError(f"Invalid JSON: byte {error.start} is not UTF-8") from None
+    except ValueError as error:
+        raise ParseError(f"Invalid JSON: {error}") from None
