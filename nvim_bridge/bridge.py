@@ -10,7 +10,7 @@ from nvim_bridge import routing
 from nvim_bridge.editor import Editor
 from nvim_bridge.editors import Editors
 from nvim_bridge.routing import Origin
-from protocol.editor import Ended, Ending, ShownPreview, Write
+from protocol.editor import Ended, Ending, ShownPreview
 from protocol.errors import EditorError
 
 _SEARCH_SECONDS = 2.0
@@ -57,10 +57,10 @@ class Bridge:
             applied = reviewer == offer.editor.address
             offer.editor.close(Ended(id=preview_id, ending=ending, applied=applied))
 
-    def expect(self, write: Write) -> None:
+    def expect(self, path: Path) -> None:
         """Any Neovim may have the file open, not only the one that showed its preview."""
         for editor in self.editors.attached:
-            editor.expect(write)
+            editor.expect(str(path))
 
     def holder(self, preview_id: str) -> Editor | None:
         offer = self._offers.get(preview_id)

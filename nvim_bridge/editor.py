@@ -12,7 +12,7 @@ from typing import Any
 import structlog
 
 from nvim_bridge.connection import Connection
-from protocol.editor import EditorState, Ended, Refusal, Reply, ShownPreview, Sync, Write
+from protocol.editor import EditorState, Ended, Notice, Reply, ShownPreview, Sync
 from protocol.errors import EditorError
 from protocol.limits import PENDING_PREVIEWS
 
@@ -23,7 +23,8 @@ _RETRY_SECONDS = 0.05
 # Neovim handles no key while it takes in a message, so a backlog goes in pieces.
 _PREVIEWS_A_SYNC = 16
 _SYNC = "require('code_preview.bridge').sync(...)"
-_ASK = "return require('code_preview.bridge').ask(...)"
+# No tail call: Lua counts the frames below it to tell whether a plugin is waiting.
+_ASK = "return (require('code_preview.bridge').ask(...))"
 
 
 class Editor:
@@ -36,8 +37,8 @@ class Editor:
         self.paired = paired
         self._unsent: dict[str, Callable[[], ShownPreview]] = {}
         self._ended: list[Ended] = []
-        self._writes: deque[Write] = deque(maxlen=PENDING_PREVIEWS)
-        self._refusals: deque[Refusal] = deque(maxlen=PENDING_PREVIEWS)
+        self._writes: deque[str] = deque(maxlen=PENDING_PREVIEWS)
+        self._notices: deque[Notice] = deque(maxlen=PENDING_PREVIEWS)
         self._behind, self.in_sync = asyncio.Event(), asyncio.Event()
         self.in_sync.set()
         self._overdue: set[asyncio.Future[Any]] = set()
@@ -63,12 +64,12 @@ class Editor:
             self._ended.append(ended)
             self._changed()
 
-    def expect(self, write: Write) -> None:
-        self._writes.append(write)
+    def expect(self, path: str) -> None:
+        self._writes.append(path)
         self._changed()
 
-    def refuse(self, refusal: Refusal) -> None:
-        self._refusals.append(refusal)
+    def tell(self, notice: Notice) -> None:
+        self._notices.append(notice)
         self._changed()
 
     def _changed(self) -> None:
@@ -81,11 +82,12 @@ class Editor:
             opened=[self._unsent.pop(preview_id)() for preview_id in ids],
             ended=self._ended,
             writes=list(self._writes),
-            refusals=list(self._refusals),
+            notices=list(self._notices),
+            changes=[],
         )
         self._ended = []
         self._writes.clear()
-        self._refusals.clear()
+        self._notices.clear()
         return sync
 
     async def keep_in_sync(self) -> None:

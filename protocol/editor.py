@@ -7,6 +7,7 @@ from pydantic import Field
 from protocol.base import Model, Text
 
 Status = Literal["modified", "created"]
+ChangeStatus = Literal[Status, "deleted", "bash_modified", "bash_created"]
 Ending = Literal["accepted", "rejected", "withdrawn", "aborted", "moved"]
 
 
@@ -30,19 +31,19 @@ class Ended(Model):
     applied: bool = False
 
 
-class Write(Model):
-    """A file that its agent may be about to write."""
+class Notice(Model):
+    """Something to tell the person."""
 
-    path: str
-    status: Status
-
-
-class Refusal(Model):
-    """Why something that the person asked for did not happen."""
-
-    cause: str
-    # The preview that it was about.
+    text: str
+    warning: bool = True
+    # The preview whose decision did not stand, for this reason.
     id: str | None = None
+
+
+class Change(Model):
+    path: str
+    # Absent when no agent is touching the file any more.
+    status: ChangeStatus | None = None
 
 
 class Sync(Model):
@@ -50,8 +51,10 @@ class Sync(Model):
 
     opened: list[ShownPreview]
     ended: list[Ended]
-    writes: list[Write]
-    refusals: list[Refusal]
+    # Files that their agents may be about to write.
+    writes: list[str]
+    notices: list[Notice]
+    changes: list[Change]
 
 
 class EditorState(Model):

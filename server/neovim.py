@@ -9,7 +9,7 @@ import structlog
 from nvim_bridge.bridge import Bridge, Offer
 from nvim_bridge.editor import Editor
 from protocol.base import Empty
-from protocol.editor import Accept, Refusal, Reject, ShowFailed, Write
+from protocol.editor import Accept, Notice, Reject, ShowFailed
 from protocol.errors import CallError
 from protocol.tools import Mention, Selection
 from server import decisions
@@ -43,14 +43,14 @@ class NeovimReviewer:
         self._bridge.retract(preview.id, outcome.ending, reviewer)
         # A withdrawal may mean that the person approved the edit in the agent's terminal.
         if isinstance(outcome, Accepted | Withdrawn):
-            self._bridge.expect(Write(path=str(preview.path), status=preview.status))
+            self._bridge.expect(preview.path)
 
     async def heard(self, editor: Editor, name: str, fields: dict[str, Any]) -> None:
         try:
             await _reports.call(_Source(self, editor), name, fields)
         except CallError as error:
             log.info("refused a Neovim", editor=editor.pid, report=name, cause=str(error))
-            editor.refuse(Refusal(cause=str(error), id=fields.get("id")))
+            editor.tell(Notice(text=str(error), id=fields.get("id")))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,60 @@
+-- What the person is doing, and so what may be done to the screen.
+local config = require("code_preview.config")
+local state = require("code_preview.state")
+local timers = require("code_preview.timers")
+
+local M = {}
+
+-- In these modes, windows other than the current one can come and go unnoticed.
+local CALM = { n = true, nt = true, t = true, i = true, R = true }
+
+---@return boolean
+function M.has_ui()
+  return #vim.api.nvim_list_uis() > 0 and not state.suspended
+end
+
+---@return boolean
+local function text_is_locked()
+  -- The lock is checked before the argument, and no window has this id.
+  local _, failure = pcall(vim.api.nvim_win_close, -2, false)
+  return tostring(failure):find("E5[26][35]") ~= nil
+end
+
+---Why no window or buffer may change now.
+---@param nested boolean Whether Lua code is waiting below the caller, as in vim.wait or getchar.
+---@return string?
+function M.lock(nested)
+  if vim.v.exiting ~= vim.NIL then
+    return "it is exiting"
+  elseif vim.fn.getcmdwintype() ~= "" then
+    return "the command-line window is open"
+  elseif not CALM[vim.api.nvim_get_mode().mode] then
+    return "the user is in the middle of a command"
+  elseif nested or vim.fn.expand("<stack>") ~= "" or text_is_locked() then
+    return "a plugin is waiting for something"
+  end
+end
+
+---@return boolean
+function M.in_terminal()
+  return vim.bo.buftype == "terminal"
+end
+
+---How long until the cursor may be taken from its window: 0 for now, nil outside Normal mode.
+---@return number? milliseconds
+function M.until_idle()
+  if not vim.startswith(vim.api.nvim_get_mode().mode, "n") then
+    return nil
+  end
+  -- With unsaved changes the next keys are likely to be :w, which in a preview would accept.
+  local unsaved = vim.bo.modified and vim.bo.buftype == ""
+  local wanted = config.get(unsaved and "unsaved_idle_ms" or "idle_ms")
+  return math.max(0, state.key_at + wanted - timers.now())
+end
+
+---After a decision the person expects the screen to change.
+function M.expect_change()
+  state.key_at = -math.huge
+end
+
+return M

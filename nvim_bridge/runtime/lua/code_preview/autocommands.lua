@@ -1,0 +1,174 @@
+-- Everything that Neovim tells us. Handlers take note and wake the queue; they change no window.
+local compat = require("code_preview.compat")
+local consent = require("code_preview.consent")
+local corrections = require("code_preview.corrections")
+local decide = require("code_preview.decide")
+local highlights = require("code_preview.highlights")
+local life = require("code_preview.life")
+local presence = require("code_preview.presence")
+local previews = require("code_preview.previews")
+local proposal = require("code_preview.proposal")
+local queue = require("code_preview.queue")
+local selection = require("code_preview.context.selection")
+local state = require("code_preview.state")
+local timers = require("code_preview.timers")
+local view = require("code_preview.view")
+
+local M = {}
+
+local EXIT_MILLISECONDS = 1000
+-- A key after this long a pause counts as focus: many terminals report none.
+local AWAY_MILLISECONDS = 1000
+
+---@param names string|string[]
+---@param callback function
+---@param pattern? string
+local function on(names, callback, pattern)
+  vim.api.nvim_create_autocmd(compat.known_events(type(names) == "table" and names or { names }), {
+    group = "code_preview",
+    pattern = pattern,
+    callback = callback,
+  })
+end
+
+---@param key string
+---@param typed? string
+local function on_key(key, typed)
+  -- A key that our own :normal runs is not the person's.
+  if typed ~= "" and not state.reconciling then
+    if timers.now() - state.key_at > AWAY_MILLISECONDS then
+      presence.report(true)
+    end
+    state.key_at, state.unfocused, state.carry_focus = timers.now(), false, false
+    if state.view then
+      view.note_cursor(state.view)
+    end
+  end
+  if state.previews[1] then
+    consent.on_key(key, typed)
+  end
+end
+
+---:edit keeps the corrections, and :edit! goes back to the proposal.
+---@param event { buf: integer }
+local function on_read(event)
+  local preview = previews.in_buffer(event.buf)
+  if not preview then
+    vim.bo[event.buf].buftype, vim.bo[event.buf].bufhidden = "nofile", "wipe"
+  elseif event.buf == preview.buf then
+    preview.text = vim.v.cmdbang == 1 and preview.new or preview.text
+    life.load(preview)
+    life.changed(preview)
+  end
+  vim.bo[event.buf].buflisted = false
+  if state.view and state.view.preview == preview then
+    state.view.stale = true
+    queue.wake()
+  end
+end
+
+---@param event { buf: integer }
+local function on_unload(event)
+  local preview = previews.in_buffer(event.buf)
+  if preview then
+    proposal.text(preview)
+    queue.wake()
+  end
+end
+
+local function on_exit()
+  local current = state.view
+  -- After a signal nobody has decided anything.
+  if current and vim.v.dying == 0 and vim.v.exiting == 0 and not current.preview.ending then
+    local exists = vim.api.nvim_win_is_valid(current.win)
+    if not exists or view.is_on_screen(current) then
+      decide.reject(current.preview)
+    end
+  end
+  -- A long message is written only while the event loop runs.
+  vim.wait(EXIT_MILLISECONDS, function()
+    return not vim.tbl_filter(life.is_deciding, state.previews)[1]
+  end, 5)
+  for _, preview in ipairs(state.previews) do
+    if preview.applied then
+      corrections.discard(preview)
+    elseif preview.opened then
+      corrections.save(preview)
+    end
+  end
+  presence.remove_pidfile()
+end
+
+---:mksession leaves our windows out, but not their tab.
+local function on_session_written()
+  local tab = state.view and state.view.own_tab
+  if tab and vim.api.nvim_tabpage_is_valid(tab) and vim.o.sessionoptions:find("tabpages") then
+    local close = ("silent! tabclose %d"):format(vim.api.nvim_tabpage_get_number(tab))
+    vim.fn.writefile({ close }, vim.v.this_session, "a")
+  end
+end
+
+---@param event { event: string }
+local function on_presence(event)
+  local name = event.event
+  if name == "FocusGained" or name == "FocusLost" then
+    state.unfocused = name == "FocusLost"
+  elseif name == "VimSuspend" or name == "VimResume" then
+    state.suspended = name == "VimSuspend"
+  end
+  if name == "UILeave" then
+    -- The UI that leaves is still listed.
+    vim.schedule(function()
+      presence.report(false)
+    end)
+  else
+    presence.report(name == "FocusGained" or name == "VimResume" or name == "UIEnter")
+  end
+  queue.wake()
+end
+
+local function define_for_view()
+  on({ "WinClosed", "WinEnter", "BufWinEnter", "BufModifiedSet" }, function()
+    if state.previews[1] then
+      queue.wake()
+    end
+  end)
+  on({ "WinResized", "VimResized" }, function()
+    if state.view then
+      life.changed(state.view.preview)
+    end
+  end)
+  on("WinScrolled", function()
+    if state.view then
+      view.scrolled(state.view)
+    end
+  end)
+  on("ColorScheme", highlights.define)
+  on("SessionWritePost", on_session_written)
+end
+
+function M.define()
+  vim.api.nvim_create_augroup("code_preview", {})
+  vim.on_key(on_key, vim.api.nvim_create_namespace("code_preview.keys"))
+  on("BufWriteCmd", consent.on_write, proposal.PATTERN)
+  on("BufReadCmd", on_read, proposal.PATTERN)
+  on("BufUnload", on_unload, proposal.PATTERN)
+  on("CmdlineEnter", consent.on_cmdline_enter, ":")
+  on("CmdlineLeave", consent.on_cmdline_leave, ":")
+  on({ "SafeState", "QuitPre" }, consent.withdraw)
+  on("VimLeavePre", on_exit)
+  on({ "FocusGained", "FocusLost", "VimSuspend", "VimResume" }, on_presence)
+  on({ "UIEnter", "UILeave", "DirChanged" }, on_presence)
+  on({ "CursorMoved", "CursorMovedI", "BufEnter" }, selection.on_move)
+  on("ModeChanged", selection.on_move, "*:[vV\22sS\19]")
+  on("ModeChanged", selection.on_leave_visual, "[vV\22sS\19]:*")
+  -- Once Neovim has warned of a change on disk, :checktime does not report it again.
+  on({ "FileChangedShellPost", "BufReadPost", "BufWritePost" }, function(event)
+    local outdated = event.event == "FileChangedShellPost" and vim.bo[event.buf].modified
+    vim.b[event.buf].code_preview_outdated = outdated or nil
+  end)
+  define_for_view()
+  selection.on_move()
+end
+
+return M

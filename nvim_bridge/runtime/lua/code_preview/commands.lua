@@ -1,0 +1,144 @@
+-- :CodePreview and its subcommands.
+local actions = require("code_preview.actions")
+local config = require("code_preview.config")
+local corrections = require("code_preview.corrections")
+local daemon = require("code_preview.daemon")
+local editor = require("code_preview.editor")
+local many = require("code_preview.many")
+local notices = require("code_preview.notices")
+local queue = require("code_preview.queue")
+local state = require("code_preview.state")
+
+local M = {}
+
+---@param name string
+---@param fields table
+local function report(name, fields)
+  if not daemon.report(name, fields) then
+    notices.warn("the daemon is not running")
+  end
+end
+
+---@param request code_preview.Request
+local function send(request)
+  local named = request.text ~= "" and vim.fn.fnamemodify(request.text, ":p") or nil
+  local path = named or editor.file_path(0)
+  if not path then
+    return notices.warn("this buffer is not a file")
+  elseif vim.fn.getftype(path) == "" then
+    return notices.warn(path .. " is not on disk, where the agent reads it")
+  end
+  local range = request.range or {}
+  report("mention", {
+    filePath = path,
+    lineStart = range[1] and range[1] - 1,
+    lineEnd = range[2] and range[2] - 1,
+  })
+end
+
+local function recover()
+  ---@param kept? code_preview.Kept
+  local function open(kept)
+    if kept then
+      vim.cmd("sbuffer " .. corrections.to_buffer(kept))
+    end
+  end
+  local all = corrections.kept()
+  if #all == 0 then
+    return notices.say("no corrections are kept")
+  elseif #all == 1 then
+    return open(all[1])
+  end
+  vim.ui.select(all, {
+    prompt = "Corrections that were not applied",
+    format_item = function(kept)
+      return os.date("%Y-%m-%d %H:%M  ", kept.time) .. notices.printable(kept.path)
+    end,
+  }, open)
+end
+
+---@param request code_preview.Request
+local function visible_only(request)
+  local now = state.visible_only
+  if now == nil then
+    now = config.get("visible_only")
+  end
+  state.visible_only = request.text == "on" or (request.text == "" and not now)
+  notices.say("visible-only mode is " .. (state.visible_only and "on" or "off"))
+  queue.wake()
+end
+
+---@param name string
+---@return fun(request: code_preview.Request)
+local function action(name)
+  return function(request)
+    actions.run(name, request)
+  end
+end
+
+---`takes` is the choices for the argument, or the kind of free text. Without it there is none.
+---@type table<string, { run: fun(request: code_preview.Request), takes?: string[]|string }>
+M.SUBCOMMANDS = {
+  accept = { run = action("accept") },
+  reject = { run = action("reject"), takes = "text" },
+  drop = { run = action("drop") },
+  comment = { run = action("comment"), takes = "text" },
+  layout = { run = action("layout"), takes = config.LAYOUTS },
+  list = { run = many.pick },
+  ["accept-all"] = { run = many.accept_all },
+  ["reject-all"] = {
+    run = function(request)
+      many.reject_all(request.text)
+    end,
+    takes = "text",
+  },
+  send = { run = send, takes = "file" },
+  recover = { run = recover },
+  ["visible-only"] = { run = visible_only, takes = { "on", "off" } },
+  gate = {
+    run = function(request)
+      report("gate", request.text ~= "" and { gate = request.text } or vim.empty_dict())
+    end,
+    takes = { "always", "agent" },
+  },
+}
+
+---@param call { args: string, bang: boolean, range: integer, line1: integer, line2: integer }
+function M.run(call)
+  local name, text = vim.trim(call.args):match("^(%S*)%s*(.*)$")
+  local subcommand = M.SUBCOMMANDS[(name:gsub("!$", ""))]
+  local takes = subcommand and subcommand.takes
+  config.report_problems()
+  if name == "" then
+    many.go_to_oldest()
+  elseif not subcommand then
+    notices.warn(name .. " is not a subcommand; see :help :CodePreview")
+  elseif text ~= "" and not takes then
+    notices.warn(name .. " takes no argument")
+  elseif text ~= "" and type(takes) == "table" and not vim.tbl_contains(takes, text) then
+    notices.warn(("%s takes one of: %s"):format(name, table.concat(takes, ", ")))
+  else
+    subcommand.run({
+      text = takes == "file" and text:gsub("\\([ %%#])", "%1") or text,
+      force = call.bang or vim.endswith(name, "!"),
+      range = call.range > 0 and { call.line1, call.line2 } or nil,
+    })
+  end
+end
+
+---@param lead string
+---@param line string Up to the cursor.
+---@return string[]
+function M.complete(lead, line)
+  local name = line:match("%a!?%s+(%S+)%s")
+  local takes = name and M.SUBCOMMANDS[name] and M.SUBCOMMANDS[name].takes
+  if takes == "file" then
+    return vim.fn.getcompletion(lead, "file")
+  end
+  local choices = not name and vim.tbl_keys(M.SUBCOMMANDS) or type(takes) == "table" and takes or {}
+  return vim.fn.sort(vim.tbl_filter(function(choice)
+    return vim.startswith(choice, lead)
+  end, choices)) --[[@as string[] ]]
+end
+
+return M

@@ -1,0 +1,51 @@
+-- Answers the daemon's questions about the editor.
+local activity = require("code_preview.activity")
+local documents = require("code_preview.context.documents")
+local follow = require("code_preview.follow")
+local open_file = require("code_preview.context.open_file")
+local previews = require("code_preview.previews")
+local selection = require("code_preview.context.selection")
+local state = require("code_preview.state")
+
+---@class (exact) code_preview.Reply
+---@field value? any
+---@field busy? string Ask again shortly.
+---@field refused? string
+
+---@alias code_preview.Answerer fun(arguments: table, lock?: string): code_preview.Reply
+
+---@param read fun(path?: string): any
+---@return code_preview.Answerer
+local function reading(read)
+  return function(arguments)
+    return { value = read(arguments.path) }
+  end
+end
+
+---@type table<string, code_preview.Answerer>
+return {
+  current_selection = reading(selection.current),
+  latest_selection = reading(selection.latest),
+  open_editors = reading(documents.open_editors),
+  document_state = reading(documents.state_of),
+
+  diagnostics = function(arguments, lock)
+    if not lock then
+      follow.catch_up()
+    end
+    return { value = documents.diagnostics(arguments.path) }
+  end,
+
+  save_document = function(arguments, lock)
+    return lock and { busy = lock } or documents.save(arguments.path)
+  end,
+
+  open_file = function(arguments, lock)
+    if arguments.make_frontmost and not lock then
+      lock = activity.until_idle() ~= 0 and "the user is typing"
+        or (previews.under_cursor() or state.reconciling) and "the user is reviewing a preview"
+        or nil
+    end
+    return lock and { busy = lock } or open_file.open(arguments)
+  end,
+}

@@ -1,0 +1,44 @@
+-- Reports to the daemon. Nothing here waits for it.
+local queue = require("code_preview.queue")
+local state = require("code_preview.state")
+local timers = require("code_preview.timers")
+
+local M = {}
+
+local PING_MILLISECONDS = 500
+
+---Nobody waits for these previews' answers any more.
+function M.forget()
+  state.channel = nil
+  for _, preview in ipairs(state.previews) do
+    preview.ending = preview.ending or "aborted"
+  end
+  require("code_preview.changes").clear()
+  queue.wake()
+end
+
+---@param name string
+---@param fields? table
+---@return boolean sent
+function M.report(name, fields)
+  if not state.channel then
+    return false
+  end
+  -- A failed send is the only sign of a closed channel that every version gives.
+  local sent = pcall(vim.rpcnotify, state.channel, name, fields or vim.empty_dict())
+  if not sent then
+    M.forget()
+  end
+  return sent
+end
+
+---Notice the daemon's death, for as long as it would leave something behind.
+function M.watch()
+  timers.start("ping", PING_MILLISECONDS, function()
+    if (state.previews[1] or next(state.changes)) and M.report("ping") then
+      M.watch()
+    end
+  end)
+end
+
+return M

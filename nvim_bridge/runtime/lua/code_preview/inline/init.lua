@@ -1,0 +1,210 @@
+-- The inline renderer: one buffer of proposed text, with the removed lines drawn in place.
+local config = require("code_preview.config")
+local editor = require("code_preview.editor")
+local gutter = require("code_preview.inline.gutter")
+local hunks = require("code_preview.hunks")
+local proposal = require("code_preview.proposal")
+local removed = require("code_preview.inline.removed")
+local scroll = require("code_preview.inline.scroll")
+local words = require("code_preview.inline.words")
+
+local M = { panes = 1 }
+
+local namespace = vim.api.nvim_create_namespace("code_preview.inline")
+
+local LEAST_FOLD = 4
+
+---@param view code_preview.View
+local function fold_unchanged(view)
+  local context, last = config.get("context"), vim.fn.line("$")
+  local from, commands = 1, { "silent! normal! zE" }
+  ---@param to integer
+  local function fold(to)
+    if to - from + 1 >= LEAST_FOLD then
+      table.insert(commands, ("%d,%dfold"):format(from, to))
+    end
+  end
+  local all = proposal.hunks(view.preview)
+  for _, hunk in ipairs(all) do
+    fold(hunk.new_start - context - 1)
+    from = hunk.new_start + hunk.new_count + context
+  end
+  fold(#all > 0 and last or 0)
+  vim.cmd(table.concat(commands, "\n"))
+end
+
+---@param view code_preview.View
+function M.open(view)
+  editor.set_local(view.win, {
+    breakindent = false,
+    foldcolumn = "0",
+    foldmethod = "manual",
+    foldtext = gutter.FOLD_TEXT,
+    linebreak = false,
+    number = true,
+    numberwidth = 1,
+    relativenumber = false,
+    signcolumn = "no",
+    smoothscroll = true,
+    statuscolumn = gutter.OPTION,
+    wrap = true,
+  })
+  vim.api.nvim_win_call(view.win, function()
+    fold_unchanged(view)
+  end)
+end
+
+---@param preview code_preview.Preview
+---@param block code_preview.Block
+local function draw_removed(preview, block)
+  if #block.rows > 0 then
+    local line = math.min(block.hunk.new_start, vim.api.nvim_buf_line_count(preview.buf))
+    block.mark = vim.api.nvim_buf_set_extmark(preview.buf, namespace, line - 1, 0, {
+      id = block.mark,
+      virt_lines = removed.lines(preview, block),
+      virt_lines_above = line == block.hunk.new_start,
+      virt_lines_leftcol = true,
+      right_gravity = false,
+    })
+  end
+end
+
+---@param preview code_preview.Preview
+---@param block code_preview.Block
+local function draw_words(preview, block)
+  local hunk, buf = block.hunk, assert(preview.buf)
+  local first = hunk.new_start - 1
+  local old = vim.list_slice(preview.old_lines, hunk.old_start, hunk.old_start + hunk.old_count - 1)
+  local new = #old > 0 and vim.api.nvim_buf_get_lines(buf, first, first + hunk.new_count, false)
+    or {}
+  local old_spans, new_spans = words.compare(old, new)
+  block.spans = old_spans
+  draw_removed(preview, block)
+  for index, spans in pairs(new_spans) do
+    for _, span in ipairs(spans) do
+      vim.api.nvim_buf_set_extmark(buf, namespace, first + index - 1, span[1], {
+        end_col = span[2],
+        hl_group = "CodePreviewAddTextTint",
+        priority = 201,
+      })
+    end
+  end
+end
+
+---Words are compared only for the hunks that could be on the screen: a file may have thousands.
+---@param view code_preview.View
+function M.scrolled(view)
+  local preview = view.preview
+  if preview.tick ~= vim.api.nvim_buf_get_changedtick(preview.buf) then
+    return
+  end
+  local top, left = vim.fn.line("w0", view.win), vim.api.nvim_win_get_height(view.win)
+  for _, block in ipairs(view.blocks or {}) do
+    if left > 0 and block.hunk.new_start + block.hunk.new_count >= top then
+      left = left - 1
+      if not block.spans then
+        draw_words(preview, block)
+      end
+    end
+  end
+end
+
+---Neovim shows virtual lines above the first line only when told to.
+---@param view code_preview.View
+local function show_top(view)
+  local first = view.blocks[1]
+  if first and first.hunk.new_start == 1 and vim.fn.line("w0") == 1 then
+    local fill = math.min(#first.rows, first.room)
+    local spare = vim.fn.winheight(0) - vim.fn.winline() + vim.fn.winsaveview().topfill
+    vim.fn.winrestview({ topfill = math.min(fill, spare) })
+  end
+end
+
+---@param view code_preview.View
+---@return code_preview.Block[]
+local function make_blocks(view)
+  local preview, info = view.preview, vim.fn.getwininfo(view.win)[1]
+  local size = {
+    width = math.max(info.width - #gutter.text(preview, nil, nil, " "), 8),
+    height = info.height,
+    tabstop = vim.bo[preview.buf].tabstop,
+  }
+  local offsets = {}
+  for _, block in ipairs(view.blocks or {}) do
+    offsets[block.hunk.old_start] = block.offset
+  end
+  return vim.tbl_map(function(hunk)
+    local block = removed.block(preview, hunk, size)
+    block.offset = math.min(offsets[hunk.old_start] or 0, removed.last_offset(block))
+    return block
+  end, proposal.hunks(preview))
+end
+
+---@param view code_preview.View
+function M.draw(view)
+  local preview, buf, clipped = view.preview, assert(view.preview.buf), false
+  view.blocks = make_blocks(view)
+  vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  for _, block in ipairs(view.blocks) do
+    local hunk = block.hunk
+    clipped = clipped or removed.last_offset(block) > 0
+    draw_removed(preview, block)
+    if hunk.new_count > 0 then
+      vim.api.nvim_buf_set_extmark(buf, namespace, hunk.new_start - 1, 0, {
+        end_row = hunk.new_start - 1 + hunk.new_count,
+        hl_group = "CodePreviewAddTint",
+        hl_eol = true,
+        priority = 200,
+        strict = false,
+      })
+    end
+  end
+  local function redraw(block)
+    draw_removed(preview, block)
+  end
+  scroll.map(view, clipped and redraw or nil)
+  -- 'scrolloff' would push a tall block's first rows off the screen. Setting 'statuscolumn' again
+  -- redraws the numbers of the lines that did not change.
+  editor.set_local(view.win, { scrolloff = clipped and 0 or -1, statuscolumn = gutter.OPTION })
+  vim.api.nvim_win_call(view.win, function()
+    for _, block in ipairs(view.blocks) do
+      local line = hunks.span(block.hunk, "new", vim.fn.line("$"))
+      if vim.fn.foldclosed(line) ~= -1 then
+        vim.cmd(line .. "foldopen")
+      end
+    end
+    show_top(view)
+  end)
+  M.scrolled(view)
+end
+
+---@param view code_preview.View
+---@param hunk code_preview.Hunk
+function M.jump(view, hunk)
+  vim.api.nvim_win_call(view.win, function()
+    vim.fn.cursor(hunks.span(hunk, "new", vim.fn.line("$")), 1)
+    vim.cmd("normal! ^zz")
+    for _, block in ipairs(view.blocks) do
+      if block.hunk.old_start == hunk.old_start and #block.rows >= vim.fn.winheight(0) / 2 - 1 then
+        scroll.reveal(block)
+      end
+    end
+    show_top(view)
+  end)
+end
+
+---@param view code_preview.View
+function M.close(view)
+  if proposal.is_loaded(view.preview.buf) then
+    vim.api.nvim_buf_clear_namespace(view.preview.buf, namespace, 0, -1)
+    scroll.map(view, nil)
+    -- A buffer takes its last window's options to its next one.
+    for _, win in ipairs(vim.fn.win_findbuf(view.preview.buf)) do
+      vim.api.nvim_win_call(win, function()
+        vim.cmd("setlocal statuscolumn< foldtext< signcolumn< numberwidth< scrolloff<")
+      end)
+    end
+  end
+end
+
+return M

@@ -1,0 +1,102 @@
+-- Everything that changes. It is kept outside the modules, so that reloading them loses nothing.
+
+---@alias code_preview.Status "modified"|"created"|"deleted"|"bash_modified"|"bash_created"
+---@alias code_preview.Ending "accepted"|"rejected"|"withdrawn"|"aborted"|"moved"
+
+---A run of changed lines. An empty side starts at the line that the other side comes before.
+---@class (exact) code_preview.Hunk
+---@field old_start integer
+---@field old_count integer
+---@field new_start integer
+---@field new_count integer
+
+---@class (exact) code_preview.Comment
+---@field line integer
+---@field end_line integer
+---@field text string
+---@field quote string
+---@field mark? integer
+
+---@class (exact) code_preview.Preview
+---@field id string
+---@field path string
+---@field display_path string
+---@field status code_preview.Status
+---@field agent string
+---@field old string
+---@field new string
+---@field warnings string[]
+---@field text string The proposal with its corrections, as last read from the buffer.
+---@field comments code_preview.Comment[]
+---@field buf? integer
+---@field old_buf? integer
+---@field tick? integer The buffer's changedtick when `text` was read.
+---@field old_lines? string[]
+---@field hunks? code_preview.Hunk[]
+---@field hunks_of? string The text that `hunks` describes.
+---@field plain? boolean Too large to highlight.
+---@field cursor? integer[] Where it was when the windows last closed.
+---@field invisible? integer How many invisible characters the added lines hold.
+---@field opened? boolean It has been on screen.
+---@field parked? boolean The person went elsewhere, so it waits to be asked for.
+---@field announced? boolean
+---@field sent? string The text of a decision that the daemon has yet to confirm.
+---@field refusal? string Why the last decision did not stand.
+---@field told_of_auto_write? boolean
+---@field ending? code_preview.Ending
+---@field applied? boolean
+
+---The one preview that has windows.
+---@class (exact) code_preview.View
+---@field preview code_preview.Preview
+---@field layout string
+---@field renderer code_preview.Renderer
+---@field win integer
+---@field old_win? integer
+---@field help_win? integer
+---@field own_tab? integer
+---@field before code_preview.Arrangement
+---@field borrowed table<string, string> Global options to put back.
+---@field inside boolean The person was last in one of its windows.
+---@field stale? boolean It must be built again.
+---@field blocks? code_preview.Block[]
+
+---@class (exact) code_preview.State
+---@field channel? integer
+---@field pidfile? string
+---@field previews code_preview.Preview[] Oldest first.
+---@field changes table<string, code_preview.Status>
+---@field unpublished? table<string, true> Paths whose change no event has told of yet.
+---@field view? code_preview.View
+---@field asked_for? code_preview.Preview
+---@field carry_focus? boolean A preview closed under the cursor, and the next takes its place.
+---@field layout? string Chosen with the layout key, for the rest of this Neovim's life.
+---@field visible_only? boolean
+---@field reconciling? boolean
+---@field notices { text: string, level: integer }[]
+---@field timers table<string, uv.uv_timer_t>
+---@field key_at number
+---@field unfocused? boolean
+---@field suspended? boolean
+---@field consent code_preview.Consent
+---@field writes table<string, { since: number, seen?: table }> Files that agents may write.
+---@field selection code_preview.SelectionState
+---@field reported table<string, boolean> Problems with options that the person has been told of.
+
+local registry = debug.getregistry()
+
+registry.code_preview = registry.code_preview
+  or {
+    previews = {},
+    changes = {},
+    notices = {},
+    timers = {},
+    key_at = -math.huge,
+    consent = {},
+    writes = {},
+    selection = {},
+    reported = {},
+  }
+
+---@type code_preview.State
+return registry.code_preview

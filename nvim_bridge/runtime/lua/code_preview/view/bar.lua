@@ -1,0 +1,151 @@
+-- The window bar: what is proposed, by whom, what to beware of, and how to decide.
+local config = require("code_preview.config")
+local editor = require("code_preview.editor")
+local hunks = require("code_preview.hunks")
+local notices = require("code_preview.notices")
+local previews = require("code_preview.previews")
+local proposal = require("code_preview.proposal")
+
+local M = {}
+
+---@class (exact) code_preview.BarItem
+---@field text string
+---@field group string
+---@field rank integer In a narrow window the lowest ranks go first.
+---@field right? boolean
+
+local KEPT = 9
+local LEAST_PATH_COLUMNS = 16
+
+---@param preview code_preview.Preview
+---@return string[]
+function M.warnings(preview)
+  local all = {}
+  ---@param condition any
+  ---@param text string
+  local function add(condition, text)
+    all[#all + 1] = condition and notices.printable(text) or nil
+  end
+  local open = editor.loaded_buffer(preview.path)
+  local invisible = preview.invisible or 0
+  add(preview.ending, "no longer pending")
+  add(preview.refusal, preview.refusal or "")
+  add(invisible > 0, ("%d invisible character%s"):format(invisible, invisible > 1 and "s" or ""))
+  add(open and vim.bo[open].modified, "you have unsaved changes to this file")
+  for _, warning in ipairs(preview.warnings) do
+    add(true, warning)
+  end
+  add(preview.text == preview.old and preview.text ~= preview.new, "all dropped: :w rejects")
+  add(preview.plain, "too large to highlight")
+  return all
+end
+
+---@param text string
+---@param group string
+---@param rank integer
+---@param right? boolean
+---@return code_preview.BarItem
+local function item(text, group, rank, right)
+  return { text = text, group = "CodePreview" .. group, rank = rank, right = right }
+end
+
+---@param preview code_preview.Preview
+---@return code_preview.BarItem[]
+local function identity(preview)
+  local added, removed = hunks.totals(proposal.hunks(preview))
+  local items = { item(" " .. notices.printable(preview.display_path), "Path", KEPT) }
+  if preview.status == "created" then
+    table.insert(items, item(" (new file)", "Bar", 3))
+  end
+  table.insert(items, item("  " .. notices.printable(preview.agent), "Agent", 6))
+  table.insert(items, item("  +" .. added, "Added", 4))
+  table.insert(items, item(" -" .. removed, "Removed", 4))
+  local pending = previews.pending()
+  for place, other in ipairs(pending) do
+    if other == preview and #pending > 1 then
+      table.insert(items, item(("  %d/%d"):format(place, #pending), "Bar", 5))
+    end
+  end
+  return items
+end
+
+---@param view code_preview.View
+---@return code_preview.BarItem[]
+local function hints(view)
+  local here = vim.api.nvim_get_current_win()
+  if here ~= view.win and here ~= view.old_win and not view.own_tab then
+    return { item("  :CodePreview to decide ", "Hint", 2, true) }
+  end
+  local help = config.get("keys.help")
+  return {
+    item("  :w accept  :q reject ", "Hint", 2, true),
+    help and item((" %s keys "):format(help), "Hint", 1, true) or nil,
+  }
+end
+
+---@param items code_preview.BarItem[]
+---@return integer
+local function columns(items)
+  local total = 0
+  for _, each in ipairs(items) do
+    total = total + vim.api.nvim_strwidth(each.text)
+  end
+  return total
+end
+
+---@param items code_preview.BarItem[] The first is the title.
+---@param width integer
+---@return code_preview.BarItem[]
+local function fit(items, width)
+  local title = items[1]
+  for rank = 1, KEPT - 1 do
+    -- The title gives up its folders before the way to decide is dropped.
+    if rank == 2 and columns(items) > width then
+      title.text = " " .. vim.fn.pathshorten(title.text:sub(2))
+    end
+    if columns(items) > width then
+      items = vim.tbl_filter(function(each)
+        return each.rank > rank
+      end, items)
+    end
+  end
+  local room = math.max(width - columns(items) + columns({ title }), LEAST_PATH_COLUMNS)
+  if columns({ title }) > room then
+    title.text = " …" .. vim.fn.strcharpart(title.text, vim.fn.strchars(title.text) - room + 2)
+  end
+  return items
+end
+
+---@param win integer
+---@param items code_preview.BarItem[]
+local function set(win, items)
+  local left, right = {}, {}
+  for _, each in ipairs(fit(items, vim.api.nvim_win_get_width(win))) do
+    -- Doubling each % keeps an agent's text from being taken as statusline items.
+    table.insert(
+      each.right and right or left,
+      ("%%#%s#%s"):format(each.group, each.text:gsub("%%", "%%%%"))
+    )
+  end
+  local text = table.concat(left) .. "%#CodePreviewBar#%<%=" .. table.concat(right)
+  if vim.wo[win].winbar ~= text then
+    editor.set_local(win, { winbar = text })
+  end
+end
+
+---@param view code_preview.View
+function M.draw(view)
+  local main, warnings = identity(view.preview), M.warnings(view.preview)
+  local warning = warnings[1] and item("  ⚠ " .. table.concat(warnings, "; "), "Warning", KEPT)
+  local old_win = view.old_win
+  if old_win and vim.api.nvim_win_is_valid(old_win) then
+    if vim.api.nvim_win_get_buf(old_win) == view.preview.old_buf then
+      set(old_win, { warning or item(" original", "Bar", KEPT) })
+    end
+  elseif warning then
+    table.insert(main, warning)
+  end
+  set(view.win, vim.list_extend(main, hints(view)))
+end
+
+return M

@@ -1,0 +1,221 @@
+-- The windows of the one preview that is on show. Only the queue opens and closes them.
+local arrangement = require("code_preview.view.arrangement")
+local bar = require("code_preview.view.bar")
+local borrow = require("code_preview.view.borrow")
+local comments = require("code_preview.comments")
+local config = require("code_preview.config")
+local editor = require("code_preview.editor")
+local highlights = require("code_preview.highlights")
+local invisible = require("code_preview.invisible")
+local layouts = require("code_preview.view.layouts")
+local notices = require("code_preview.notices")
+local placement = require("code_preview.view.placement")
+local proposal = require("code_preview.proposal")
+local state = require("code_preview.state")
+
+local M = {}
+
+-- A new window inherits these, and each could hide part of the proposal or tie it to another.
+local FRESH = {
+  conceallevel = 0,
+  cursorbind = false,
+  diff = false,
+  foldenable = true,
+  foldlevel = 0,
+  foldminlines = 1,
+  previewwindow = false,
+  rightleft = false,
+  scrollbind = false,
+  spell = false,
+  winfixheight = false,
+  winfixwidth = false,
+  winhighlight = "",
+}
+
+---@param win? integer
+---@param buf? integer
+---@return boolean
+local function shows(win, buf)
+  return win ~= nil and vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_buf(win) == buf
+end
+
+---@param view code_preview.View
+---@return boolean
+function M.has_cursor(view)
+  local buf = vim.api.nvim_get_current_buf()
+  return buf == view.preview.buf or buf == view.preview.old_buf
+end
+
+---@param view code_preview.View
+---@return boolean
+function M.is_on_screen(view)
+  return vim.api.nvim_win_get_tabpage(view.win) == vim.api.nvim_get_current_tabpage()
+end
+
+---@param view code_preview.View
+function M.refresh_bar(view)
+  if shows(view.win, view.preview.buf) then
+    bar.draw(view)
+  end
+end
+
+---@param view code_preview.View
+function M.draw(view)
+  if shows(view.win, view.preview.buf) then
+    local info = vim.fn.getwininfo(view.win)[1]
+    view.renderer.draw(view)
+    invisible.draw(view.preview)
+    comments.draw(view.preview, info.width - info.textoff)
+    bar.draw(view)
+  end
+end
+
+---@param view code_preview.View
+function M.scrolled(view)
+  if view.renderer.scrolled and shows(view.win, view.preview.buf) then
+    view.renderer.scrolled(view)
+  end
+end
+
+---@param preview code_preview.Preview
+---@param focus boolean
+---@return code_preview.View
+local function build(preview, focus)
+  local name = state.layout or config.get("layout")
+  local layout, before = layouts[name], arrangement.remember()
+  local wish = { own_tab = layout.own_tab, panes = layout.renderer.panes }
+  local win, panes = placement.open(preview.buf, wish, focus)
+  local tab = vim.api.nvim_win_get_tabpage(win)
+  ---@type code_preview.View
+  local view = {
+    preview = preview,
+    layout = name,
+    renderer = panes < wish.panes and layouts.inline.renderer or layout.renderer,
+    win = win,
+    own_tab = tab ~= before.tab and tab or nil,
+    before = before,
+    borrowed = {},
+    inside = false,
+  }
+  state.view = view
+  editor.set_local(win, FRESH)
+  -- Without "blank", :mksession leaves our windows out.
+  borrow.flags(view, "sessionoptions", { "blank" })
+  return view
+end
+
+---Build the windows, unseen by autocommands. Entering them is a step of its own.
+---@param preview code_preview.Preview
+---@param focus boolean
+---@return code_preview.View
+function M.open(preview, focus)
+  highlights.define()
+  if layouts[state.layout or config.get("layout")].renderer.panes > 1 then
+    proposal.load_original(preview)
+  end
+  return editor.quietly(function()
+    local view = build(preview, focus)
+    bar.draw(view)
+    view.renderer.open(view)
+    M.draw(view)
+    local first = proposal.hunks(preview)[1]
+    if preview.cursor then
+      vim.api.nvim_win_call(view.win, function()
+        vim.fn.cursor(preview.cursor[1], preview.cursor[2] + 1)
+        vim.cmd("normal! zvzz")
+      end)
+    elseif first then
+      view.renderer.jump(view, first)
+    end
+    M.scrolled(view)
+    return view
+  end)
+end
+
+---@param view code_preview.View
+function M.enter(view)
+  if vim.api.nvim_win_is_valid(view.win) then
+    vim.cmd.stopinsert()
+    view.inside = true
+    notices.attempt(vim.api.nvim_set_current_win, view.win)
+  end
+end
+
+---Keep track of whether the person is in the preview, and else of where to take them back to.
+---@param view code_preview.View
+function M.note_cursor(view)
+  local current, tab = vim.api.nvim_get_current_win(), vim.api.nvim_get_current_tabpage()
+  view.inside = M.has_cursor(view) or (view.inside and editor.is_float(current))
+  if not view.inside and tab ~= view.own_tab and not editor.is_float(current) then
+    view.before.win = current
+    if view.own_tab and tab == view.before.tab then
+      -- They are back at work in their own tab, and how it stands now is their doing.
+      view.before.shape = nil
+    end
+  end
+end
+
+---What has become of the windows since the last look.
+---@param view code_preview.View
+---@return "intact"|"closed"|"left"|"stale"
+function M.fate(view)
+  local preview = view.preview
+  if not proposal.is_loaded(preview.buf) then
+    return "closed"
+  elseif not shows(view.win, preview.buf) then
+    if vim.api.nvim_win_is_valid(view.win) then
+      return "left"
+    end
+    -- They may have split the window, and closed the first half.
+    view.stale = true
+    return vim.fn.win_findbuf(preview.buf)[1] and "stale" or "closed"
+  elseif view.old_win and not shows(view.old_win, preview.old_buf) then
+    return vim.api.nvim_win_is_valid(view.old_win) and "left" or "closed"
+  end
+  M.note_cursor(view)
+  return view.stale and "stale" or "intact"
+end
+
+---@param win integer
+local function close_window(win)
+  local function close()
+    if not vim.api.nvim_win_is_valid(win) then
+      return
+    elseif editor.is_float(win) or #editor.split_windows(0) > 1 or vim.fn.tabpagenr("$") > 1 then
+      vim.api.nvim_win_hide(win)
+    end
+  end
+  notices.attempt(close)
+  -- An autocommand's error can leave it standing.
+  editor.quietly(close)
+end
+
+---@param view code_preview.View
+---@param left boolean The person has put a buffer of their own in one of the windows.
+function M.close(view, left)
+  local preview = view.preview
+  state.view = nil
+  if shows(view.win, preview.buf) then
+    preview.cursor = vim.api.nvim_win_get_cursor(view.win)
+  end
+  editor.quietly(function()
+    view.renderer.close(view)
+  end)
+  local wins = left and {} or { view.win, view.old_win }
+  wins[#wins + 1] = view.help_win
+  for _, buf in ipairs({ preview.buf, preview.old_buf }) do
+    vim.list_extend(wins, vim.fn.win_findbuf(buf))
+  end
+  if view.inside and not left then
+    arrangement.go_back(view.before)
+  end
+  for _, win in ipairs(wins) do
+    close_window(win)
+  end
+  proposal.wipe(preview.old_buf)
+  preview.old_buf = nil
+  borrow.give_back(view)
+  arrangement.restore(view.before)
+end
+
+return M
