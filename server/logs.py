@@ -46,3 +46,11 @@ def configure(file: Path, *, console: bool) -> None:
         wrapper_class=structlog.stdlib.BoundLogger,
         cache_logger_on_first_use=True,
     )
+
+
+def warnings_only() -> None:
+    """For a command that borrows the daemon's parts. By default structlog prints everything."""
+    structlog.configure(
+        wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING),
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )

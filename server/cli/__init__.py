@@ -6,10 +6,10 @@ import sys
 
 from protocol.errors import CallError
 from server import VERSION
-from server.cli import lifecycle, review
+from server.cli import demo, doctor, lifecycle, review, run
 from server.cli.output import warn
 
-GROUPS = (lifecycle, review)
+GROUPS = (run, lifecycle, review, doctor, demo)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,0 +1,51 @@
+"""Checks what a launch depends on: the policy, the agent and its environment."""
+
+import os
+import shutil
+from collections.abc import Iterator
+
+from server import config, paths, proxies
+from server.agents import claude
+from server.doctor.finding import Finding
+
+
+def findings() -> Iterator[Finding]:
+    yield from _config()
+    yield _claude()
+    yield _proxies()
+
+
+def _config() -> Iterator[Finding]:
+    path = paths.config_file()
+    try:
+        policy = config.load(path)
+    except config.ConfigError as error:
+        yield Finding("broken", "config", str(error), "Correct the file, or delete it.")
+        return
+    source = f"from {path}" if path.exists() else f"the default; there is no {path}"
+    yield Finding("ok", "config", f'gate = "{policy.gate}" ({source})')
+    for warning in policy.warnings:
+        yield Finding("note", "config", warning, "Correct the key, or remove it.")
+    if policy.gate == "agent":
+        text = "A fresh Claude Code starts in auto mode, where it asks about no edit"
+        yield Finding("note", "config", text, 'Use its manual mode, or set gate = "always".')
+
+
+def _claude() -> Finding:
+    if (program := shutil.which("claude")) is None:
+        remedy = "Install Claude Code, or add its folder to PATH."
+        return Finding("broken", "claude", "Not on PATH", remedy)
+    if problem := claude.diff_tool_problem():
+        return Finding("broken", "claude", problem)
+    return Finding("ok", "claude", program)
+
+
+def _proxies() -> Finding:
+    if names := proxies.in_the_way(os.environ):
+        return Finding(
+            "note",
+            "proxy",
+            f"{', '.join(names)} would take the connection to 127.0.0.1 too",
+            "`run` makes an exception. For a plain `claude --ide`, add 127.0.0.1 to no_proxy.",
+        )
+    return Finding("ok", "proxy", "None stands before 127.0.0.1")
