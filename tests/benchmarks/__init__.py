@@ -1,0 +1,1 @@
+"""Long runs that report figures. Each has a short run among the tests."""
