@@ -10,7 +10,7 @@ from nvim_bridge import routing
 from nvim_bridge.editor import Editor
 from nvim_bridge.editors import Editors
 from nvim_bridge.routing import Origin
-from protocol.editor import Ended, Ending, ShownPreview
+from protocol.editor import ChangeStatus, Ended, Ending, ShownPreview
 from protocol.errors import EditorError
 
 _SEARCH_SECONDS = 2.0
@@ -31,6 +31,7 @@ class Offer:
 class Bridge:
     def __init__(self, pidfiles: Path) -> None:
         self.editors = Editors(pidfiles, self._editors_changed, self._heard)
+        self._changes: dict[str, ChangeStatus] = {}
         self.on_change: list[Callable[[], None]] = []
         # Takes what Lua reports: its name and its fields.
         self.on_report: list[Callable[[Editor, str, dict[str, Any]], Awaitable[None]]] = []
@@ -61,6 +62,15 @@ class Bridge:
         """Any Neovim may have the file open, not only the one that showed its preview."""
         for editor in self.editors.attached:
             editor.expect(str(path))
+
+    def mark(self, path: Path, status: ChangeStatus | None) -> None:
+        """Every Neovim hears of every change: any file tree may have the file in it."""
+        if status:
+            self._changes[str(path)] = status
+        else:
+            self._changes.pop(str(path), None)
+        for editor in self.editors.attached:
+            editor.indicate(self._changes)
 
     def holder(self, preview_id: str) -> Editor | None:
         offer = self._offers.get(preview_id)
@@ -98,6 +108,8 @@ class Bridge:
     def _editors_changed(self) -> None:
         for offer in self._offers.values():
             self._place(offer)
+        for editor in self.editors.attached if self._changes else []:
+            editor.indicate(self._changes)
         for listener in self.on_change:
             listener()
 

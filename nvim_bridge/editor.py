@@ -5,14 +5,23 @@ import itertools
 import os
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import structlog
 
 from nvim_bridge.connection import Connection
-from protocol.editor import EditorState, Ended, Notice, Reply, ShownPreview, Sync
+from protocol.editor import (
+    Change,
+    ChangeStatus,
+    EditorState,
+    Ended,
+    Notice,
+    Reply,
+    ShownPreview,
+    Sync,
+)
 from protocol.errors import EditorError
 from protocol.limits import PENDING_PREVIEWS
 
@@ -39,6 +48,8 @@ class Editor:
         self._ended: list[Ended] = []
         self._writes: deque[str] = deque(maxlen=PENDING_PREVIEWS)
         self._notices: deque[Notice] = deque(maxlen=PENDING_PREVIEWS)
+        self._changes: Mapping[str, ChangeStatus] = {}
+        self._changes_sent: dict[str, ChangeStatus] = {}
         self._behind, self.in_sync = asyncio.Event(), asyncio.Event()
         self.in_sync.set()
         self._overdue: set[asyncio.Future[Any]] = set()
@@ -68,6 +79,10 @@ class Editor:
         self._writes.append(path)
         self._changed()
 
+    def indicate(self, changes: Mapping[str, ChangeStatus]) -> None:
+        self._changes = changes
+        self._changed()
+
     def tell(self, notice: Notice) -> None:
         self._notices.append(notice)
         self._changed()
@@ -83,9 +98,13 @@ class Editor:
             ended=self._ended,
             writes=list(self._writes),
             notices=list(self._notices),
-            changes=[],
+            changes=[
+                Change(path=path, status=self._changes.get(path))
+                for path in {**self._changes_sent, **self._changes}
+                if self._changes.get(path) != self._changes_sent.get(path)
+            ],
         )
-        self._ended = []
+        self._ended, self._changes_sent = [], dict(self._changes)
         self._writes.clear()
         self._notices.clear()
         return sync

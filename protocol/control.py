@@ -1,7 +1,8 @@
 """The control socket's messages: JSON-RPC, one to a line."""
 
 from protocol.base import Model, PathText, ShortText, Text
-from protocol.editor import Status
+from protocol.editor import ChangeStatus, Status
+from protocol.policy import Gate
 
 
 class Hello(Model):
@@ -85,7 +86,10 @@ class DaemonStatus(Model):
     port: int
     lockfiles: list[str]
     workspaces: list[str]
+    # Absent unless it was switched for this daemon; config.toml holds the gate then.
+    gate: Gate | None
     previews: list[PreviewSummary]
+    changes: dict[str, ChangeStatus]
     editors: list[EditorSummary]
     editor_problems: list[EditorProblem]
     agents: list[AgentSummary]

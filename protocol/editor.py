@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from protocol.base import Model, Text
+from protocol.policy import Gate
 
 Status = Literal["modified", "created"]
 ChangeStatus = Literal[Status, "deleted", "bash_modified", "bash_created"]
@@ -66,8 +67,19 @@ class EditorState(Model):
     focused: bool
 
 
+class Comment(Model):
+    """Lines count from 1, in the proposal as it was corrected."""
+
+    line: int
+    end_line: int
+    text: Text
+    # The lines as they read when the comment was made.
+    quote: Text
+
+
 class Accept(Model):
     id: str
+    comments: list[Comment] = []
     # Absent when the proposal is untouched.
     text: Text | None = None
     force: bool = False
@@ -75,7 +87,13 @@ class Accept(Model):
 
 class Reject(Model):
     id: str
+    comments: list[Comment] = []
     reason: Text | None = None
+
+
+class SwitchGate(Model):
+    # Absent for "the other one".
+    gate: Gate | None = None
 
 
 class ShowFailed(Model):

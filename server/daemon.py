@@ -20,6 +20,8 @@ from server.ide.agent import Services
 from server.ide.endpoint import IdeEndpoint
 from server.ide.lockfiles import Lockfiles, remove_if_ours
 from server.neovim import NeovimReviewer
+from server.policy import Policy
+from server.review.changes import Changes
 from server.review.preview import Preview
 from server.review.registry import Registry
 from server.workspaces import Workspaces
@@ -55,14 +57,16 @@ class Daemon:
 
     def __init__(self) -> None:
         self._registry, self._workspaces = Registry(), Workspaces()
+        self._changes, self._policy = Changes(), Policy()
         self._bridge = Bridge(paths.state_folder() / "editors")
         self._ide = IdeEndpoint(Services(self._registry, self._bridge, self._workspaces))
         self._stopping = asyncio.Event()
         neovim = NeovimReviewer(
-            self._registry, self._bridge, self._ide.selected, self._ide.mentioned
+            self._registry, self._policy, self._bridge, self._ide.selected, self._ide.mentioned
         )
-        self._registry.on_open += [_log_opened, neovim.opened]
-        self._registry.on_end += [_log_ended, neovim.ended]
+        self._registry.on_open += [_log_opened, neovim.opened, self._changes.follow]
+        self._registry.on_end += [_log_ended, neovim.ended, self._changes.follow]
+        self._changes.on_change.append(self._bridge.mark)
         self._bridge.on_report.append(neovim.heard)
         self._bridge.on_change.append(self._follow_editors)
 
@@ -94,6 +98,8 @@ class Daemon:
         control = ControlEndpoint(
             Controls(
                 self._registry,
+                self._changes,
+                self._policy,
                 self._bridge,
                 self._workspaces,
                 port,

@@ -1,15 +1,23 @@
-"""Accepting, as every reviewer does it."""
+"""Deciding, as every reviewer does it."""
 
 import asyncio
+from collections.abc import Sequence
 
+from protocol import editor
 from protocol.errors import FileChangedError
 from server.review.files import change_since
-from server.review.preview import Accepted
+from server.review.preview import Accepted, Comment, Preview, Rejected
 from server.review.registry import Registry
 
 
 async def accept(
-    registry: Registry, preview_id: str, lines: str | None, *, force: bool, reviewer: str
+    registry: Registry,
+    preview_id: str,
+    lines: str | None,
+    *,
+    force: bool,
+    reviewer: str,
+    comments: Sequence[editor.Comment] = (),
 ) -> None:
     """Accept the proposal, or `lines` if it was corrected, after a fresh look at the file."""
     preview = registry.get(preview_id)
@@ -19,4 +27,15 @@ async def accept(
         registry.get(preview_id)
         if change:
             raise FileChangedError(change)
-    registry.end(preview, Accepted(preview.final_text(lines), reviewer))
+    registry.end(preview, Accepted(preview.final_text(lines), reviewer, _on(preview, comments)))
+
+
+def reject(
+    registry: Registry, preview_id: str, reason: str | None, comments: Sequence[editor.Comment] = ()
+) -> None:
+    preview = registry.get(preview_id)
+    registry.end(preview, Rejected(reason, _on(preview, comments)))
+
+
+def _on(preview: Preview, comments: Sequence[editor.Comment]) -> tuple[Comment, ...]:
+    return tuple(Comment(preview.path, **comment.model_dump()) for comment in comments)

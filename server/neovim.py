@@ -9,11 +9,12 @@ import structlog
 from nvim_bridge.bridge import Bridge, Offer
 from nvim_bridge.editor import Editor
 from protocol.base import Empty
-from protocol.editor import Accept, Notice, Reject, ShowFailed
+from protocol.editor import Accept, Notice, Reject, ShowFailed, SwitchGate
 from protocol.errors import CallError
 from protocol.tools import Mention, Selection
 from server import decisions
-from server.review.preview import Aborted, Accepted, Preview, Rejected, Withdrawn
+from server.policy import Policy
+from server.review.preview import Aborted, Accepted, Preview, Withdrawn
 from server.review.registry import Registry
 from server.rpc import Methods
 
@@ -24,11 +25,12 @@ class NeovimReviewer:
     def __init__(
         self,
         registry: Registry,
+        policy: Policy,
         bridge: Bridge,
         selected: Callable[[Editor, Selection], None],
         mentioned: Callable[[Editor, Mention], None],
     ) -> None:
-        self.registry, self._bridge = registry, bridge
+        self.registry, self.policy, self._bridge = registry, policy, bridge
         self.selected, self.mentioned = selected, mentioned
 
     def opened(self, preview: Preview) -> None:
@@ -64,14 +66,20 @@ _reports = Methods[_Source]()
 
 @_reports.add("accept", Accept)
 async def _accept(source: _Source, report: Accept) -> Empty:
-    registry, address = source.reviewer.registry, source.editor.address
-    await decisions.accept(registry, report.id, report.text, force=report.force, reviewer=address)
+    await decisions.accept(
+        source.reviewer.registry,
+        report.id,
+        report.text,
+        force=report.force,
+        reviewer=source.editor.address,
+        comments=report.comments,
+    )
     return Empty()
 
 
 @_reports.add("reject", Reject)
 async def _reject(source: _Source, report: Reject) -> Empty:
-    source.reviewer.registry.end_by_id(report.id, Rejected(report.reason))
+    decisions.reject(source.reviewer.registry, report.id, report.reason, report.comments)
     return Empty()
 
 
@@ -79,6 +87,13 @@ async def _reject(source: _Source, report: Reject) -> Empty:
 async def _failed(source: _Source, report: ShowFailed) -> Empty:
     cause = f"Neovim could not show the preview: {report.cause}"
     source.reviewer.registry.end_by_id(report.id, Aborted(cause))
+    return Empty()
+
+
+@_reports.add("gate", SwitchGate)
+async def _gate(source: _Source, report: SwitchGate) -> Empty:
+    gate = source.reviewer.policy.switch(report.gate)
+    source.editor.tell(Notice(text=f'gate = "{gate}", for agents started from now', warning=False))
     return Empty()
 
 

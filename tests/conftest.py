@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.review import Review  # noqa: E402
 from tests.support.world import World  # noqa: E402
 
 settings.register_profile(
@@ -47,3 +48,25 @@ def start_nvim(world, daemon):
 @pytest.fixture
 def nvim(start_nvim):
     return start_nvim()
+
+
+@pytest.fixture
+def layout():
+    return "inline"
+
+
+@pytest.fixture
+def exists():
+    return True
+
+
+@pytest.fixture
+def start_review(world, daemon, layout, exists):
+    return lambda *arguments, **options: Review(
+        world, daemon, *arguments, **{"layout": layout, "exists": exists, **options}
+    )
+
+
+@pytest.fixture
+def review(start_review):
+    return start_review()

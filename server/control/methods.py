@@ -11,7 +11,9 @@ from nvim_bridge.editor import Editor
 from protocol import control
 from protocol.base import Empty, Model
 from server import VERSION, decisions
-from server.review.preview import Caller, Preview, Rejected
+from server.policy import Policy
+from server.review.changes import Changes
+from server.review.preview import Caller, Preview
 from server.review.registry import Registry
 from server.rpc import Methods
 from server.workspaces import Workspaces
@@ -20,6 +22,8 @@ from server.workspaces import Workspaces
 @dataclass(frozen=True)
 class Controls:
     registry: Registry
+    changes: Changes
+    policy: Policy
     bridge: Bridge
     workspaces: Workspaces
     port: int
@@ -61,7 +65,9 @@ def _describe(daemon: Controls) -> control.DaemonStatus:
         port=daemon.port,
         lockfiles=[str(path) for path in daemon.lockfiles],
         workspaces=daemon.workspaces.all(),
+        gate=daemon.policy.switched,
         previews=[_preview(daemon, preview) for preview in daemon.registry.pending()],
+        changes={str(path): status for path, status in daemon.changes.all().items()},
         editors=[_editor(editor) for editor in editors.attached],
         editor_problems=[
             control.EditorProblem(address=address, problem=problem)
@@ -118,9 +124,8 @@ async def _accept(daemon: Controls, params: control.AcceptPreview) -> Model:
 
 @methods.add("reject", control.RejectPreview)
 async def _reject(daemon: Controls, params: control.RejectPreview) -> Model:
-    preview = daemon.registry.get(params.id)
-    summary = _preview(daemon, preview)
-    daemon.registry.end(preview, Rejected(params.reason))
+    summary = _preview(daemon, daemon.registry.get(params.id))
+    decisions.reject(daemon.registry, params.id, params.reason)
     return summary
 
 

@@ -13,17 +13,30 @@ from server.review.text import Form, differences, to_lines
 
 
 @dataclass(frozen=True)
+class Comment:
+    """What the person said about some lines of a proposal."""
+
+    path: Path
+    line: int
+    end_line: int
+    text: str = field(repr=False)
+    quote: str = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Accepted:
     ending: ClassVar[Ending] = "accepted"
     text: str = field(repr=False)
     # Where the person decided, such as a Neovim's address.
     reviewer: str
+    comments: tuple[Comment, ...] = ()
 
 
 @dataclass(frozen=True)
 class Rejected:
     ending: ClassVar[Ending] = "rejected"
     reason: str | None = None
+    comments: tuple[Comment, ...] = ()
 
 
 @dataclass(frozen=True)

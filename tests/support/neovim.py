@@ -1,5 +1,6 @@
 import itertools
 import os
+import shlex
 import shutil
 import signal
 
@@ -29,7 +30,7 @@ _SNAPSHOT = """
 local function values(scope, where)
   local found = {}
   for name, info in pairs(vim.api.nvim_get_all_options_info()) do
-    if info.scope == scope and name ~= "scroll" then
+    if info.scope == scope and name ~= "scroll" and vim.fn.exists("+" .. name) == 1 then
       found[name] = vim.api.nvim_get_option_value(name, where)
     end
   end
@@ -62,18 +63,26 @@ def nvim_program():
 
 
 class Neovim(Terminal):
-    """Plain `nvim` in a terminal: no plugin and no --listen. `init` is the user's Lua."""
+    """Plain `nvim` in a terminal: no plugin and no --listen. `init` is the user's Lua.
 
-    def __init__(self, scratch, *arguments, init="", cwd=None, env=None, size=(100, 30)):
+    With `shell` it is the job of an interactive shell, and so can be suspended.
+    """
+
+    def __init__(
+        self, scratch, *arguments, init="", cwd=None, env=None, size=(100, 30), shell=False
+    ):
         config = scratch.root / f"init-{next(_numbers)}.lua"
         config.write_text(_INIT + init)
         told = config.with_suffix(".address")
+        command = [nvim_program(), "--clean", "-u", config, *arguments]
         super().__init__(
-            [nvim_program(), "--clean", "-u", config, *arguments],
+            ["/bin/sh", "-i"] if shell else command,
             cwd=cwd or scratch.workspace,
             env=scratch.environ({"TEST_ADDRESS": told, **(env or {})}),
             size=size,
         )
+        if shell:
+            self.type(shlex.join(map(str, command)) + "\r")
         until(told.exists, self.screen)
         self.address = told.read_text().strip()
         self.api = pynvim.attach("socket", path=self.address)

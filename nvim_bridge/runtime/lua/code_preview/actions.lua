@@ -47,7 +47,8 @@ end
 ---@type code_preview.Action
 function M.reject(current, request)
   if request.text then
-    return decide.reject(current.preview, request.text)
+    decide.reject(current.preview, request.text)
+    return
   end
   vim.ui.input({ prompt = "Reject, because: " }, function(reason)
     if reason then
@@ -62,7 +63,8 @@ function M.drop(current, request)
   local choice =
     { side = side_of_cursor(current), first = first, last = last, whole_hunks = not request.range }
   if not (view.has_cursor(current) and drop.lines(current.preview, choice)) then
-    return notices.warn("there is no change here to drop")
+    notices.warn("there is no change here to drop")
+    return
   end
   if choice.side == "old" then
     -- `u` works in the proposal.
@@ -75,7 +77,8 @@ end
 function M.comment(current, request)
   local preview = current.preview
   if vim.api.nvim_get_current_buf() ~= preview.buf then
-    return notices.warn("comments go on lines of the proposal")
+    notices.warn("comments go on lines of the proposal")
+    return
   end
   local first, last = unpack(request.range or { vim.fn.line("."), vim.fn.line(".") })
   local existing = comments.at(preview, first)
@@ -101,7 +104,8 @@ function M.comment(current, request)
     end
   end
   if request.text and request.text ~= "" then
-    return take(request.text)
+    take(request.text)
+    return
   end
   vim.ui.input({ prompt = "Comment: ", default = existing and existing.text }, take)
 end
@@ -120,7 +124,8 @@ local function move(current, steps)
     end
   end
   if not beyond[1] then
-    return notices.say("no more hunks " .. (steps > 0 and "below" or "above"))
+    notices.say("no more hunks " .. (steps > 0 and "below" or "above"))
+    return
   end
   vim.cmd("normal! m'")
   current.renderer.jump(current, beyond[math.min(math.abs(steps), #beyond)])
@@ -140,7 +145,7 @@ end
 function M.layout(current, request)
   local name = request.text ~= "" and request.text or nil
   local place = vim.fn.index(config.LAYOUTS, current.layout) + 1
-  state.layout = name or config.LAYOUTS[place % #config.LAYOUTS + 1]
+  state.switched.layout = name or config.LAYOUTS[place % #config.LAYOUTS + 1]
   current.stale, state.asked_for = true, current.preview
   queue.wake()
 end

@@ -1,5 +1,4 @@
 -- Everything that Neovim tells us. Handlers take note and wake the queue; they change no window.
-local compat = require("code_preview.compat")
 local consent = require("code_preview.consent")
 local corrections = require("code_preview.corrections")
 local decide = require("code_preview.decide")
@@ -24,11 +23,13 @@ local AWAY_MILLISECONDS = 1000
 ---@param callback function
 ---@param pattern? string
 local function on(names, callback, pattern)
-  vim.api.nvim_create_autocmd(compat.known_events(type(names) == "table" and names or { names }), {
-    group = "code_preview",
-    pattern = pattern,
-    callback = callback,
-  })
+  for _, name in ipairs(type(names) == "table" and names or { names }) do
+    -- SafeState and SessionWritePost are newer than the oldest Neovim that is supported.
+    if vim.fn.exists("##" .. name) == 1 then
+      local handler = { group = "code_preview", pattern = pattern, callback = callback }
+      vim.api.nvim_create_autocmd(name, handler)
+    end
+  end
 end
 
 ---@param key string
@@ -155,7 +156,7 @@ function M.define()
   on("BufUnload", on_unload, proposal.PATTERN)
   on("CmdlineEnter", consent.on_cmdline_enter, ":")
   on("CmdlineLeave", consent.on_cmdline_leave, ":")
-  on({ "SafeState", "QuitPre" }, consent.withdraw)
+  on("SafeState", consent.withdraw)
   on("VimLeavePre", on_exit)
   on({ "FocusGained", "FocusLost", "VimSuspend", "VimResume" }, on_presence)
   on({ "UIEnter", "UILeave", "DirChanged" }, on_presence)

@@ -24,9 +24,11 @@ local function send(request)
   local named = request.text ~= "" and vim.fn.fnamemodify(request.text, ":p") or nil
   local path = named or editor.file_path(0)
   if not path then
-    return notices.warn("this buffer is not a file")
+    notices.warn("this buffer is not a file")
+    return
   elseif vim.fn.getftype(path) == "" then
-    return notices.warn(path .. " is not on disk, where the agent reads it")
+    notices.warn(path .. " is not on disk, where the agent reads it")
+    return
   end
   local range = request.range or {}
   report("mention", {
@@ -45,9 +47,11 @@ local function recover()
   end
   local all = corrections.kept()
   if #all == 0 then
-    return notices.say("no corrections are kept")
+    notices.say("no corrections are kept")
+    return
   elseif #all == 1 then
-    return open(all[1])
+    open(all[1])
+    return
   end
   vim.ui.select(all, {
     prompt = "Corrections that were not applied",
@@ -59,12 +63,9 @@ end
 
 ---@param request code_preview.Request
 local function visible_only(request)
-  local now = state.visible_only
-  if now == nil then
-    now = config.get("visible_only")
-  end
-  state.visible_only = request.text == "on" or (request.text == "" and not now)
-  notices.say("visible-only mode is " .. (state.visible_only and "on" or "off"))
+  local on = request.text == "on" or (request.text == "" and not config.get("visible_only"))
+  state.switched.visible_only = on
+  notices.say("visible-only mode is " .. (on and "on" or "off"))
   queue.wake()
 end
 

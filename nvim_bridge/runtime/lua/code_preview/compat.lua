@@ -17,12 +17,4 @@ return {
     ---@diagnostic disable-next-line: missing-parameter
     return select(2, vim.str_utfindex(prefix))
   end,
-
-  ---@param names string[]
-  ---@return string[]
-  known_events = function(names)
-    return vim.tbl_filter(function(name)
-      return vim.fn.exists("##" .. name) == 1
-    end, names)
-  end,
 }

@@ -109,6 +109,9 @@ end
 ---@param name string
 ---@return any
 function M.get(name)
+  if state.switched[name] ~= nil then
+    return state.switched[name]
+  end
   local value = vim.g.code_preview
   for part in name:gmatch("[^.]+") do
     if type(value) ~= "table" then

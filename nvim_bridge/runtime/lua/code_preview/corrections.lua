@@ -31,7 +31,7 @@ end
 ---@param path string
 ---@param data string
 local function write(path, data)
-  vim.fn.mkdir(folder(), "p", tonumber("700", 8))
+  vim.fn.mkdir(folder(), "p", "0700")
   local file = assert(uv.fs_open(path .. ".part", "w", tonumber("600", 8)))
   local written, failure = uv.fs_write(file, data)
   assert(uv.fs_close(file))

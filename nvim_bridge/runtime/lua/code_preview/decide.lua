@@ -14,7 +14,8 @@ local M = {}
 ---@param fields table
 local function send(preview, name, fields)
   if preview.ending then
-    return notices.warn("too late: this preview is no longer pending")
+    notices.warn("too late: this preview is no longer pending")
+    return
   elseif preview.sent then
     return
   end

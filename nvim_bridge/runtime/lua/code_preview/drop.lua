@@ -83,7 +83,8 @@ end
 function M.lines(preview, choice)
   local all, dropped = proposal.hunks(preview), false
   local empty = preview.text == ""
-  local count = vim.api.nvim_buf_line_count(choice.side == "old" and preview.old_buf or preview.buf)
+  local buf = assert(choice.side == "old" and preview.old_buf or preview.buf)
+  local count = vim.api.nvim_buf_line_count(buf)
   -- From the bottom up, so that the numbers of the hunks above stay true.
   for index = #all, 1, -1 do
     local hunk = all[index]

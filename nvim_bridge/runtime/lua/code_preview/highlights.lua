@@ -43,6 +43,7 @@ end
 
 function M.define()
   for name, targets in pairs(M.LINKS) do
+    ---@type string[]
     local choices = type(targets) == "table" and targets or { targets }
     local defined = vim.tbl_filter(function(target)
       return next(resolved(target)) ~= nil

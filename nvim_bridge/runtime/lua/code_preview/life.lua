@@ -100,8 +100,9 @@ local function settle_corrections(preview)
     local buf = corrections.to_buffer(preview)
     notices.warn(("your corrections were not applied; they are in buffer %d"):format(buf))
   elseif preview.ending ~= "moved" then
-    local message = "corrections not applied; :CodePreview recover has them (%s was %s)"
-    notices.warn(message:format(preview.display_path, ENDINGS[preview.ending]))
+    -- The second is the one that stays on the screen, and it must fit there.
+    notices.say(("%s was %s"):format(preview.display_path, ENDINGS[preview.ending]))
+    notices.warn("corrections not applied; :CodePreview recover has them")
   end
 end
 

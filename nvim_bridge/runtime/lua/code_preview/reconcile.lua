@@ -35,11 +35,7 @@ end
 ---@param preview code_preview.Preview
 ---@return boolean
 local function is_wanted_here(preview)
-  local visible_only = state.visible_only
-  if visible_only == nil then
-    visible_only = config.get("visible_only")
-  end
-  if not visible_only or preview.opened then
+  if not config.get("visible_only") or preview.opened then
     return true
   end
   local buf = editor.loaded_buffer(preview.path)

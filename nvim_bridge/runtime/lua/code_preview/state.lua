@@ -70,8 +70,7 @@
 ---@field view? code_preview.View
 ---@field asked_for? code_preview.Preview
 ---@field carry_focus? boolean A preview closed under the cursor, and the next takes its place.
----@field layout? string Chosen with the layout key, for the rest of this Neovim's life.
----@field visible_only? boolean
+---@field switched table<string, any> Options set by a key or a command, until Neovim exits.
 ---@field reconciling? boolean
 ---@field notices { text: string, level: integer }[]
 ---@field timers table<string, uv.uv_timer_t>
@@ -96,6 +95,7 @@ registry.code_preview = registry.code_preview
     writes = {},
     selection = {},
     reported = {},
+    switched = {},
   }
 
 ---@type code_preview.State

@@ -21,10 +21,10 @@ local function load(path)
   return buf
 end
 
----The first and last byte to select, counted from 1.
+---The first and last place to select, each as a cursor position.
 ---@param buf integer
 ---@param request code_preview.OpenFile
----@return integer[]?
+---@return integer[][]?
 ---@return string? missing
 local function find(buf, request)
   local text = table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, true), "\n")

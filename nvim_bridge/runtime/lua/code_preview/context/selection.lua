@@ -36,7 +36,7 @@ local function region_here()
   end
   local region = { buf = vim.api.nvim_get_current_buf(), kind = kind, from = from, to = to }
   if kind == "\22" then
-    local ends = { vim.fn.virtcol("v"), vim.fn.virtcol(".") }
+    local ends = vim.tbl_map(vim.fn.virtcol, { "v", "." })
     local to_end = vim.fn.winsaveview().curswant == vim.v.maxcol
     region.columns = { math.min(unpack(ends)), to_end and 1e6 or math.max(unpack(ends)) }
   end

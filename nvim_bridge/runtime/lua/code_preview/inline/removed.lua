@@ -41,14 +41,12 @@ local function wrap(rows, index, line, width, tabstop)
       rows[#rows + 1], from = { index, from, from + width - 1 }, from + width
     end
   elseif #line * tabstop > width or tabstop < 4 then
-    for at, character in line:gmatch("()(.[\128-\191]*)") do
+    local at = 1
+    for character in line:gmatch(".[\128-\191]*") do
       if column + cells(character, tabstop, column) > width then
-        rows[#rows + 1], from, column =
-          { index, from, at - 1 },
-          at, --[[@as integer]]
-          0
+        rows[#rows + 1], from, column = { index, from, at - 1 }, at, 0
       end
-      column = column + cells(character, tabstop, column)
+      at, column = at + #character, column + cells(character, tabstop, column)
     end
   end
   rows[#rows + 1] = { index, from, #line }

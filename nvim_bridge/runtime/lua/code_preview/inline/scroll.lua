@@ -55,11 +55,9 @@ local function scroll(view, key, redraw)
   local block = vim.api.nvim_get_current_win() == view.win and engaged(view, step > 0)
   if not block then
     local count = vim.v.count > 0 and tostring(vim.v.count) or ""
-    return vim.api.nvim_feedkeys(
-      count .. vim.api.nvim_replace_termcodes(key, true, true, true),
-      "in",
-      false
-    )
+    local keys = count .. vim.api.nvim_replace_termcodes(key, true, true, true)
+    vim.api.nvim_feedkeys(keys, "in", false)
+    return
   end
   local rows = math.abs(step) >= 1 and math.abs(step)
     or math.ceil(math.abs(step) * (block.room - 2))

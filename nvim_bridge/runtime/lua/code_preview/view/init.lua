@@ -81,7 +81,7 @@ end
 ---@param focus boolean
 ---@return code_preview.View
 local function build(preview, focus)
-  local name = state.layout or config.get("layout")
+  local name = config.get("layout")
   local layout, before = layouts[name], arrangement.remember()
   local wish = { own_tab = layout.own_tab, panes = layout.renderer.panes }
   local win, panes = placement.open(preview.buf, wish, focus)
@@ -110,7 +110,7 @@ end
 ---@return code_preview.View
 function M.open(preview, focus)
   highlights.define()
-  if layouts[state.layout or config.get("layout")].renderer.panes > 1 then
+  if layouts[config.get("layout")].renderer.panes > 1 then
     proposal.load_original(preview)
   end
   return editor.quietly(function()
