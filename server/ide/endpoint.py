@@ -24,6 +24,19 @@ log = structlog.get_logger()
 _CLOSE_SECONDS = 1.0
 
 
+class _Connection(ServerConnection):
+    """Ends soon after a close frame or a bad frame, even if the agent keeps its end open.
+
+    websockets leaves that to its pings, which are off, and no answer can reach the agent any more.
+    """
+
+    def data_received(self, data: bytes) -> None:
+        was_closing = self.protocol.close_expected()
+        super().data_received(data)
+        if self.protocol.close_expected() and not was_closing:
+            self.loop.call_later(_CLOSE_SECONDS, self.transport.abort)
+
+
 async def _flush(agent: Agent, socket: ServerConnection) -> None:
     try:
         # The pong comes after whatever calls are still on their way.
@@ -91,6 +104,7 @@ class IdeEndpoint:
             port,
             subprotocols=[Subprotocol(mcp.SUBPROTOCOL)],
             process_request=self._admit,
+            create_connection=_Connection,
             max_size=MESSAGE_BYTES,
             max_queue=2,
             compression=None,
