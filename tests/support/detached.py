@@ -1,0 +1,27 @@
+"""The daemon that `run` starts, which is no child of the test's."""
+
+import json
+
+import psutil
+
+from tests.support.waiting import until
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def daemon_process(scratch):
+    """The daemon of this scratch home, or None."""
+    record = scratch.state / "daemon.json"
+    pid = json.loads(record.read_text())["pid"] if record.exists() else 0
+    return psutil.Process(pid) if pid and psutil.pid_exists(pid) else None
+
+
+def stop_daemon(scratch):
+    if (process := daemon_process(scratch)) and is_alive(process):
+        process.terminate()
+        until(lambda: not is_alive(process))
