@@ -41,6 +41,11 @@ class Agent:
         self._mentions: deque[Mention] = deque()
         self._has_news = asyncio.Event()
 
+    @property
+    def is_placed(self) -> bool:
+        """Until it has said where it runs, it must hear nothing: it may be in another project."""
+        return self.initialized and not (self.offers_roots and self.caller.folder is None)
+
     def select(self, selection: Selection) -> None:
         """Only the latest selection is worth sending, so it replaces one that still waits."""
         self._selection = selection

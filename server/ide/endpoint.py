@@ -91,7 +91,7 @@ class IdeEndpoint:
 
     def _following(self, editor: Editor) -> list[Agent]:
         is_related = self._services.bridge.is_related
-        return [a for a in self._sockets if a.initialized and is_related(editor, a.caller)]
+        return [a for a in self._sockets if a.is_placed and is_related(editor, a.caller)]
 
     def _abort_all(self) -> None:
         for socket in self._sockets.values():

@@ -132,9 +132,9 @@ end
 function M.load(preview, changed)
   local buf, lines = preview.buf or create(preview, "proposed"), hunks.split(preview.text)
   preview.buf = buf
-  preview.plain = math.max(#preview.text, #preview.old) > HIGHLIGHT_BYTES
+  preview.plain = has_long_line(M.old_lines(preview))
     or has_long_line(lines)
-    or has_long_line(M.old_lines(preview))
+    or math.max(#preview.text, #preview.old) > HIGHLIGHT_BYTES
   fill(buf, lines)
   preview.tick = vim.api.nvim_buf_get_changedtick(buf)
   vim.b[buf].code_preview = { id = preview.id, path = preview.path }

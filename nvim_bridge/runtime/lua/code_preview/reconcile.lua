@@ -159,6 +159,10 @@ return function(nested)
   if not wait or not activity.until_idle() or wait > config.get("idle_ms") then
     announce()
   end
+  if state.counted ~= #previews.pending() then
+    state.counted = #previews.pending()
+    vim.cmd("redrawstatus!")
+  end
   changes.publish()
   notices.flush()
   return wait

@@ -71,6 +71,7 @@
 ---@field asked_for? code_preview.Preview
 ---@field carry_focus? boolean A preview closed under the cursor, and the next takes its place.
 ---@field switched table<string, any> Options set by a key or a command, until Neovim exits.
+---@field counted? integer The pending previews when statuslines were last redrawn.
 ---@field reconciling? boolean
 ---@field notices { text: string, level: integer }[]
 ---@field timers table<string, uv.uv_timer_t>

@@ -80,10 +80,10 @@ local function changed_on_disk(buf)
   local probe = vim.api.nvim_create_autocmd("FileChangedShell", {
     buffer = buf,
     callback = function()
-      vim.v.fcs_choice = ""
+      vim.v.fcs_choice, vim.b[buf].code_preview_outdated = "", vim.v.fcs_reason ~= "deleted"
     end,
   })
-  -- Our own FileChangedShellPost handler takes note, of this check and of the person's.
+  -- A change is reported once, so autocommands.lua takes note of the person's checks as well.
   local ok, failure = pcall(vim.api.nvim_command, "checktime " .. buf)
   vim.api.nvim_del_autocmd(probe)
   assert(ok, failure)

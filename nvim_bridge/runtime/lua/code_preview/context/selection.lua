@@ -126,7 +126,8 @@ end
 
 ---A selection outlives Visual mode until the cursor moves: people select, then go to the agent.
 function M.on_move()
-  if not state.channel or vim.bo.buftype ~= "" then
+  -- A terminal's buffer starts as an ordinary one with no name.
+  if not state.channel or vim.bo.buftype ~= "" or vim.api.nvim_buf_get_name(0) == "" then
     return
   end
   local region, held = region_here(), tracked.region
