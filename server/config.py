@@ -3,12 +3,12 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from protocol.errors import CallError
+from protocol.policy import Gate
 
 FORMAT = 1
-Gate = Literal["always", "agent"]
 _KEYS = ("gate", "version")
 
 

@@ -5,9 +5,9 @@ import os
 import sys
 from pathlib import Path
 
+from protocol.policy import Gate
 from server.agents import claude_settings
 from server.agents.integration import Launch
-from server.config import Gate
 
 # First arguments that start no conversation, and so need no wiring.
 _COMMANDS = {

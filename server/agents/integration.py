@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from server.config import Gate
+from protocol.policy import Gate
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from protocol.errors import CallError
+from protocol.policy import Gate
 from server import VERSION, paths, proxies
 from server.cli.lifecycle import join_fields
 from server.cli.output import AddCommand, warn
@@ -18,7 +19,6 @@ from server.control import client
 
 if TYPE_CHECKING:
     from server.agents.integration import Launch
-    from server.config import Gate
 
 _READING_SECONDS = 5
 
@@ -72,7 +72,7 @@ def _cannot_run(name: str) -> int:
     return 127
 
 
-def _launch(name: str, arguments: list[str], gate: "Gate") -> "Launch":
+def _launch(name: str, arguments: list[str], gate: Gate) -> "Launch":
     from server import agents
     from server.agents.integration import Launch
 

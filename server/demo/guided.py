@@ -12,11 +12,11 @@ from server.ide_client import IdeClient
 _READING_SECONDS, _THINKING_SECONDS = 4.0, 1.5
 _WELCOME = (
     f"A scripted agent is about to propose {len(PROPOSALS)} edits to a sample project.",
-    "Each opens here as a diff: :w accepts it, :q rejects it, and you can edit it first.",
+    "Each opens here as a diff, which you can edit. :w accepts it, :q rejects it.",
     "This is a plain `nvim --clean` in a scratch folder. :qa leaves at any time.",
     "",
 )
-_FAREWELL = "With a real agent: open nvim in your project, and run `code-preview run claude` there."
+_FAREWELL = "For the real thing, start nvim and `code-preview run claude` in your project."
 # The advice goes in the status line, which stays in sight when a preview opens in a new tab.
 _SET_UP = """
 if vim.v.vim_did_enter == 0 then return nil end

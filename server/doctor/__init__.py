@@ -21,6 +21,9 @@ def findings() -> Iterator[Finding]:
         yield from editors.without_daemon()
         return
     yield _daemon(status)
+    if gate := status.get("gate"):
+        text = f'gate = "{gate}" was set from Neovim, and outranks config.toml'
+        yield Finding("note", "daemon", text, "`:CodePreview gate` switches it again.")
     lockfile = yield from endpoint.findings(folder, status)
     yield from editors.findings(folder, lockfile)
 

@@ -92,6 +92,13 @@ def test_the_policy(scratch, nvim, text, state, pattern):
     expect(scratch, state, "config", pattern)
 
 
+def test_a_gate_switched_from_neovim(scratch, nvim):
+    nvim.type(":CodePreview gate agent\r")
+    nvim.see('gate = "agent"')
+
+    expect(scratch, "note", "daemon", 'gate = "agent".*outranks config.toml')
+
+
 def test_a_proxy_is_named_but_not_its_password(scratch, nvim):
     env = {"https_proxy": "http://me:hunter2@127.0.0.1:1"}
 

@@ -60,10 +60,11 @@ def test_status_lists_previews_neovims_agents_and_workspaces(scratch, daemon, ag
     nvim.wait_for_preview("proposed")
     (preview,) = daemon.previews()
     (editor,) = json.loads(scratch.cli("status", "--json").stdout)["editors"]
+    path = scratch.workspace / "a.txt"
 
     assert scratch.cli("status").stdout.splitlines()[1:] == [
         "Previews:",
-        f"  {preview['id']}  created   {scratch.workspace}/a.txt  from Tester, in Neovim {nvim.pid}",
+        f"  {preview['id']}  created   {path}  from Tester, in Neovim {nvim.pid}",
         "Neovims:",
         f"  pid {nvim.pid}  {editor['version']}  {scratch.workspace}",
         "Agents:",

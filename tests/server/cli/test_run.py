@@ -125,6 +125,14 @@ def test_with_gate_agent_no_rule_is_added(scratch):
     assert "unknown key 'colour'" in done.stderr
 
 
+def test_a_gate_switched_from_neovim_outranks_the_file(scratch, nvim):
+    scratch.file(scratch.config, 'gate = "always"\n')
+    nvim.type(":CodePreview gate agent\r")
+    nvim.see('gate = "agent"')
+
+    assert launched(scratch)["arguments"] == []
+
+
 def test_a_policy_that_cannot_be_read_starts_nothing(scratch):
     scratch.file(scratch.config, 'gate = "sometimes"\n')
 
