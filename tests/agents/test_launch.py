@@ -128,6 +128,21 @@ def test_where_run_warns_claude_does_ask_in_its_terminal_alone(
     assert nvim.events("Opened") == []
 
 
+@pytest.mark.parametrize(
+    ("mode", "on_disk"), [("auto", GREEN), ("manual", POEM)], ids=["auto", "manual"]
+)
+def test_a_shell_edit_is_never_previewed_and_only_manual_mode_asks(
+    world, nvim, poem, mode, on_disk
+):
+    claude = Claude(world, "--permission-mode", mode)
+
+    claude.ask(("Bash", {"command": "sed -i s/blue/green/ poem.txt"}))
+    claude.terminal.see("Ran 1 shell command" if mode == "auto" else "Do you want to")
+
+    assert poem.read_text() == on_disk
+    assert nvim.events("Opened") == []
+
+
 def test_in_dont_ask_mode_edits_are_refused_as_run_warns(world, nvim, poem):
     claude = Claude(world, "--permission-mode", "dontAsk")
 
