@@ -10,7 +10,7 @@ WITH_NVIM := bin="$$($(FETCH) $(NEOVIM))" && PATH="$$bin:$$PATH"
 AGENTS := .tools/agents/installed
 LUA := nvim_bridge/runtime
 
-.PHONY: demo test test-neovims test-agents mutants soak lint format
+.PHONY: demo test test-neovims test-agents mutants soak picture lint format
 
 demo: $(ENV)
 	@$(WITH_NVIM) $(BIN)/code-preview demo
@@ -34,6 +34,9 @@ mutants: $(ENV)
 
 soak: $(ENV)
 	$(BIN)/python -m tests.benchmarks.soak $(ARGS)
+
+picture: $(ENV)
+	$(WITH_NVIM) $(BIN)/python -m tests.pictures.review docs/review.svg
 
 lint: $(ENV)
 	$(BIN)/ruff check

@@ -1,8 +1,10 @@
 """Finds the user's Neovims, talks to them, and makes them reviewers."""
 
 import os
+from pathlib import Path
 
 OLDEST_NEOVIM = (0, 9, 5)
+RUNTIME = Path(__file__).resolve().parent / "runtime"
 
 
 def addresses_in_environment() -> list[str]:

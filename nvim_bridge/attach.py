@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-from nvim_bridge import OLDEST_NEOVIM
+from nvim_bridge import OLDEST_NEOVIM, RUNTIME
 from nvim_bridge.connection import Connection
 from protocol.editor import EditorState
 from protocol.errors import EditorError
-
-RUNTIME = Path(__file__).resolve().parent / "runtime"
 
 # A Neovim that nobody looks at (a plugin's job, a script) is left untouched. One that is still
 # starting is left until it has: plugin managers reset 'runtimepath'.

@@ -77,17 +77,18 @@ class Comment(Model):
     quote: Text
 
 
-class Accept(Model):
+class Decision(Model):
     id: str
-    comments: list[Comment] = []
+    comments: list[Comment] = Field(default_factory=list)
+
+
+class Accept(Decision):
     # Absent when the proposal is untouched.
     text: Text | None = None
     force: bool = False
 
 
-class Reject(Model):
-    id: str
-    comments: list[Comment] = []
+class Reject(Decision):
     reason: Text | None = None
 
 

@@ -1,12 +1,15 @@
 """Where the program's files live."""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
 import platformdirs
 
 NAME = "code-preview"
+# Isolated, since a project may have packages of its own with our top-level names.
+OWN_COMMAND = (sys.executable, "-I", "-m", "server")
 
 
 def state_folder() -> Path:
@@ -27,13 +30,14 @@ def lockfile_folders() -> list[Path]:
     return [Path(root, "ide").absolute() for root in roots if root]
 
 
-def write_private(path: Path, text: str) -> None:
+def write_private(path: Path, text: str, mode: int = 0o600) -> None:
     """Replace a file in one step, with one that only this user can read."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
     try:
         with os.fdopen(handle, "w", encoding="utf-8") as file:
             file.write(text)
+        Path(name).chmod(mode)
         Path(name).replace(path)
     finally:
         Path(name).unlink(missing_ok=True)

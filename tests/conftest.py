@@ -4,12 +4,21 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.review import Review  # noqa: E402
+from tests.support.terminal import RUNNING  # noqa: E402
 from tests.support.world import World  # noqa: E402
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.failed:
+        report.sections += [("screen", terminal.screen()) for terminal in RUNNING]
+    return report
 
 
 @pytest.fixture

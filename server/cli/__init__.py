@@ -3,13 +3,16 @@
 import argparse
 import os
 import sys
+import threading
+import time
 
 from protocol.errors import CallError
 from server import VERSION
-from server.cli import demo, doctor, lifecycle, review, run
+from server.cli import demo, doctor, install, lifecycle, review, run, start
 from server.cli.output import warn
 
-GROUPS = (run, lifecycle, review, doctor, demo)
+GROUPS = (run, start, lifecycle, review, install, doctor, demo)
+_THREAD_SECONDS = 0.5
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -37,4 +40,15 @@ def main(argv: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        _let_threads_end()
     return code
+
+
+def _let_threads_end() -> None:
+    """Python can crash if a Neovim's thread wakes, inside pynvim's greenlet, while it exits."""
+    deadline = time.monotonic() + _THREAD_SECONDS
+    for thread in threading.enumerate():
+        if thread.daemon:
+            # That of a suspended Neovim never ends, but does not wake either.
+            thread.join(max(0, deadline - time.monotonic()))

@@ -7,7 +7,8 @@ from tests.support.waiting import until
 
 DIAGNOSE = """
 vim.diagnostic.set(vim.api.nvim_create_namespace("test"), vim.fn.bufnr(...), {
-  { lnum = 0, col = 7, end_col = 10, message = "undefined", severity = 2, source = "lint", code = 7 },
+  { lnum = 0, col = 7, end_col = 10, message = "undefined", severity = 2,
+    source = "lint", code = 7 },
 })
 """
 

@@ -49,13 +49,11 @@ def test_every_one_of_more_removed_lines_than_rows_can_be_read(review, kept):
     review.nvim.see(r"- line 1 *$")
     seen = set()
     while "200" not in seen:
-        before = review.nvim.screen()
-        seen |= set(re.findall(r"- line (\d+)", before))
+        top = review.nvim.see(r"(?s)- line (\d+).*(more rows: CTRL-E|end of the removed)")
+        seen |= set(re.findall(r"- line (\d+)", top[0]))
         review.nvim.keys("<C-d>")
-        until(
-            lambda before=before: "200" in seen or review.nvim.screen() != before,
-            lambda b=before: b,
-        )
+        if "more rows" in top[2]:
+            review.nvim.see_no(rf"- line {top[1]} *$")
     assert len(seen) == 200
 
 

@@ -26,7 +26,10 @@ def test_the_bar_counts_and_deciding_opens_the_next(review):
 
 
 def test_list_picks_through_ui_select_and_corrections_wait(start_review):
-    picker = "vim.ui.select = function(all, how, take) _G.labels = vim.tbl_map(how.format_item, all); take(all[3]) end"
+    picker = """vim.ui.select = function(all, how, take)
+      _G.labels = vim.tbl_map(how.format_item, all)
+      take(all[3])
+    end"""
     review = start_review(init=picker)
     first, _, third = propose_three(review)
     review.nvim.wait_for_preview("text of a")

@@ -3,6 +3,7 @@ import os
 import shlex
 import shutil
 import signal
+from contextlib import ExitStack
 
 import psutil
 import pynvim
@@ -74,7 +75,7 @@ class Neovim(Terminal):
         config = scratch.root / f"init-{next(_numbers)}.lua"
         config.write_text(_INIT + init)
         told = config.with_suffix(".address")
-        command = [nvim_program(), "--clean", "-u", config, *arguments]
+        command = [nvim_program(), "-i", "NONE", "-u", config, *arguments]
         super().__init__(
             ["/bin/sh", "-i"] if shell else command,
             cwd=cwd or scratch.workspace,
@@ -83,10 +84,13 @@ class Neovim(Terminal):
         )
         if shell:
             self.type(shlex.join(map(str, command)) + "\r")
-        until(told.exists, self.screen)
-        self.address = told.read_text().strip()
-        self.api = pynvim.attach("socket", path=self.address)
-        self.pid = self.api.funcs.getpid()
+        with ExitStack() as unless_it_starts:
+            unless_it_starts.callback(super().close)
+            until(told.exists, self.screen)
+            self.address = told.read_text().strip()
+            self.api = pynvim.attach("socket", path=self.address)
+            self.pid = self.api.funcs.getpid()
+            unless_it_starts.pop_all()
         self._server = psutil.Process(self.pid)
 
     def lua(self, code, *arguments):

@@ -14,7 +14,8 @@ class Scratch:
 
     def __init__(self):
         # Short, since sockets live here; with a space and a %, since users' folders have them.
-        self.root = Path(tempfile.mkdtemp(prefix="c %")).resolve()
+        # No digit follows it: Neovim 0.9 can open no file with such a home.
+        self.root = Path(tempfile.mkdtemp(prefix="c %s")).resolve()
         self.home, self.workspace = self.root / "home", self.root / "project"
         self.runtime, self.tmp = self.root / "run", self.root / "tmp"
         for folder in (self.home, self.workspace, self.runtime, self.tmp):
@@ -29,6 +30,8 @@ class Scratch:
             "XDG_DATA_HOME": str(self.home / ".local/share"),
             "XDG_CACHE_HOME": str(self.home / ".cache"),
             "XDG_RUNTIME_DIR": str(self.runtime),
+            "XDG_CONFIG_DIRS": str(self.root / "none"),
+            "XDG_DATA_DIRS": str(self.root / "none"),
             "TMPDIR": str(self.tmp),
             "PATH": os.defpath,
             "SHELL": "/bin/sh",

@@ -12,6 +12,9 @@ import pyghostty
 
 from tests.support.waiting import PATIENCE, until
 
+# A failed test shows their screens: a prompt there explains most timeouts.
+RUNNING = []
+
 
 class Terminal:
     """A program on a PTY, and the screen that it draws."""
@@ -36,6 +39,7 @@ class Terminal:
         os.close(child)
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
+        RUNNING.append(self)
 
     def _reply(self, data):
         os.write(self._fd, data)
@@ -76,6 +80,7 @@ class Terminal:
 
     def close(self):
         """End the program and the processes that it started."""
+        RUNNING.remove(self)
         if self.process.poll() is None:
             started = psutil.Process(self.process.pid).children(recursive=True)
             self.process.kill()

@@ -100,6 +100,8 @@ function M.comment(current, request)
           { line = first, end_line = last, text = text, quote = quote }
         )
       end
+      -- At once, so that the comment has its mark before the next key moves its line.
+      view.draw(current)
       require("code_preview.life").changed(preview)
     end
   end

@@ -144,6 +144,11 @@ local function define_for_view()
       view.scrolled(state.view)
     end
   end)
+  on("BufWinEnter", function()
+    if vim.bo.filetype == "neo-tree" then
+      require("code_preview.tree.neo_tree").redraw()
+    end
+  end)
   on("ColorScheme", highlights.define)
   on("SessionWritePost", on_session_written)
 end

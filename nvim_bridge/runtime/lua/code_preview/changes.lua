@@ -29,6 +29,9 @@ function M.publish()
       modeline = false,
       data = { paths = paths },
     })
+    if package.loaded["neo-tree"] then
+      require("code_preview.tree.neo_tree").changed(paths)
+    end
   end
 end
 

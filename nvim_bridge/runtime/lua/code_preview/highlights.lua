@@ -29,13 +29,28 @@ local function resolved(name)
   return vim.api.nvim_get_hl(0, { name = name, link = false })
 end
 
+---A fifth of one colour in another.
+---@param colour integer
+---@param paper integer
+---@return integer
+local function wash(colour, paper)
+  local mixed = 0
+  for _, unit in ipairs({ 0x10000, 0x100, 1 }) do
+    local own, under = math.floor(colour / unit) % 256, math.floor(paper / unit) % 256
+    mixed = mixed + math.floor((own + 4 * under) / 5) * unit
+  end
+  return mixed
+end
+
 ---Many schemes give the diff groups a foreground, which would paint over the syntax colours or,
 ---being meant for filler lines, be unreadable. So code is drawn with the background alone.
 ---@param name string
 local function derive_tint(name)
-  local group = resolved(name)
+  local group, paper = resolved(name), resolved("Normal").bg
   if group.bg and not group.reverse then
     group.fg, group.bold, group.nocombine = nil, nil, nil
+  elseif group.fg and paper and not group.reverse then
+    group.bg, group.bold = wash(group.fg, paper), nil
   end
   group.default = nil
   vim.api.nvim_set_hl(0, name .. "Tint", group)

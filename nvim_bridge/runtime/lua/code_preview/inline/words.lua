@@ -34,7 +34,10 @@ local function add(spans, lines, place)
   local number, from, to = unpack(place)
   spans[number] = spans[number] or {}
   local last = spans[number][#spans[number]]
-  if last and not lines[number]:sub(last[2] + 1, from):find("%S") then
+  if last and not lines[number]:sub(1, last[2]):find("%S") and to > from then
+    -- A marked word says more without the indentation before it.
+    last[1], last[2] = from, to
+  elseif last and not lines[number]:sub(last[2] + 1, from):find("%S") then
     last[2] = to
   elseif to > from then
     table.insert(spans[number], { from, to })

@@ -1,0 +1,41 @@
+-- :checkhealth code_preview
+local config = require("code_preview.config")
+local daemon = require("code_preview.daemon")
+local previews = require("code_preview.previews")
+
+local M = {}
+
+local function check_options()
+  vim.health.start("Options")
+  local problems = config.problems()
+  for _, problem in ipairs(problems) do
+    vim.health.warn(problem, "See :help code-preview-options")
+  end
+  if not problems[1] then
+    vim.health.ok("vim.g.code_preview is valid; the layout is " .. config.get("layout"))
+  end
+end
+
+local function check_daemon()
+  vim.health.start("Daemon")
+  if daemon.report("ping") then
+    vim.health.ok(("connected; pending previews here: %d"):format(#previews.pending()))
+  else
+    vim.health.error("not connected", {
+      "Start an agent with `code-preview run claude`, or the daemon with `code-preview start`.",
+      "If it is running, `code-preview doctor` says which link is broken.",
+    })
+  end
+  if vim.env.CLAUDE_CODE_SSE_PORT then
+    vim.health.ok("an agent started in :terminal finds the daemon")
+  else
+    vim.health.info("`code-preview install nvim` wires up the agents started in :terminal")
+  end
+end
+
+function M.check()
+  check_options()
+  check_daemon()
+end
+
+return M

@@ -1,0 +1,29 @@
+"""`start`: the daemon, in the background. Neovim's loader runs it."""
+
+import argparse
+import json
+import os
+
+from server import proxies
+from server.cli.lifecycle import join_fields
+from server.cli.output import AddCommand, say
+
+
+def add_commands(add: AddCommand) -> None:
+    start = add("start", help="start the daemon in the background, or join it")
+    start.add_argument("--json", action="store_true", help="print what agents need to find it")
+    start.set_defaults(handler=_start)
+
+
+def _start(arguments: argparse.Namespace) -> None:
+    from server import agents, nvim_loader
+    from server.cli import detached
+
+    nvim_loader.refresh_launchers(agents.INTEGRATIONS)
+    status = detached.join(join_fields(["."]))
+    if not arguments.json:
+        say(f"The daemon is running (pid {status['pid']}).")
+        return
+    environment = proxies.loopback_exceptions(os.environ)
+    environment["CLAUDE_CODE_SSE_PORT"] = str(status["port"])
+    print(json.dumps({"pid": status["pid"], "environment": environment}))

@@ -1,0 +1,63 @@
+"""The decision as the registry gets it, so the bridge runs in this process."""
+
+import asyncio
+
+import pytest
+
+from nvim_bridge.bridge import Bridge
+from server.neovim import NeovimReviewer
+from server.policy import Policy
+from server.review.files import read_original
+from server.review.preview import Caller, Comment, Preview
+from server.review.registry import Registry
+from tests.support.review import NEW, OLD, every_layout, settings
+
+
+@pytest.fixture
+async def decide(world, scratch, layout, monkeypatch):
+    for name in ("XDG_RUNTIME_DIR", "TMPDIR"):
+        monkeypatch.setenv(name, scratch.env[name])
+    monkeypatch.setattr("tempfile.tempdir", None)
+    registry, bridge = Registry(), Bridge(scratch.folder("pidfiles"))
+    reviewer = NeovimReviewer(registry, Policy(), bridge, lambda *_: None, lambda *_: None)
+    registry.on_open.append(reviewer.opened)
+    registry.on_end.append(reviewer.ended)
+    bridge.on_report.append(reviewer.heard)
+    nvim = await asyncio.to_thread(world.neovim, init=settings(layout=layout))
+    original = read_original(str(scratch.file("app.py", OLD)), None)
+
+    def type_in(keys, shown, ending):
+        nvim.wait_for_preview("welcome")
+        nvim.keys(keys)
+        nvim.see(shown)
+        nvim.keys(ending)
+
+    async def decide(*steps):
+        answer = asyncio.get_running_loop().create_future()
+        registry.open(Preview(Caller(), "tab", original, NEW, answer.set_result))
+        await asyncio.to_thread(type_in, *steps)
+        return await answer
+
+    running = asyncio.create_task(bridge.run())
+    yield decide
+    running.cancel()
+    await asyncio.wait([running])
+
+
+@every_layout
+async def test_a_rejection_carries_its_reason_and_comments(decide, scratch):
+    keys = "gCbe polite<CR>5GVjgCkeep this<CR>"
+    decision = await decide(keys, "(?s)▌ be polite.*▌ 5-6: keep", ":CodePreview reject no | %<CR>")
+    path = scratch.workspace / "app.py"
+    assert decision.reason == "no | %"
+    assert decision.comments == (
+        Comment(path, 2, 2, "be polite", "    return 'welcome ' + name"),
+        Comment(path, 5, 6, "keep this", "def leave():\n    return 'bye'"),
+    )
+
+
+async def test_comments_follow_corrections_and_can_be_removed(decide):
+    keys = "gCfirst<CR>G:CodePreview comment last<CR>2GgC<C-u><CR>ggO# top<Esc>"
+    decision = await decide(keys, r"(?s)# top.*▌ last", ":w<CR>")
+    assert decision.text == "# top\n" + NEW
+    assert [(each.line, each.text) for each in decision.comments] == [(7, "last")]
