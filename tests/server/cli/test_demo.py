@@ -1,6 +1,7 @@
 import os
 import signal
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 import pytest
@@ -11,7 +12,9 @@ from tests.support.scratch import COMMAND
 
 
 @pytest.fixture(autouse=True)
-def nvim_on_path(scratch):
+def surroundings(world, scratch):
+    # The demo's home lies here, and Neovim 0.9 cannot open a file if its home has a % in it.
+    scratch.tmp = scratch.env["TMPDIR"] = Path(world.enter_context(TemporaryDirectory(prefix="c ")))
     scratch.env["PATH"] = f"{Path(nvim_program()).parent}{os.pathsep}{os.defpath}"
 
 

@@ -37,6 +37,13 @@ def test_with_every_link_sound_it_names_them_in_order_and_disturbs_nothing(scrat
     assert nvim.snapshot() == before
 
 
+def test_it_exits_in_good_order_after_asking_many_neovims(world, scratch):
+    for _ in range(6):
+        world.neovim()
+
+    assert [doctor(scratch)[0] for _ in range(10)] == [1] * 10
+
+
 def test_with_no_daemon_it_still_finds_the_neovim_and_starts_nothing(world, scratch):
     nvim = world.neovim()
 
