@@ -18,6 +18,7 @@ from protocol.errors import CallError, InvalidRequestError, LimitError
 from protocol.limits import MESSAGE_BYTES
 from server.control.methods import Controls, methods
 from server.rpc import Dispatcher
+from server.transports import read_in_small_pieces
 
 log = structlog.get_logger()
 
@@ -86,6 +87,7 @@ class ControlEndpoint:
             writer.write(frame.encode() + b"\n")
             await writer.drain()
 
+        read_in_small_pieces(writer.transport)
         self._connections[writer] = asyncio.current_task()
         lines = _lines(reader)
         try:

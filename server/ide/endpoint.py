@@ -18,6 +18,7 @@ from protocol.limits import MESSAGE_BYTES
 from protocol.tools import Mention, Selection
 from server.ide.agent import Agent, Services
 from server.ide.handshake import methods
+from server.transports import read_in_small_pieces
 
 log = structlog.get_logger()
 
@@ -127,6 +128,7 @@ class IdeEndpoint:
         return None
 
     async def _hold(self, socket: ServerConnection) -> None:
+        read_in_small_pieces(socket.transport)
         agent = Agent(self._services, methods, socket.send)
         self._sockets[agent] = socket
         try:
