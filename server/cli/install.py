@@ -1,8 +1,13 @@
 """`install` and `uninstall`."""
 
 import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from server.cli.output import AddCommand, say
+
+if TYPE_CHECKING:
+    from server.agents.wiring import Wiring
 
 
 def add_commands(add: AddCommand) -> None:
@@ -11,12 +16,62 @@ def add_commands(add: AddCommand) -> None:
         ("uninstall", "remove what `install` added", _uninstall),
     ):
         command = add(name, help=about)
-        command.add_argument("target", choices=["nvim"], metavar="TARGET", help="nvim")
+        command.add_argument(
+            "target", type=_target, metavar="TARGET", help="an agent's command, or nvim"
+        )
         command.add_argument("--user", action="store_true", help="for every project")
         command.set_defaults(handler=handler)
 
 
-def _install(_: argparse.Namespace) -> None:
+def _target(name: str) -> str:
+    """In place of `choices`, for which every command would have to load the integrations."""
+    from server import agents
+
+    targets = [*agents.INTEGRATIONS, "nvim"]
+    if name not in targets:
+        raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(targets)}")
+    return name
+
+
+def _wiring(agent: str, user: bool) -> "Wiring":
+    from server import agents
+
+    return agents.INTEGRATIONS[agent].wiring(None if user else Path.cwd())
+
+
+def _scope(user: bool) -> str:
+    return "for this user" if user else "in this project"
+
+
+def _install(arguments: argparse.Namespace) -> None:
+    from server import hook_copy
+    from server.agents import installing
+
+    if arguments.target == "nvim":
+        _install_loader()
+        return
+    wiring = _wiring(arguments.target, arguments.user)
+    hook_copy.refresh()
+    changes = installing.install(wiring) or [f"Already installed {_scope(arguments.user)}."]
+    for line in (*changes, *wiring.steps):
+        say(line)
+
+
+def _uninstall(arguments: argparse.Namespace) -> None:
+    from server.agents import installing
+
+    if arguments.target == "nvim":
+        _uninstall_loader()
+        return
+    agent, user = arguments.target, arguments.user
+    for line in installing.uninstall(_wiring(agent, user)) or [f"Not installed {_scope(user)}."]:
+        say(line)
+    if installing.is_installed(_wiring(agent, not user)):
+        command = f"code-preview uninstall {agent}{'' if user else ' --user'}"
+        say(f"It is still installed {_scope(not user)}: `{command}` removes that.")
+
+
+def _install_loader() -> None:
     from server import agents, nvim_loader
 
     changed = nvim_loader.install()
@@ -25,7 +80,7 @@ def _install(_: argparse.Namespace) -> None:
     say("From its next start, Neovim starts the daemon and wires up agents in :terminal.")
 
 
-def _uninstall(_: argparse.Namespace) -> None:
+def _uninstall_loader() -> None:
     from server import nvim_loader
 
     say(f"{'Removed' if nvim_loader.uninstall() else 'Not installed:'} {nvim_loader.loader_file()}")
