@@ -1,0 +1,156 @@
+"""Applies the hunks of a patch to one file's text, in an agent's dialect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from server.agents.edits import Computed, EditError
+from server.agents.patch_syntax import Hunk
+from server.agents.searching import Fold, Search, plain, reindent, squeezed, verbatim
+from server.review.text import BOM
+
+_FOLDS: tuple[Fold, ...] = (verbatim, str.rstrip, str.strip, plain)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    # Takes what Codex refuses, such as hunks out of order, part of an anchor or a file twice.
+    # We know Codex's rules in full, and of the others only the plainest case.
+    lenient: bool = False
+    reindents: bool = False
+    inserts_at_anchor: bool = False
+    # Whether Add File may replace a file.
+    overwrites: bool = True
+    # A file without a final newline stays so. Otherwise it gets one.
+    keeps_final_newline: bool = False
+    # Lines are written as the patch has them, CR and all; a last line that is empty is taken for
+    # the final newline; and a BOM is set aside and put back. Otherwise the file gives the endings.
+    literal: bool = False
+
+
+@dataclass(frozen=True)
+class _Placed:
+    start: int
+    end: int
+    # With their endings.
+    lines: list[str]
+    exact: bool
+
+
+def split(text: str) -> list[str]:
+    """Lines with their endings. `str.splitlines` would also break at a form feed and the like."""
+    *whole, rest = text.split("\n")
+    return [line + "\n" for line in whole] + ([rest] if rest else [])
+
+
+def bare(line: str) -> str:
+    return line[:-2] if line.endswith("\r\n") else line.removesuffix("\n")
+
+
+def ending(lines: Sequence[str]) -> str:
+    """What an added line ends in."""
+    return "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+
+
+def apply(name: str, text: str, hunks: Sequence[Hunk], dialect: Dialect) -> Computed:
+    # A patch may quote the BOM with the first line. The lenient agents let it leave it out, too.
+    quoted = any(line.startswith(BOM) for hunk in hunks for line in hunk.without("+")[:1])
+    bom = BOM if dialect.lenient and text.startswith(BOM) and not quoted else ""
+    file = _File(name, text.removeprefix(bom), dialect)
+    placed = sorted((file.place(hunk) for hunk in hunks), key=lambda each: (each.start, each.end))
+    if any(a.end > b.start for a, b in pairwise(placed)):
+        raise EditError(f"Two hunks change the same lines of {name}.")
+    lines, done = [], 0
+    for each in placed:
+        lines += [*file.lines[done : each.start], *each.lines]
+        done = each.end
+    lines += file.lines[done:]
+    if lines and dialect.keeps_final_newline and file.is_unterminated:
+        lines[-1] = bare(lines[-1])
+    result = "".join(lines)
+    exact = all(each.exact for each in placed)
+    is_unusual = text[:1] in ("", BOM) or "\r" in text or result[-2:] in ("\n\n", "\n", "")
+    exact &= not (dialect.lenient and is_unusual)
+    return Computed(bom + result.removeprefix(bom), exact)
+
+
+class _File:
+    """Finds each hunk's place, starting from the end of the one before."""
+
+    def __init__(self, name: str, text: str, dialect: Dialect) -> None:
+        self.lines = split(text)
+        self.is_unterminated = bool(text) and not text.endswith("\n")
+        self._name, self._dialect, self._ending = name, dialect, ending(self.lines)
+        if self.is_unterminated:
+            self.lines[-1] += self._ending
+        self._search = Search([bare(line) for line in self.lines])
+        self._folds = (*_FOLDS, squeezed) if dialect.lenient else _FOLDS
+        self._cursor = 0
+        self._exact = True
+
+    def place(self, hunk: Hunk) -> _Placed:
+        self._exact = not (self._dialect.lenient and hunk.at_end)
+        for anchor in hunk.anchors:
+            self._cursor = self._anchor(anchor) + 1
+        body, old = hunk.lines, hunk.without("+")
+        if not old:
+            at_anchor = self._dialect.inserts_at_anchor and hunk.anchors
+            start = self._cursor if at_anchor else len(self.lines)
+            # Next to a last line that is blank, the agents disagree about where the end is.
+            self._exact &= not self._dialect.lenient and self._search.lines[-1:] != [""]
+        elif (found := self._locate(old, hunk)) is not None:
+            start = found
+        elif body[-1] == " " and old[1:] and (found := self._locate(old[:-1], hunk)) is not None:
+            # Models leave a blank line between hunks, which reads as context.
+            start, body, old, self._exact = found, body[:-1], old[:-1], False
+        else:
+            quoted = "\n".join(old[:10])
+            raise EditError(
+                f"These lines are not in {self._name}, or not after the hunk or the @@ line that "
+                f"comes before them:\n{quoted}"
+            )
+        if old:
+            self._cursor = start + len(old)
+        return _Placed(start, start + len(old), self._lines(body, old, start), self._exact)
+
+    def _anchor(self, anchor: str) -> int:
+        found = self._find([anchor], self._cursor)
+        if found is None and self._dialect.lenient:
+            self._exact, lines, part = False, self._search.lines, anchor.strip()
+            found = next((n for n in range(self._cursor, len(lines)) if part in lines[n]), None)
+        if found is None:
+            raise EditError(f"No line of {self._name} is {anchor!r}. After @@ comes a whole line.")
+        return found
+
+    def _locate(self, old: list[str], hunk: Hunk) -> int | None:
+        start = max(self._cursor, len(self.lines) - len(old)) if hunk.at_end else self._cursor
+        found = self._find(old, start)
+        if not self._dialect.lenient:
+            return found
+        if found is not None:
+            # Of several matches, another dialect may choose another.
+            self._exact &= self._search.is_unique(old)
+            return found
+        self._exact = False
+        # The anchor may be repeated as the first line of context.
+        found = self._find(old, max(self._cursor - 1, 0)) if hunk.anchors else None
+        return self._find(old, 0) if found is None else found
+
+    def _find(self, wanted: list[str], start: int) -> int | None:
+        for fold in self._folds:
+            if (found := self._search.find(wanted, fold, start)) is not None:
+                self._exact &= fold is verbatim
+                return found
+        return None
+
+    def _lines(self, body: list[str], old: list[str], start: int) -> list[str]:
+        added = [line[1:] for line in body if line[0] == "+"]
+        if self._dialect.reindents:
+            added = reindent(added, old, self._search.lines[start : start + len(old)])
+        new, present = iter(added), iter(self.lines[start : start + len(old)])
+        lines = []
+        for line in body:
+            taken = next(new) + self._ending if line[0] == "+" else next(present)
+            if line[0] != "-":
+                lines.append(taken)
+        return lines
