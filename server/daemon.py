@@ -16,6 +16,8 @@ from server import paths
 from server.control import record
 from server.control.endpoint import ControlEndpoint, remove_socket
 from server.control.methods import Controls
+from server.gemini_ide.discovery import remove_discovery
+from server.gemini_ide.endpoint import GeminiEndpoint
 from server.ide.agent import Services
 from server.ide.endpoint import IdeEndpoint
 from server.ide.lockfiles import Lockfiles, remove_if_ours
@@ -49,6 +51,7 @@ def _clear_up_after_last_daemon() -> int:
     remove_socket(last.address)
     for lockfile in last.lockfiles:
         remove_if_ours(Path(lockfile), last.pid)
+    remove_discovery(last.pid)
     return last.port
 
 
@@ -60,6 +63,7 @@ class Daemon:
         self._changes, self._policy = Changes(), Policy()
         self._bridge = Bridge(paths.state_folder() / "editors")
         self._ide = IdeEndpoint(Services(self._registry, self._bridge, self._workspaces))
+        self._gemini = GeminiEndpoint(self._registry, self._bridge, self._workspaces)
         self._stopping = asyncio.Event()
         neovim = NeovimReviewer(
             self._registry, self._policy, self._bridge, self._ide.selected, self._ide.mentioned
@@ -74,6 +78,7 @@ class Daemon:
         self._stop_on_signals()
         async with AsyncExitStack() as ide, AsyncExitStack() as ways_in:
             port = await ide.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
+            await ways_in.enter_async_context(self._gemini.listening())
             await self._open_ways_in(ways_in, port)
             self._join(first)
             log.info("serving", port=port, workspaces=self._workspaces.all())
@@ -104,7 +109,7 @@ class Daemon:
                 self._workspaces,
                 port,
                 self._lockfiles.paths,
-                callers=lambda: [agent.caller for agent in self._ide.agents],
+                callers=lambda: [agent.caller for agent in self._ide.agents] + self._gemini.callers,
                 join=self._join,
                 stop=self._stopping.set,
             )

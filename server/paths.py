@@ -34,6 +34,13 @@ def lockfile_folders() -> list[Path]:
     return [Path(root, "ide").absolute() for root in roots if root]
 
 
+def gemini_discovery_folder() -> Path:
+    """Where a Gemini CLI with this environment looks for IDEs."""
+    if sys.platform == "win32":
+        return Path(tempfile.gettempdir(), "gemini", "ide")
+    return Path(tempfile.gettempdir(), f"gemini-ide-{os.getuid()}")
+
+
 def write_private(path: Path, text: str, mode: int = 0o600) -> None:
     """Replace a file in one step, with one that only this user can read."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

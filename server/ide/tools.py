@@ -1,8 +1,7 @@
 """The table of tools. diffs.py and context.py fill it."""
 
-from protocol.errors import InvalidParamsError
 from server.ide.agent import Agent
+from server.mcp_server import unknown_tool
 from server.rpc import Methods
 
-# MCP counts an unknown tool as a bad parameter of tools/call.
-tools = Methods[Agent](lambda name: InvalidParamsError(f"Unknown tool: {name}"))
+tools = Methods[Agent](unknown_tool)

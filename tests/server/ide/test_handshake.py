@@ -20,7 +20,9 @@ def refusal(daemon, **options):
 def test_the_daemon_listens_on_loopback_alone(daemon):
     held = psutil.Process(daemon.process.pid).net_connections("inet")
 
-    assert [s.laddr for s in held if s.status == "LISTEN"] == [("127.0.0.1", daemon.port)]
+    listening = [s.laddr for s in held if s.status == "LISTEN"]
+    assert ("127.0.0.1", daemon.port) in listening
+    assert {address.ip for address in listening} == {"127.0.0.1"}
 
 
 @pytest.mark.parametrize("sent", [b"", b"not HTTP\r\n\r\n", b"GET /sse HTTP/1.1\r\n\r\n"])
