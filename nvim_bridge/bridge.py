@@ -76,6 +76,10 @@ class Bridge:
         offer = self._offers.get(preview_id)
         return offer.editor if offer else None
 
+    def reviewer_of(self, origin: Origin, path: Path | None) -> Editor | None:
+        """The Neovim that would get this file's preview now."""
+        return routing.for_file(self.editors.attached, origin, path)
+
     def editor_for(self, origin: Origin, path: Path | None = None) -> Editor | None:
         return routing.for_agent(self.editors.attached, origin, path)
 
@@ -97,7 +101,7 @@ class Bridge:
         # A preview stays where it is, corrections and all, unless nobody can see it there.
         if offer.editor and offer.editor.has_ui:
             return
-        if best := routing.for_file(self.editors.attached, offer.origin, offer.path):
+        if best := self.reviewer_of(offer.origin, offer.path):
             if offer.editor:
                 offer.editor.close(Ended(id=offer.id, ending="moved"))
             offer.editor = best

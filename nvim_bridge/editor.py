@@ -56,7 +56,7 @@ class Editor:
         self.update(state)
 
     def update(self, state: EditorState) -> None:
-        self.pid, self.has_ui = state.pid, state.has_ui
+        self.pid, self.has_ui, self._visible_only = state.pid, state.has_ui, state.visible_only
         self.addresses = {self.address, *state.addresses}
         self.own_folders = [os.path.realpath(folder) for folder in state.folders]
         if state.focused:
@@ -144,6 +144,14 @@ class Editor:
             busy = reply.busy
             await asyncio.sleep(_RETRY_SECONDS)
         raise EditorError(f"Neovim is busy: {busy}")
+
+    async def wants(self, paths: list[Path]) -> bool:
+        """Whether the person wants to review these files. In doubt they do."""
+        try:
+            return not self._visible_only or await self.ask("visible", paths=list(map(str, paths)))
+        except EditorError as error:
+            log.info("cannot tell which files are in windows", editor=self.pid, cause=str(error))
+            return True
 
     def _came_late(self, call: asyncio.Future[Any]) -> None:
         self._overdue.discard(call)

@@ -7,8 +7,8 @@ from pydantic import Field
 from protocol.base import Model, Text
 from protocol.policy import Gate
 
-Status = Literal["modified", "created"]
-ChangeStatus = Literal[Status, "deleted", "bash_modified", "bash_created"]
+Status = Literal["modified", "created", "deleted"]
+ChangeStatus = Literal[Status, "bash_modified", "bash_created"]
 Ending = Literal["accepted", "rejected", "withdrawn", "aborted", "moved"]
 
 
@@ -23,6 +23,8 @@ class ShownPreview(Model):
     old: str
     new: str
     warnings: list[str]
+    # Its agent shows no prompt of its own, so it opens in visible-only mode too.
+    held: bool
 
 
 class Ended(Model):
@@ -65,6 +67,7 @@ class EditorState(Model):
     folders: list[str] = Field(min_length=1)
     has_ui: bool
     focused: bool
+    visible_only: bool
 
 
 class Comment(Model):

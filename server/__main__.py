@@ -1,5 +1,19 @@
-"""Lets the program start itself as `python -I -m server`."""
+"""The `code-preview` command, and `python -I -m server`."""
 
-from server.cli import main
+import sys
 
-raise SystemExit(main())
+
+def main() -> int:
+    # Before the other commands are loaded: an agent waits for this one at every tool call.
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & {*sys.argv[2:3]}:
+        from server import hook, paths
+
+        hook.run(sys.argv[2:], str(paths.state_folder()))
+        return 0
+    from server import cli
+
+    return cli.main()
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

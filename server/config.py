@@ -9,7 +9,7 @@ from protocol.errors import CallError
 from protocol.policy import Gate
 
 FORMAT = 1
-_KEYS = ("gate", "version")
+_KEYS = ("gate", "skip", "version")
 
 
 class ConfigError(CallError):
@@ -20,6 +20,18 @@ class ConfigError(CallError):
 class Config:
     gate: Gate = "always"
     warnings: tuple[str, ...] = ()
+    # Globs of the files that are left to the agent's own flow.
+    skip: tuple[str, ...] = ()
+
+    def skips(self, path: Path, folder: Path | None) -> bool:
+        """Globs read as in a .gitignore in the agent's folder. Elsewhere only names match."""
+        if not self.skip:
+            return False
+        from pathspec import GitIgnoreSpec
+
+        inside = folder and path.is_relative_to(folder)
+        name = path.relative_to(folder).as_posix() if folder and inside else f"-/{path.name}"
+        return GitIgnoreSpec.from_lines(self.skip).match_file(name)
 
 
 def load(path: Path) -> Config:
@@ -30,10 +42,22 @@ def load(path: Path) -> Config:
     if gate not in get_args(Gate):
         raise ConfigError(f'{path}: gate must be "always" or "agent", not {gate!r}')
     unknown = [key for key in fields if key not in _KEYS]
-    known = " and ".join(_KEYS)
-    return Config(
-        gate, tuple(f"{path}: unknown key {key!r} is ignored; it takes {known}" for key in unknown)
-    )
+    known = ", ".join(_KEYS)
+    warnings = tuple(f"{path}: unknown key {key!r} is ignored; it takes {known}" for key in unknown)
+    return Config(gate, warnings, _globs(path, fields.get("skip", [])))
+
+
+def _globs(path: Path, globs: object) -> tuple[str, ...]:
+    if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
+        raise ConfigError(f'{path}: skip must be a list of globs, such as ["*.lock"]')
+    if globs:
+        from pathspec import GitIgnoreSpec
+
+        try:
+            GitIgnoreSpec.from_lines(globs)
+        except ValueError as error:
+            raise ConfigError(f"{path}: skip: {error}") from None
+    return tuple(globs)
 
 
 def _read(path: Path) -> dict[str, Any]:

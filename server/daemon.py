@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -18,14 +19,20 @@ from server.control.endpoint import ControlEndpoint, remove_socket
 from server.control.methods import Controls
 from server.gemini_ide.discovery import remove_discovery
 from server.gemini_ide.endpoint import GeminiEndpoint
+from server.hooks import endpoint as hooks
+from server.hooks.gatekeeper import Gatekeeper
+from server.hooks.notes import Notes
+from server.hooks.proposals import Parts
+from server.hooks.running import Running
 from server.ide.agent import Services
 from server.ide.endpoint import IdeEndpoint
 from server.ide.lockfiles import Lockfiles, remove_if_ours
 from server.neovim import NeovimReviewer
 from server.policy import Policy
 from server.review.changes import Changes
-from server.review.preview import Preview
+from server.review.preview import Caller, Preview
 from server.review.registry import Registry
+from server.twins import Twins
 from server.workspaces import Workspaces
 
 log = structlog.get_logger()
@@ -62,17 +69,23 @@ class Daemon:
         self._registry, self._workspaces = Registry(), Workspaces()
         self._changes, self._policy = Changes(), Policy()
         self._bridge = Bridge(paths.state_folder() / "editors")
-        self._ide = IdeEndpoint(Services(self._registry, self._bridge, self._workspaces))
+        twins, notes = Twins(self._registry), Notes()
+        self._ide = IdeEndpoint(Services(self._registry, self._bridge, self._workspaces, twins))
         self._gemini = GeminiEndpoint(self._registry, self._bridge, self._workspaces)
+        running = Running(self._changes, self._bridge.expect)
+        self._gatekeeper = Gatekeeper(
+            Parts(self._registry, self._bridge, twins, running, notes, self._callers), self._policy
+        )
         self._stopping = asyncio.Event()
         neovim = NeovimReviewer(
             self._registry, self._policy, self._bridge, self._ide.selected, self._ide.mentioned
         )
         self._registry.on_open += [_log_opened, neovim.opened, self._changes.follow]
         self._registry.on_end += [_log_ended, neovim.ended, self._changes.follow]
+        self._registry.on_end += [twins.ended, notes.follow]
         self._changes.on_change.append(self._bridge.mark)
         self._bridge.on_report.append(neovim.heard)
-        self._bridge.on_change.append(self._follow_editors)
+        self._bridge.on_change += [self._follow_editors, self._gatekeeper.editors_changed]
 
     async def run(self, first: Join) -> None:
         self._stop_on_signals()
@@ -109,15 +122,21 @@ class Daemon:
                 self._workspaces,
                 port,
                 self._lockfiles.paths,
-                callers=lambda: [agent.caller for agent in self._ide.agents] + self._gemini.callers,
+                callers=self._callers,
                 join=self._join,
                 stop=self._stopping.set,
-            )
+            ),
+            partial(hooks.serve, self._gatekeeper),
         )
         address = await stack.enter_async_context(control.listening())
+        stack.enter_context(hooks.published(address, control.token))
         self._record = record.Record(os.getpid(), address, control.token, port, [])
         stack.callback(record.write, record.Record.stopped(port))
         stack.callback(self._lockfiles.remove)
+
+    def _callers(self) -> list[Caller]:
+        """The agents that have an IDE connection."""
+        return [agent.caller for agent in self._ide.agents] + self._gemini.callers
 
     def _join(self, join: Join) -> None:
         self._workspaces.add(join.workspaces)

@@ -27,7 +27,8 @@ async def accept(
         registry.get(preview_id)
         if change:
             raise FileChangedError(change)
-    registry.end(preview, Accepted(preview.final_text(lines), reviewer, _on(preview, comments)))
+    text = preview.final_text(lines)
+    registry.end(preview, Accepted(text, reviewer, _on(preview, comments), forced=force))
 
 
 def reject(

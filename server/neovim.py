@@ -93,7 +93,7 @@ async def _failed(source: _Source, report: ShowFailed) -> Empty:
 @_reports.add("gate", SwitchGate)
 async def _gate(source: _Source, report: SwitchGate) -> Empty:
     gate = source.reviewer.policy.switch(report.gate)
-    source.editor.tell(Notice(text=f'gate = "{gate}", for agents started from now', warning=False))
+    source.editor.tell(Notice(text=f'gate = "{gate}", until the daemon stops', warning=False))
     return Empty()
 
 

@@ -16,10 +16,6 @@ def state_folder() -> Path:
     return platformdirs.user_state_path(NAME, appauthor=False)
 
 
-def data_folder() -> Path:
-    return platformdirs.user_data_path(NAME, appauthor=False)
-
-
 def config_file() -> Path:
     return platformdirs.user_config_path(NAME, appauthor=False) / "config.toml"
 

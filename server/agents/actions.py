@@ -27,6 +27,8 @@ class Propose(Action):
     only_chance: bool = False
     # An Ask makes the agent send this edit over its IDE connection, if it has one.
     has_ide_route: bool = False
+    # The hook runs in a server that several launches share, so its $NVIM says nothing.
+    from_shared_server: bool = False
     # Whether an Allow can replace the tool's input, and can take a note to the model.
     takes_input: bool = True
     takes_note: bool = True
@@ -51,6 +53,8 @@ class ToolEnd(Action):
     """An edit or a command has run or failed. The verdict may be a Tell."""
 
     key: str
+    # The key of an asking Propose for the same call, where that event has no id to share.
+    asked_key: str | None = None
     takes_note: bool = True
 
 

@@ -1,91 +1,189 @@
-"""Claude Code. It asks for a review only where it would show its own permission prompt."""
+"""Claude Code's hooks. Where it has an IDE connection, they send each edit through that."""
 
-import json
-import os
 import sys
 from pathlib import Path
+from typing import Any
 
+from pydantic import Field
+
+from protocol.base import Model, PathText, Text
+from protocol.jsonrpc import parse_params
 from protocol.policy import Gate
-from server.agents import claude_settings
+from server.agents import claude_launch, notebook, replacing
+from server.agents.actions import (
+    Action,
+    Allow,
+    Ask,
+    Deny,
+    Propose,
+    RunShell,
+    Tell,
+    ToolEnd,
+    TurnEdge,
+    Verdict,
+)
+from server.agents.edits import FileEdit, Reviewed, write
 from server.agents.integration import Launch
+from server.agents.replacing import CLAUDE, Replacement
+from server.agents.wiring import HOLD_SECONDS, Entry, Wiring, hook_command
 
-# First arguments that start no conversation, and so need no wiring.
-_COMMANDS = {
-    *("accept-program", "auth", "auto-mode", "doctor", "gateway", "import", "install", "kill"),
-    *("logs", "mcp", "plugin", "plugins", "purge", "rm", "setup-token", "stop", "ultrareview"),
-    *("update", "upgrade", "-h", "--help", "-v", "--version"),
+TITLE = "Claude Code"
+HOLDING_EVENTS = {"PreToolUse": 600, "PermissionRequest": 600}
+
+_EDITS, _SHELLS = ("Edit", "MultiEdit", "Write", "NotebookEdit"), ("Bash", "PowerShell")
+_TOOL_EVENTS = {
+    "PreToolUse": _EDITS + _SHELLS,
+    "PermissionRequest": _EDITS,
+    "PostToolUse": _EDITS + _SHELLS,
+    "PostToolUseFailure": _EDITS + _SHELLS,
 }
-_BACKGROUND_COMMANDS = {"agents", "attach", "respawn"}
-_ELSEWHERE_FLAGS = {"--bg", "--background", "--cloud", "--desktop"}
-_ALLOWING_FLAGS = {"--dangerously-skip-permissions", "--allowedTools", "--allowed-tools"}
-_ALLOWING_MODES = {"acceptEdits", "auto", "bypassPermissions"}
-_ELSEWHERE = "With {} the conversation runs outside this terminal, so edits may go unreviewed."
+_TURN_EVENTS = ("UserPromptSubmit", "Stop", "SessionEnd")
+
+
+class _Payload(Model):
+    session_id: str = ""
+    cwd: str | None = None
+    permission_mode: str | None = None
+    agent_id: str = ""
+    tool_name: str = ""
+    tool_use_id: str = ""
+    tool_input: Any = None
+
+
+class _Replacement(Model):
+    old_string: Text
+    new_string: Text
+    replace_all: bool = False
+
+
+class _File(Model):
+    file_path: PathText
+
+
+class _Write(_File):
+    content: Text
+
+
+class _MultiEdit(Model):
+    edits: list[_Replacement] = Field(min_length=1)
+
+
+class _NotebookEdit(Model):
+    notebook_path: PathText
+    new_source: Text = ""
+    cell_id: Text | None = None
+    cell_type: Text | None = None
+    edit_mode: notebook.Mode = "replace"
+
+
+def _edit(tool: str, given: Any) -> FileEdit:
+    if tool == "NotebookEdit":
+        cell = parse_params(_NotebookEdit, given, tool)
+        return notebook.edit_cell(
+            cell.notebook_path, cell.cell_id, cell.edit_mode, cell.new_source, cell.cell_type
+        )
+    name = parse_params(_File, given, tool).file_path
+    if tool == "Write":
+        return write(name, parse_params(_Write, given, tool).content)
+    steps = parse_params(_MultiEdit, given, tool).edits if tool == "MultiEdit" else None
+    steps = steps or [parse_params(_Replacement, given, tool)]
+    replacements = [Replacement(s.old_string, s.new_string, s.replace_all) for s in steps]
+    return replacing.replace(name, replacements, CLAUDE)
+
+
+def translate(event: str, payload: dict[str, Any]) -> Action | None:
+    call = parse_params(_Payload, payload, event)
+    session, folder, tool = call.session_id, call.cwd, call.tool_name
+    if event in _TURN_EVENTS:
+        # A subagent may still be waiting, and Claude Code ends the hooks that it gives up.
+        ends, prompts = event == "SessionEnd", event == "UserPromptSubmit"
+        return TurnEdge(session=session, folder=folder, withdraws=ends, takes_note=prompts)
+    given = call.tool_input if isinstance(call.tool_input, dict) else {}
+    # Copilot runs these hooks too, with its own keys in the input.
+    if tool not in _TOOL_EVENTS.get(event, ()) or ("path" in given and "file_path" not in given):
+        return None
+    # PermissionRequest has no id.
+    asked = f"{call.agent_id} {given.get('file_path') or given.get('notebook_path')}"
+    key = call.tool_use_id or asked
+    if event.startswith("PostToolUse"):
+        tells = event == "PostToolUse"
+        return ToolEnd(session=session, folder=folder, key=key, asked_key=asked, takes_note=tells)
+    if tool in _SHELLS:
+        command, powershell = str(given.get("command", "")), tool == "PowerShell"
+        return RunShell(
+            session=session, folder=folder, key=key, command=command, powershell=powershell
+        )
+    return Propose(
+        session=session,
+        folder=folder,
+        key=key,
+        edits=lambda: [_edit(tool, given)],
+        asking=event == "PermissionRequest",
+        # In dontAsk mode, to ask is to refuse.
+        has_ide_route=tool in ("Edit", "Write") and call.permission_mode != "dontAsk",
+        takes_note=event == "PreToolUse",
+    )
+
+
+def _explicit(tool: str, given: dict[str, Any], file: Reviewed) -> dict[str, Any]:
+    after = file.after or ""
+    if tool == "NotebookEdit":
+        kept = {"edit_mode": "replace"} if after and given.get("edit_mode") == "delete" else {}
+        return {**given, "new_source": after, **kept}
+    if tool == "Write":
+        return {**given, "content": after}
+    whole = replacing.explicit(file.edit.name, file.before, after, CLAUDE)
+    step = {"old_string": whole.old, "new_string": whole.new, "replace_all": False}
+    return {**given, "edits": [step]} if tool == "MultiEdit" else {**given, **step}
+
+
+def _fields(event: str, payload: dict[str, Any], verdict: Verdict) -> dict[str, Any]:
+    asking = event == "PermissionRequest"
+    match verdict:
+        case Deny(reason) if asking:
+            return {"decision": {"behavior": "deny", "message": reason}}
+        case Deny(reason):
+            return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        case Ask():
+            return {"permissionDecision": "ask"}
+        case Tell(note):
+            return {"additionalContext": note}
+        case Allow(files=files, note=note):
+            tool, given = payload["tool_name"], payload["tool_input"]
+            new = {} if verdict.as_proposed else {"updatedInput": _explicit(tool, given, files[0])}
+            if asking:
+                return {"decision": {"behavior": "allow", **new}}
+            return {
+                "permissionDecision": "allow",
+                **new,
+                **({"additionalContext": note} if note else {}),
+            }
+    return {}
+
+
+def answer(event: str, payload: dict[str, Any], verdict: Verdict) -> dict[str, Any]:
+    fields = _fields(event, payload, verdict)
+    return {"hookSpecificOutput": {"hookEventName": event, **fields}} if fields else {}
+
+
+def _hooks() -> dict[str, object]:
+    def entry(event: str) -> object:
+        hook: dict[str, object] = {"type": "command", "command": hook_command("claude", event)}
+        if event in HOLDING_EVENTS:
+            hook["timeout"] = HOLD_SECONDS
+        if sys.platform == "win32":
+            hook["shell"] = "powershell"
+        tools = {"matcher": "|".join(_TOOL_EVENTS[event])} if event in _TOOL_EVENTS else {}
+        return {**tools, "hooks": [hook]}
+
+    return {event: entry(event) for event in (*_TOOL_EVENTS, *_TURN_EVENTS)}
+
+
+def wiring(project: Path | None) -> Wiring:
+    file = claude_launch.settings_file(project)
+    parts = [Entry(file, ("hooks", event), entry) for event, entry in _hooks().items()]
+    return Wiring(parts, ["Restart Claude Code, and trust the folder if it asks."])
 
 
 def launch(arguments: list[str], gate: Gate) -> Launch:
-    first = arguments[0] if arguments else None
-    if first in _COMMANDS:
-        return Launch(arguments, interactive=False)
-    if first in _BACKGROUND_COMMANDS:
-        return Launch(arguments, [_ELSEWHERE.format(f"`{first}`")])
-    flags = _flags(arguments)
-    wired = claude_settings.with_ask_rules(arguments) if gate == "always" else arguments
-    if flags.keys() & {"-p", "--print"} or not sys.stdout.isatty():
-        return Launch(wired, [_printing(gate)], interactive=False)
-    warnings = [_ELSEWHERE.format(flag) for flag in sorted(flags.keys() & _ELSEWHERE_FLAGS)]
-    warnings += _about_modes(flags, gate)
-    if "--bare" in flags or os.environ.get("CLAUDE_CODE_SIMPLE") in ("1", "true"):
-        warnings.append(
-            "With --bare or CLAUDE_CODE_SIMPLE, Claude Code connects to no editor, "
-            "so edits go unreviewed in Neovim."
-        )
-    if problem := diff_tool_problem():
-        warnings.append(problem)
-    # Set to false, it outranks the port variable.
-    return Launch(wired, warnings, unset=("CLAUDE_CODE_AUTO_CONNECT_IDE",))
-
-
-def _flags(arguments: list[str]) -> dict[str, str]:
-    """Each flag, and what would be its value if it takes one."""
-    options = claude_settings.options(arguments)
-    found = {}
-    for word, following in zip(options, [*options[1:], ""], strict=False):
-        if word.startswith("-"):
-            flag, joined, value = word.partition("=")
-            found[flag] = value if joined else following
-    return found
-
-
-def _printing(gate: Gate) -> str:
-    cause = "With -p, or with its output redirected, Claude Code connects to no editor"
-    if gate == "agent":
-        return f"{cause}, so edits go unreviewed."
-    return f'{cause}. Since gate = "always" lets no edit go unreviewed, edits will be refused.'
-
-
-def _about_modes(flags: dict[str, str], gate: Gate) -> list[str]:
-    mode = flags.get("--permission-mode")
-    if gate == "always":
-        # Ask rules outrank the modes and flags that allow edits.
-        refused = "In dontAsk mode Claude Code refuses every edit that would need a review."
-        return [refused] if mode == "dontAsk" else []
-    allowing = sorted(flags.keys() & _ALLOWING_FLAGS)
-    if mode in _ALLOWING_MODES:
-        allowing.append(f"--permission-mode {mode}")
-    return [f'With gate = "agent", edits that {flag} allows go unreviewed.' for flag in allowing]
-
-
-def diff_tool_problem() -> str | None:
-    """No flag or setting overrides this preference for one launch."""
-    path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
-    try:
-        preferences = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        # It is missing before the first launch, and Claude Code reports a damaged one itself.
-        return None
-    if isinstance(preferences, dict) and preferences.get("diffTool") == "terminal":
-        return (
-            f'{path} has "diffTool": "terminal", so edits go unreviewed in Neovim. '
-            'Change it to "auto".'
-        )
-    return None
+    return claude_launch.with_hooks(arguments, gate, _hooks())

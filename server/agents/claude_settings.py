@@ -1,4 +1,4 @@
-"""Adds ask rules to Claude Code's --settings, so that it prompts for every edit in every mode."""
+"""Adds hooks to Claude Code's --settings, of which it reads only one."""
 
 import json
 import os
@@ -11,7 +11,6 @@ import psutil
 from server import paths
 from server.config import ConfigError
 
-EDIT_TOOLS = ("Edit", "Write", "NotebookEdit")
 _FLAG = "--settings"
 # In a rule such as Read(/secrets/**), one slash stands for the folder of the settings file.
 _FROM_OWN_FOLDER = re.compile(r"^(Read|Edit|Write|NotebookEdit|Glob|Grep)\(/(?!/)")
@@ -22,34 +21,35 @@ def options(arguments: list[str]) -> list[str]:
     return arguments[: arguments.index("--")] if "--" in arguments else arguments
 
 
-def with_ask_rules(arguments: list[str]) -> list[str]:
+def with_hooks(arguments: list[str], hooks: dict[str, object]) -> list[str]:
     _remove_old_copies()
     places = [i for i, word in enumerate(options(arguments)) if word.partition("=")[0] == _FLAG]
     if not places:
         # In front, since subcommands do not take it.
-        return [_FLAG, _compact(_asking({}, _FLAG)), *arguments]
+        return [_FLAG, _compact(_hooked({}, hooks, _FLAG)), *arguments]
     # Only the last flag counts. It keeps its place, where it may end a list such as --add-dir's.
     place = places[-1]
     _, joined, value = arguments[place].partition("=")
     rest = arguments[place + 1 :]
     if not joined and rest:
         value, *rest = rest
-    return [*arguments[:place], _FLAG, _merged(value), *rest]
+    return [*arguments[:place], _FLAG, _merged(value, hooks), *rest]
 
 
-def _merged(value: str) -> str:
+def _merged(value: str, hooks: dict[str, object]) -> str:
     if not value:
         raise ConfigError(f"{_FLAG} needs a file or a JSON object")
     if value.lstrip().startswith("{"):
-        return _compact(_asking(_parse(value, _FLAG), _FLAG))
+        return _compact(_hooked(_parse(value, _FLAG), hooks, _FLAG))
     source = f"{_FLAG} {value}"
     try:
         settings = _parse(Path(value).read_bytes(), source)
     except OSError as error:
         raise ConfigError(f"{source} is unreadable: {error.strerror}") from None
-    merged = _asking(settings, source)
+    merged = _hooked(settings, hooks, source)
     _refuse_relative_sandbox(merged, source)
-    merged["permissions"] = _anchored(merged["permissions"], Path(value).resolve().parent)
+    if isinstance(permissions := merged.get("permissions"), dict):
+        merged["permissions"] = _anchored(permissions, Path(value).resolve().parent)
     # The file may hold secrets, and every user of the machine can read a command line.
     # The copy is named for this process, which becomes the agent.
     copy = _copies() / f"{os.getpid()}.json"
@@ -64,15 +64,17 @@ def _parse(text: str | bytes, source: str) -> object:
         raise ConfigError(f"{source} is not valid JSON: {error}") from None
 
 
-def _asking(settings: object, source: str) -> dict[str, Any]:
+def _hooked(settings: object, hooks: dict[str, object], source: str) -> dict[str, Any]:
     if not isinstance(settings, dict):
         raise ConfigError(f"{source} must hold a JSON object")
-    if not isinstance(permissions := settings.get("permissions", {}), dict):
-        raise ConfigError(f"{source}: permissions must be an object")
-    if not isinstance(ask := permissions.get("ask", []), list):
-        raise ConfigError(f"{source}: permissions.ask must be a list")
-    missing = [tool for tool in EDIT_TOOLS if tool not in ask]
-    return {**settings, "permissions": {**permissions, "ask": ask + missing}}
+    if settings.get("disableAllHooks"):
+        raise ConfigError(f"{source}: with disableAllHooks, edits would go unreviewed")
+    if not isinstance(own := settings.get("hooks", {}), dict):
+        raise ConfigError(f"{source}: hooks must be an object")
+    if wrong := [event for event in hooks if not isinstance(own.get(event, []), list)]:
+        raise ConfigError(f"{source}: hooks.{wrong[0]} must be a list")
+    ours = {event: [*own.get(event, []), entry] for event, entry in hooks.items()}
+    return {**settings, "hooks": {**own, **ours}}
 
 
 def _compact(settings: dict[str, Any]) -> str:

@@ -49,7 +49,7 @@ class Wiring:
 
 def hook_file() -> Path:
     """A copy of server/hook.py. Its place stays the same through an upgrade."""
-    return paths.data_folder() / MARK
+    return paths.state_folder() / MARK
 
 
 def hook_words(agent: str, event: str) -> list[str]:

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from server.agents.integration import Launch
 
 _READING_SECONDS = 5
+_COMMAND_LINE = (
+    "Until then the command line is the reviewer: "
+    "`code-preview status`, then `show ID`, `accept ID` or `reject ID`."
+)
 
 
 def add_commands(add: AddCommand) -> None:
@@ -54,13 +58,13 @@ def _run(arguments: argparse.Namespace) -> NoReturn:
             f"The daemon is version {status['version']} and this command is {VERSION}. "
             "After `code-preview stop`, the next `run` starts the new one."
         )
-    if launch.interactive:
-        notices += _about_editors()
+    if launch.edits:
+        notices += _about_editors(launch)
     for notice in notices:
         warn(notice)
     if notices and launch.interactive:
         _let_them_read(name)
-    _become(program, [name, *launch.arguments], _environment(status["port"], launch.unset))
+    _become(program, [name, *launch.arguments], _environment(status["port"], launch))
 
 
 def _cannot_run(name: str) -> int:
@@ -82,10 +86,10 @@ def _launch(name: str, arguments: list[str], gate: Gate) -> "Launch":
         f"{Path(name).name} is not an agent that code-preview knows "
         f"({', '.join(agents.INTEGRATIONS)}), so its edits may go unreviewed."
     )
-    return Launch(arguments, [warning])
+    return Launch(arguments, [warning], connects=True)
 
 
-def _about_editors() -> list[str]:
+def _about_editors(launch: "Launch") -> list[str]:
     folder = os.path.realpath(".")
     if "editor" in client.call("locate", folder=folder, editor=os.environ.get("NVIM") or None):
         return []
@@ -94,8 +98,7 @@ def _about_editors() -> list[str]:
     return [
         *(f"Cannot use the Neovim at {each['address']}: {each['problem']}" for each in problems),
         f"No Neovim is open in {folder}. Start `nvim` there at any time, and previews go to it.",
-        "Until then the command line is the reviewer: "
-        "`code-preview status`, then `show ID`, `accept ID` or `reject ID`.",
+        _COMMAND_LINE if launch.connects else "Until then edits go unreviewed.",
     ]
 
 
@@ -110,8 +113,9 @@ def _let_them_read(name: str) -> None:
         os.read(sys.stdin.fileno(), 4096)
 
 
-def _environment(port: int, unset: tuple[str, ...]) -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if name not in unset}
+def _environment(port: int, launch: "Launch") -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in launch.unset}
+    kept.update(launch.environment)
     # An unknown command gets the port too: it may be a wrapper around Claude Code.
     return {**kept, **proxies.loopback_exceptions(kept), "CLAUDE_CODE_SSE_PORT": str(port)}
 

@@ -1,11 +1,11 @@
-"""The control socket's listener. A connection opens with `hello` and the token."""
+"""The control socket's listener. Commands and hooks both open with the token."""
 
 import asyncio
 import hmac
 import secrets
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -16,11 +16,14 @@ from protocol.base import Empty
 from protocol.control import Hello
 from protocol.errors import CallError, InvalidRequestError, LimitError
 from protocol.limits import MESSAGE_BYTES
+from server import hook
 from server.control.methods import Controls, methods
 from server.rpc import Dispatcher
 from server.transports import read_in_small_pieces
 
 log = structlog.get_logger()
+
+ServeHook = Callable[[list[bytes], asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 _PREFIX = "code-preview-"
 # The limit on a Unix socket's path is 104 bytes on macOS, and 108 on Linux.
@@ -47,8 +50,8 @@ async def _lines(reader: asyncio.StreamReader) -> AsyncIterator[bytes]:
 
 
 class ControlEndpoint:
-    def __init__(self, controls: Controls) -> None:
-        self._controls = controls
+    def __init__(self, controls: Controls, serve_hook: ServeHook) -> None:
+        self._controls, self._serve_hook = controls, serve_hook
         self.token = secrets.token_hex(32)
         self._connections: dict[asyncio.StreamWriter, asyncio.Task[None] | None] = {}
 
@@ -77,10 +80,12 @@ class ControlEndpoint:
         hello = jsonrpc.parse(line)
         if not isinstance(hello, jsonrpc.Request) or hello.method != "hello":
             raise InvalidRequestError("The first call must be hello")
-        token = jsonrpc.parse_params(Hello, hello.params, "hello").token
-        if not hmac.compare_digest(token.encode(), self.token.encode()):
-            raise InvalidRequestError("The token is not the one in daemon.json")
+        self._check(jsonrpc.parse_params(Hello, hello.params, "hello").token.encode())
         return jsonrpc.result(hello.id, Empty())
+
+    def _check(self, token: bytes) -> None:
+        if not hmac.compare_digest(token, self.token.encode()):
+            raise InvalidRequestError("The token is not the one in daemon.json")
 
     async def _hold(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def send(frame: str) -> None:
@@ -91,7 +96,12 @@ class ControlEndpoint:
         self._connections[writer] = asyncio.current_task()
         lines = _lines(reader)
         try:
-            if first := await anext(lines, None):
+            first = await anext(lines, b"")
+            if first.startswith(hook.GREETING + b" "):
+                _, token, *fields = first.rstrip(b"\n").split(b" ", 20)
+                self._check(token)
+                await self._serve_hook(fields, reader, writer)
+            elif first:
                 await send(self._greet(first))
                 await Dispatcher(methods, send).serve(self._controls, lines)
         except* CallError as errors:

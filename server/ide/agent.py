@@ -13,6 +13,7 @@ from protocol.tools import Mention, Selection
 from server.review.preview import Caller
 from server.review.registry import Registry
 from server.rpc import Dispatcher, Methods
+from server.twins import Twins
 from server.workspaces import Workspaces
 
 _WAITING_MENTIONS = 100
@@ -23,6 +24,7 @@ class Services:
     registry: Registry
     bridge: Bridge
     workspaces: Workspaces
+    twins: Twins
 
 
 class Agent:
@@ -30,7 +32,7 @@ class Agent:
         self, services: Services, methods: Methods["Agent"], send: Callable[[str], Awaitable[None]]
     ) -> None:
         self.registry, self.bridge = services.registry, services.bridge
-        self.workspaces = services.workspaces
+        self.workspaces, self.twins = services.workspaces, services.twins
         self.caller = Caller()
         self.dispatcher = Dispatcher(methods, send)
         self.offers_roots = False
@@ -40,11 +42,25 @@ class Agent:
         self._selection: Selection | None = None
         self._mentions: deque[Mention] = deque()
         self._has_news = asyncio.Event()
+        self._closing: dict[str, asyncio.Event] = {}
 
     @property
     def is_placed(self) -> bool:
         """Until it has said where it runs, it must hear nothing: it may be in another project."""
         return self.initialized and not (self.offers_roots and self.caller.folder is None)
+
+    async def wait_for_close(self, tab_name: str, seconds: float) -> None:
+        closed = self._closing[tab_name] = asyncio.Event()
+        limit = asyncio.get_running_loop().call_later(seconds, closed.set)
+        try:
+            await closed.wait()
+        finally:
+            limit.cancel()
+            self._closing.pop(tab_name, None)
+
+    def closed(self, tab_name: str) -> None:
+        if closed := self._closing.get(tab_name):
+            closed.set()
 
     def select(self, selection: Selection) -> None:
         """Only the latest selection is worth sending, so it replaces one that still waits."""

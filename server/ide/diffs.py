@@ -9,8 +9,10 @@ from protocol.mcp import ToolResult
 from server.ide.agent import Agent
 from server.ide.tools import tools
 from server.review.files import read_original
-from server.review.preview import Aborted, Accepted, Outcome, Preview, Withdrawn
+from server.review.preview import Aborted, Accepted, Outcome, Preview, Rejected, Withdrawn
 from server.rpc import Later
+
+_HOOK_SECONDS = 2.0
 
 
 def _settle(answer: asyncio.Future[Outcome], outcome: Outcome) -> None:
@@ -19,14 +21,16 @@ def _settle(answer: asyncio.Future[Outcome], outcome: Outcome) -> None:
         answer.set_result(outcome)
 
 
-async def _result(answer: asyncio.Future[Outcome], tab_name: str) -> ToolResult:
+async def _result(agent: Agent, answer: asyncio.Future[Outcome], tab_name: str) -> ToolResult:
     match await answer:
         case Accepted(text):
             return ToolResult.of(models.FILE_SAVED, text)
         case Aborted(cause):
             raise AbortedError(cause)
-        case _:
-            return ToolResult.of(models.DIFF_REJECTED, tab_name)
+        case Rejected(told_by_hook=True):
+            # Claude Code drops the hook's reason if this answer reaches it first.
+            await agent.wait_for_close(tab_name, _HOOK_SECONDS)
+    return ToolResult.of(models.DIFF_REJECTED, tab_name)
 
 
 @tools.add("openDiff", models.OpenDiff)
@@ -45,10 +49,10 @@ async def _open_diff(agent: Agent, call: models.OpenDiff) -> Later:
         partial(_settle, answer),
         source if source and source.path != original.path else None,
     )
-    agent.registry.open(preview)
+    preview = agent.twins.open_for_diff(preview)
     # Neither holds the preview, so its text is freed even if the reply cannot be sent.
     return Later(
-        wait=partial(_result, answer, call.tab_name),
+        wait=partial(_result, agent, answer, call.tab_name),
         cancel=partial(agent.registry.end_by_id, preview.id, Withdrawn()),
     )
 
@@ -56,6 +60,7 @@ async def _open_diff(agent: Agent, call: models.OpenDiff) -> Later:
 @tools.add("close_tab", models.CloseTab)
 async def _close_tab(agent: Agent, call: models.CloseTab) -> ToolResult:
     agent.registry.withdraw(agent.caller, call.tab_name)
+    agent.closed(call.tab_name)
     return ToolResult.of(models.TAB_CLOSED)
 
 

@@ -45,3 +45,5 @@ class Changes:
     def follow(self, preview: Preview) -> None:
         """A listener for both of the registry's events."""
         self.mark(preview, preview.path, None if preview.outcome else preview.status)
+        if preview.moves and preview.source:
+            self.mark(preview, preview.source.path, None if preview.outcome else "deleted")

@@ -30,6 +30,8 @@ class Accepted:
     # Where the person decided, such as a Neovim's address.
     reviewer: str
     comments: tuple[Comment, ...] = ()
+    # Although the file had changed on disk.
+    forced: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,12 @@ class Rejected:
     ending: ClassVar[Ending] = "rejected"
     reason: str | None = None
     comments: tuple[Comment, ...] = ()
+    # A hook is giving the agent the reason, and must be heard before the rejection itself.
+    told_by_hook: bool = False
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self.reason or self.comments)
 
 
 @dataclass(frozen=True)
@@ -79,8 +87,13 @@ class Preview:
     proposed: str = field(repr=False)
     # The registry calls this exactly once.
     answer: Callable[[Outcome], None]
-    # Where the text comes from, when the proposal moves a file to `path`.
+    # The file that the text comes from, if that is not `path`.
     source: Original | None = None
+    # Whether the proposal removes `path`, and whether it removes the source.
+    deletes: bool = False
+    moves: bool = False
+    # A hook holds the agent for it, so there is no prompt beside it to answer at.
+    held: bool = False
     id: str = field(default_factory=new_id)
     outcome: Outcome | None = None
     # The memory that its texts take.
@@ -100,16 +113,27 @@ class Preview:
 
     @property
     def status(self) -> Status:
+        if self.deletes:
+            return "deleted"
         return "created" if self.original.fingerprint is None else "modified"
 
+    @property
+    def display_path(self) -> str:
+        return self._label(self.path)
+
+    @property
+    def _form(self) -> Form:
+        """What is kept of a file that was to be deleted stays in that file's form."""
+        return Form.of(self.original.text if self.deletes else self.proposed)
+
     def final_text(self, corrected_lines: str | None) -> str:
-        if corrected_lines is None:
-            return self.proposed
-        return Form.of(self.proposed).restore(corrected_lines)
+        return self.proposed if corrected_lines is None else self._form.restore(corrected_lines)
 
     def shown(self) -> ShownPreview:
-        old = self.source or self.original
-        form = Form.of(self.proposed)
+        overwrites = self.status == "modified"
+        # What a move overwrites would be lost, so that is what its diff shows.
+        old = self.original if self.moves and overwrites else self.source or self.original
+        form = self._form
         warnings = [old.note] if old.note else []
         if old.encoding:
             before = Form.of(old.text)
@@ -118,17 +142,20 @@ class Preview:
                 before = replace(before, bom=form.bom)
             warnings += differences(before, form)
         if self.source:
-            overwrites = ", and overwrites this file" if self.status == "modified" else ""
-            warnings.append(f"compared with {self._label(self.source.path)}{overwrites}")
+            source = (
+                f"{'moved from' if self.moves else 'compared with'} {self._label(self.source.path)}"
+            )
+            warnings.append(source + ", and overwrites this file" * overwrites)
         return ShownPreview(
             id=self.id,
             path=str(self.path),
-            display_path=self._label(self.path),
+            display_path=self.display_path,
             status=self.status,
             agent=self.caller.name,
             old=to_lines(old.text, form),
             new=to_lines(self.proposed, form),
             warnings=warnings,
+            held=self.held,
         )
 
     def _label(self, path: Path) -> str:

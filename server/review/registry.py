@@ -45,15 +45,18 @@ class Registry:
     def open(self, preview: Preview) -> None:
         """Register a preview in place of any that holds its tab name, or raise."""
         key = (preview.caller, preview.tab_name)
-        # The replace loop. A listener told of one ending may register another preview under this
-        # name, so look again until the name is free.
-        while (holder := self._by_tab.get(key)) is not None:
-            self._answer(holder, Withdrawn())
-            self._remove(holder)
+        self._free(key)
         self._admit(preview)
         self._by_tab[key] = self._by_id[preview.id] = preview
         self._size += preview.size
         _tell(self.on_open, preview)
+
+    def hand_over(self, preview: Preview, caller: Caller, tab_name: str) -> None:
+        """Put a pending preview under another caller's tab name, in place of any that holds it."""
+        self._free((caller, tab_name))
+        if preview.outcome is None:
+            self._by_tab[caller, tab_name] = self._by_tab.pop((preview.caller, preview.tab_name))
+            preview.caller, preview.tab_name = caller, tab_name
 
     def end(self, preview: Preview, outcome: Outcome) -> None:
         """Answer and remove a preview. Safe to repeat: the first outcome stands."""
@@ -83,6 +86,13 @@ class Registry:
         self._stopped = Aborted(cause)
         for preview in self.pending():
             self.end(preview, self._stopped)
+
+    def _free(self, key: tuple[Caller, str]) -> None:
+        # The replace loop. A listener told of one ending may register another preview under this
+        # name, so look again until the name is free.
+        while (holder := self._by_tab.get(key)) is not None:
+            self._answer(holder, Withdrawn())
+            self._remove(holder)
 
     def _admit(self, preview: Preview) -> None:
         if self._stopped:

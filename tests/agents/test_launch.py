@@ -14,8 +14,9 @@ from tests.support.waiting import until
 
 @pytest.mark.parametrize(
     "arguments",
-    [["--permission-mode", "acceptEdits"], ["--allowedTools", "Edit"]],
-    ids=lambda arguments: arguments[0],
+    [["--permission-mode", mode] for mode in ("acceptEdits", "dontAsk")]
+    + [["--allowedTools", "Edit"]],
+    ids=lambda arguments: arguments[1],
 )
 def test_edits_that_claude_would_allow_are_reviewed_all_the_same(world, nvim, poem, arguments):
     claude = Claude(world, *arguments)
@@ -109,16 +110,9 @@ def test_claude_reconnects_to_a_restarted_daemon(world, scratch, claude, nvim, p
     assert review_green(claude, nvim, poem) == GREEN
 
 
-@pytest.mark.parametrize(
-    ("arguments", "preferences", "warning"),
-    [([], {"diffTool": "terminal"}, "diffTool"), (["--bare"], {}, "--bare")],
-    ids=["diffTool", "bare"],
-)
-def test_where_run_warns_claude_does_ask_in_its_terminal_alone(
-    world, nvim, poem, arguments, preferences, warning
-):
-    claude = Claude(world, *arguments, preferences=preferences, connects=not arguments)
-    assert warning in claude.warnings()
+def test_with_bare_claude_asks_in_its_terminal_alone_as_run_warns(world, nvim, poem):
+    claude = Claude(world, "--bare", connects=False)
+    assert "--bare" in claude.warnings()
 
     ask_for_green(claude, poem)
     claude.answer("Yes")
@@ -126,6 +120,22 @@ def test_where_run_warns_claude_does_ask_in_its_terminal_alone(
 
     assert poem.read_text() == GREEN
     assert nvim.events("Opened") == []
+
+
+def test_a_claude_that_shows_diffs_in_its_terminal_is_reviewed_by_its_hook(world, nvim, poem):
+    claude = Claude(world, preferences={"diffTool": "terminal"})
+
+    assert review_green(claude, nvim, poem) == GREEN
+
+
+def test_the_gate_switches_under_a_running_claude(claude, nvim, poem):
+    nvim.type(":CodePreview gate agent\r")
+    nvim.see('gate = "agent"')
+
+    ask_for_green(claude, poem)
+    claude.finish()
+
+    assert (poem.read_text(), nvim.events("Opened")) == (GREEN, [])
 
 
 @pytest.mark.parametrize(
@@ -143,29 +153,12 @@ def test_a_shell_edit_is_never_previewed_and_only_manual_mode_asks(
     assert nvim.events("Opened") == []
 
 
-def test_in_dont_ask_mode_edits_are_refused_as_run_warns(world, nvim, poem):
-    claude = Claude(world, "--permission-mode", "dontAsk")
-
-    ask_for_green(claude, poem)
-    claude.finish()
-
-    assert "refuses every edit" in claude.warnings()
-    assert poem.read_text() == POEM
-
-
-@pytest.mark.parametrize(
-    ("gate", "warning", "on_disk"),
-    [("always", "edits will be refused", POEM), ("agent", "edits go unreviewed", GREEN)],
-    ids=["always", "agent"],
-)
-def test_print_mode_does_what_run_warns_of(world, scratch, poem, gate, warning, on_disk):
-    scratch.file(scratch.config, f'gate = "{gate}"\n')
+def test_with_no_neovim_print_mode_goes_unreviewed_as_run_warns(world, scratch, poem):
     model = world.enter_context(closing(Model()))
     model.play(read(poem), edit(poem, "blue", "green"))
     flags = ["--permission-mode", "acceptEdits", "-p", "go on"]
 
     done = scratch.cli("run", "claude", *flags, env=prepare(world, model))
 
-    assert warning in done.stderr
-    assert model.turn_is_over
-    assert poem.read_text() == on_disk
+    assert "edits go unreviewed" in done.stderr
+    assert poem.read_text() == GREEN

@@ -23,12 +23,12 @@ def control(scratch, method, **params):
 class Daemon:
     """`code-preview serve`, in a process of its own."""
 
-    def __init__(self, scratch, *arguments, env=None, **popen):
+    def __init__(self, scratch, *arguments, env=None, command=COMMAND, **popen):
         self.scratch = scratch
         self._output = scratch.root / "daemon-output"
         with self._output.open("ab") as output:
             self.process = subprocess.Popen(
-                [*COMMAND, "serve", *map(str, arguments)],
+                [*command, "serve", *map(str, arguments)],
                 cwd=scratch.workspace,
                 env=scratch.environ(env),
                 stdin=subprocess.DEVNULL,

@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 from tests.support.agent import Agent
 from tests.support.daemon import Daemon
+from tests.support.hooks import Hook
 from tests.support.neovim import Neovim
 from tests.support.scratch import Scratch
 from tests.support.terminal import Terminal
@@ -30,6 +31,9 @@ class World(ExitStack):
 
     def agent(self, daemon, **options):
         return self._own(Agent(daemon, **{"folder": self.scratch.workspace, **options}))
+
+    def hook(self, agent, event, payload, *options, **more):
+        return self._own(Hook(self.scratch, agent, event, payload, *options, **more))
 
     def terminal(self, command, *, cwd=None, env=None, **options):
         where = {"cwd": cwd or self.scratch.workspace, "env": self.scratch.environ(env)}

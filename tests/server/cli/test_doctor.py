@@ -79,10 +79,10 @@ def test_no_agent(scratch, programs, nvim):
     expect(scratch, "broken", "claude", "Not on PATH.*Install", env={"PATH": programs})
 
 
-def test_an_agent_that_shows_diffs_in_its_terminal(scratch, nvim):
-    scratch.file(scratch.home / ".claude.json", '{"diffTool": "terminal"}')
+def test_an_agent_whose_hooks_are_off(scratch, nvim):
+    scratch.file(scratch.home / ".claude/settings.json", '{"disableAllHooks": true}')
 
-    expect(scratch, "broken", "claude", 'diffTool.*Change it to "auto"')
+    expect(scratch, "broken", "claude", "disableAllHooks.*Remove it")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,12 @@ from tests.support.waiting import until
 
 pytestmark = pytest.mark.usefixtures("programs")
 
-ASK = ["Edit", "Write", "NotebookEdit"]
+
+def ours(settings):
+    """Take our entry off the end of the PreToolUse hooks, and return what else is there."""
+    *own, last = settings.pop("hooks")["PreToolUse"]
+    assert "claude PreToolUse" in last["hooks"][0]["command"]
+    return own, settings
 
 
 def launched(scratch, *arguments, **options):
@@ -101,11 +106,7 @@ def test_the_agents_arguments_and_exit_code_pass_through(scratch):
 
     flag, settings, *rest = launched(scratch, *words)["arguments"]
 
-    assert (flag, json.loads(settings), rest) == (
-        "--settings",
-        {"permissions": {"ask": ASK}},
-        words,
-    )
+    assert (flag, ours(json.loads(settings)), rest) == ("--settings", ([], {}), words)
     assert scratch.cli("run", "--", "sh", "-c", "exit 7").returncode == 7
 
 
@@ -116,12 +117,12 @@ def test_a_command_that_starts_no_conversation_is_left_alone(scratch, words):
     assert (json.loads(done.stdout)["arguments"], done.stderr) == (words, "")
 
 
-def test_with_gate_agent_no_rule_is_added(scratch):
+def test_an_unknown_key_is_named_and_the_agent_starts(scratch):
     scratch.file(scratch.config, 'gate = "agent"\ncolour = "red"\n')
 
     done = scratch.cli("run", "claude", "-c")
 
-    assert json.loads(done.stdout)["arguments"] == ["-c"]
+    assert json.loads(done.stdout)["arguments"][-1] == "-c"
     assert "unknown key 'colour'" in done.stderr
 
 
@@ -130,7 +131,7 @@ def test_a_gate_switched_from_neovim_outranks_the_file(scratch, nvim):
     nvim.type(":CodePreview gate agent\r")
     nvim.see('gate = "agent"')
 
-    assert launched(scratch)["arguments"] == []
+    assert 'With gate = "agent"' in scratch.cli("run", "claude", "--allowedTools=Edit").stderr
 
 
 def test_a_policy_that_cannot_be_read_starts_nothing(scratch):
@@ -143,17 +144,14 @@ def test_a_policy_that_cannot_be_read_starts_nothing(scratch):
 
 
 def test_inline_settings_are_merged_in_place(scratch):
-    own = {"model": "x", "permissions": {"ask": ["Bash", "Edit"], "deny": ["WebFetch"]}}
+    own = {"model": "x", "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": []}]}}
 
     *before, settings, after = launched(scratch, "-c", f"--settings={json.dumps(own)}", "hi")[
         "arguments"
     ]
 
     assert (before, after) == (["-c", "--settings"], "hi")
-    assert json.loads(settings) == {
-        "model": "x",
-        "permissions": {"ask": ["Bash", *ASK], "deny": ["WebFetch"]},
-    }
+    assert ours(json.loads(settings)) == (own["hooks"]["PreToolUse"], {"model": "x"})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -165,7 +163,7 @@ def test_a_settings_file_is_merged_into_a_private_copy(scratch, encoding):
 
     assert flag == "--settings"
     merged = json.loads(Path(copy).read_text())
-    assert merged == {"env": {"KEY": "sécret"}, "permissions": {"ask": ASK}}
+    assert ours(merged) == ([], {"env": {"KEY": "sécret"}})
     assert stat.S_IMODE(Path(copy).stat().st_mode) == 0o600
     assert own.read_bytes() == content
     launched(scratch)
@@ -178,8 +176,9 @@ def test_a_settings_file_is_merged_into_a_private_copy(scratch, encoding):
         (None, "--settings own.json is unreadable: No such file"),
         ('{"a": 1,}', "--settings own.json is not valid JSON"),
         ("[]", "must hold a JSON object"),
-        ('{"permissions": []}', "permissions must be an object"),
-        ('{"permissions": {"ask": "Edit"}}', "permissions.ask must be a list"),
+        ('{"hooks": []}', "hooks must be an object"),
+        ('{"hooks": {"Stop": "x"}}', "hooks.Stop must be a list"),
+        ('{"disableAllHooks": true}', "edits would go unreviewed"),
         ('{"sandbox": {"filesystem": {"denyRead": ["./keys"]}}}', "'./keys' absolute"),
     ],
 )
@@ -246,7 +245,7 @@ def test_an_agent_is_known_by_its_base_name(scratch, programs):
 @pytest.mark.parametrize(
     ("gate", "words", "warning"),
     [
-        ("always", ["-p", "hi"], "edits will be refused"),
+        ("always", ["-p", "hi"], "Until then edits go unreviewed"),
         ("always", ["--bg"], "runs outside this terminal"),
         ("always", ["attach", "x"], "runs outside this terminal"),
         ("agent", ["--permission-mode=acceptEdits"], "--permission-mode acceptEdits allows"),

@@ -13,6 +13,7 @@ from server.ide.agent import Services
 from server.ide.endpoint import IdeEndpoint
 from server.review.preview import Accepted
 from server.review.registry import Registry
+from server.twins import Twins
 from server.workspaces import Workspaces
 from tests.support.raw_agent import RawAgent, diff_call
 from tests.support.waiting import until
@@ -22,7 +23,7 @@ from tests.support.waiting import until
 async def suspended(path):
     """An agent that has sent one diff and does not read, and the daemon's end of it."""
     registry = Registry()
-    endpoint = IdeEndpoint(Services(registry, Bridge(path.parent), Workspaces()))
+    endpoint = IdeEndpoint(Services(registry, Bridge(path.parent), Workspaces(), Twins(registry)))
     async with endpoint.listening(0) as port:
         where = SimpleNamespace(port=port, token=endpoint.token)
         with closing(await asyncio.to_thread(RawAgent, where)) as raw:

@@ -6,6 +6,7 @@ local daemon = require("code_preview.daemon")
 local editor = require("code_preview.editor")
 local many = require("code_preview.many")
 local notices = require("code_preview.notices")
+local presence = require("code_preview.presence")
 local queue = require("code_preview.queue")
 local state = require("code_preview.state")
 
@@ -65,6 +66,7 @@ end
 local function visible_only(request)
   local on = request.text == "on" or (request.text == "" and not config.get("visible_only"))
   state.switched.visible_only = on
+  presence.report(true)
   notices.say("visible-only mode is " .. (on and "on" or "off"))
   queue.wake()
 end

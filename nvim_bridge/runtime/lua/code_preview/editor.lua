@@ -80,6 +80,13 @@ function M.loaded_buffer(path)
   end
 end
 
+---@param path string
+---@return boolean
+function M.is_visible(path)
+  local buf = M.loaded_buffer(path)
+  return buf ~= nil and #vim.fn.win_findbuf(buf) > 0
+end
+
 ---Whether the buffer's file did not exist when it was opened. If it does now, :checktime and
 ---:write stop at a question.
 ---@param buf integer

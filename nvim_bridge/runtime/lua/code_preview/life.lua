@@ -17,7 +17,7 @@ local ENDINGS = {
   accepted = "accepted elsewhere",
   rejected = "rejected",
   withdrawn = "answered in the agent, or withdrawn",
-  aborted = "dropped as the daemon stopped",
+  aborted = "dropped with no decision",
 }
 
 ---@param name string

@@ -1,5 +1,6 @@
 -- Tells the daemon, this one and the next, where this Neovim is and whether anyone can see it.
 local activity = require("code_preview.activity")
+local config = require("code_preview.config")
 local daemon = require("code_preview.daemon")
 local notices = require("code_preview.notices")
 local state = require("code_preview.state")
@@ -27,6 +28,7 @@ function M.describe(focused)
     folders = folders(),
     has_ui = activity.has_ui(),
     focused = focused,
+    visible_only = config.get("visible_only"),
   }
 end
 

@@ -35,11 +35,10 @@ end
 ---@param preview code_preview.Preview
 ---@return boolean
 local function is_wanted_here(preview)
-  if not config.get("visible_only") or preview.opened then
-    return true
-  end
-  local buf = editor.loaded_buffer(preview.path)
-  return buf ~= nil and #vim.fn.win_findbuf(buf) > 0
+  return not config.get("visible_only")
+    or preview.opened
+    or preview.held
+    or editor.is_visible(preview.path)
 end
 
 ---@return code_preview.Preview?

@@ -26,6 +26,7 @@
 ---@field old string
 ---@field new string
 ---@field warnings string[]
+---@field held boolean Its agent shows no prompt of its own.
 ---@field text string The proposal with its corrections, as last read from the buffer.
 ---@field comments code_preview.Comment[]
 ---@field buf? integer

@@ -1,6 +1,7 @@
 -- Answers the daemon's questions about the editor.
 local activity = require("code_preview.activity")
 local documents = require("code_preview.context.documents")
+local editor = require("code_preview.editor")
 local follow = require("code_preview.follow")
 local open_file = require("code_preview.context.open_file")
 local previews = require("code_preview.previews")
@@ -28,6 +29,10 @@ return {
   latest_selection = reading(selection.latest),
   open_editors = reading(documents.open_editors),
   document_state = reading(documents.state_of),
+
+  visible = function(arguments)
+    return { value = vim.tbl_contains(vim.tbl_map(editor.is_visible, arguments.paths), true) }
+  end,
 
   diagnostics = function(arguments, lock)
     if not lock then

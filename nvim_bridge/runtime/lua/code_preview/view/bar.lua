@@ -56,6 +56,8 @@ local function identity(preview)
   local items = { item(" " .. notices.printable(preview.display_path), "Path", KEPT) }
   if preview.status == "created" then
     table.insert(items, item(" (new file)", "Bar", 3))
+  elseif preview.status == "deleted" and preview.text == "" then
+    table.insert(items, item(" (deleted)", "Removed", KEPT))
   end
   table.insert(items, item("  " .. notices.printable(preview.agent), "Agent", 6))
   table.insert(items, item("  +" .. added, "Added", 4))

@@ -1,0 +1,1 @@
+"""The one path from any agent's hook to a decision."""

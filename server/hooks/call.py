@@ -1,0 +1,23 @@
+"""One run of a hook, as far as the gate needs to know it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from server.agents.actions import Verdict
+from server.review.preview import Caller
+
+# The agent's name, and its own id for the conversation.
+Session = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class HookCall:
+    session: Session
+    # A new one for each call, so that withdrawing its previews touches no others.
+    caller: Caller
+    # On the event loop's clock. It is a little before the agent would stop waiting.
+    deadline: float
+    # Equal for the two calls that one event makes when the hook is wired up twice.
+    identity: bytes
+    # Tells the hook that it must wait, and what to answer if the daemon dies meanwhile.
+    hold: Callable[[Verdict], None]

@@ -1,0 +1,95 @@
+"""Gives each hook's action its verdict, whichever agent it came from."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from protocol.editor import ChangeStatus
+from server.agents.actions import (
+    Action,
+    Allow,
+    Confirm,
+    NoOpinion,
+    Propose,
+    RunShell,
+    Tell,
+    ToolEnd,
+    TurnEdge,
+    Verdict,
+)
+from server.hooks.call import HookCall
+from server.hooks.hold import Hold
+from server.hooks.proposals import LOST, Parts, Proposal
+from server.policy import Policy
+from server.review.files import resolve
+
+
+def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
+    # The parsers are slow to load, and many daemons never see a shell command.
+    from server.agents.shell import touched
+
+    return touched(action.command, folder, powershell=action.powershell)
+
+
+class Gatekeeper:
+    def __init__(self, parts: Parts, policy: Policy) -> None:
+        self._parts, self._policy = parts, policy
+        self._waiting: dict[bytes, tuple[Hold, asyncio.Future[Verdict]]] = {}
+
+    def has_editors(self) -> bool:
+        return any(editor.has_ui for editor in self._parts.bridge.editors.attached)
+
+    def editors_changed(self) -> None:
+        for hold, _ in self._waiting.values():
+            hold.hear()
+
+    async def take(self, call: HookCall, action: Action) -> Verdict:
+        running, folder = self._parts.running, call.caller.folder
+        match action:
+            case Propose():
+                return await self._propose(call, action)
+            case Confirm(names=names):
+                paths = {resolve(name, folder) for name in names}
+                if paths and paths <= running.accepted_paths(call.session):
+                    return Allow()
+            case RunShell() if folder:
+                marks = await asyncio.to_thread(_touched, action, folder)
+                running.start(call.session, action.key, marks)
+            case ToolEnd():
+                for key in {action.key, action.asked_key or action.key}:
+                    running.end(call.session, key)
+                    for hold in self._holds(call):
+                        if hold.key == key:
+                            hold.withdraw()
+                return self._tell(call) if action.takes_note else NoOpinion()
+            case TurnEdge():
+                running.end_all(call.session)
+                for hold in self._holds(call) if action.withdraws else []:
+                    hold.withdraw()
+                return self._tell(call) if action.takes_note else NoOpinion()
+        return NoOpinion()
+
+    def _holds(self, call: HookCall) -> Iterator[Hold]:
+        return (hold for hold, _ in [*self._waiting.values()] if hold.call.session == call.session)
+
+    def _tell(self, call: HookCall) -> Verdict:
+        note = self._parts.notes.take(call.session, call.caller.pid)
+        return Tell(note) if note else NoOpinion()
+
+    async def _propose(self, call: HookCall, action: Propose) -> Verdict:
+        if call.identity in self._waiting:
+            # The hook is wired up twice, and the agent runs both at once.
+            call.hold(LOST)
+            verdict = await asyncio.shield(self._waiting[call.identity][1])
+            return replace(verdict, note=None) if isinstance(verdict, Allow) else verdict
+        proposal = Proposal(self._parts, call, action, self._policy.current())
+        shared: asyncio.Future[Verdict] = asyncio.get_running_loop().create_future()
+        self._waiting[call.identity] = proposal.hold, shared
+        verdict = LOST
+        try:
+            verdict = await proposal.verdict()
+        finally:
+            del self._waiting[call.identity]
+            shared.set_result(verdict)
+        return verdict

@@ -1,0 +1,74 @@
+"""What the model is told of a review, and those notes that wait for a hook to carry them."""
+
+import itertools
+from collections.abc import Hashable, Iterable
+
+import patiencediff
+
+from server.review.preview import Accepted, Comment, Preview, Rejected
+from server.review.text import Form, to_lines
+
+_DIFF_CHARACTERS = 20_000
+_QUOTED_LINES = 20
+_WAITING_NOTES, _WAITING_READERS = 20, 200
+
+
+def _diff(proposed: str, final: str) -> str:
+    old, new = (to_lines(text, Form.of(proposed)).split("\n")[:-1] for text in (proposed, final))
+    matcher = patiencediff.PatienceSequenceMatcher
+    lines = patiencediff.unified_diff(old, new, lineterm="", sequencematcher=matcher)
+    text = "\n".join(itertools.islice(lines, 2, None))
+    if len(text) > _DIFF_CHARACTERS:
+        return text[:_DIFF_CHARACTERS] + "\n[cut here; read the file for the rest]"
+    return text
+
+
+def _comment(comment: Comment, name: str) -> str:
+    place = f"{comment.line}" + f"-{comment.end_line}" * (comment.end_line != comment.line)
+    quote = "\n".join(f"> {line}" for line in comment.quote.split("\n")[:_QUOTED_LINES])
+    return f"The user commented on {name}:{place} of the proposal:\n{quote}\n{comment.text}"
+
+
+def about(preview: Preview) -> str:
+    """Empty for an accept as proposed, and for a preview that nobody decided."""
+    name = preview.display_path
+    match preview.outcome:
+        case Rejected(reason=reason, comments=comments):
+            parts = [f"The user rejected the change to {name}" + (f": {reason}" if reason else ".")]
+        case Accepted(text=text, comments=comments) if text != preview.proposed:
+            parts = [
+                f"The user corrected the change to {name} before accepting it. "
+                f"From your version to theirs:\n{_diff(preview.proposed, text)}"
+            ]
+        case Accepted(comments=comments):
+            parts = []
+        case _:
+            return ""
+    return joined([*parts, *(_comment(comment, name) for comment in comments)])
+
+
+def joined(notes: Iterable[str]) -> str:
+    return "\n\n".join(note for note in notes if note)
+
+
+class Notes:
+    """By reader: a session, or the pid of an agent that came over an IDE connection."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Hashable, list[str]] = {}
+
+    def keep(self, reader: Hashable, note: str) -> None:
+        if note:
+            self._waiting[reader] = [*self._waiting.pop(reader, []), note][-_WAITING_NOTES:]
+        if len(self._waiting) > _WAITING_READERS:
+            del self._waiting[next(iter(self._waiting))]
+
+    def take(self, *readers: Hashable) -> str:
+        return joined(note for reader in readers for note in self._waiting.pop(reader, []))
+
+    def follow(self, preview: Preview) -> None:
+        """An IDE connection's answer has no room for a note, but says that it was rejected."""
+        outcome = preview.outcome
+        bare = isinstance(outcome, Rejected) and not outcome.has_words
+        if preview.caller.pid and not preview.held and not bare:
+            self.keep(preview.caller.pid, about(preview))

@@ -1,0 +1,76 @@
+"""Turns the decisions on a proposal's previews into the one verdict on it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from server.agents.actions import Allow, Deny, NoOpinion, Propose, Verdict
+from server.agents.edits import Reviewed
+from server.hooks import notes
+from server.hooks.files import ProposedFile
+from server.review.preview import Aborted, Accepted, Preview, Withdrawn
+
+_NOT_WRITTEN = "Nothing was written."
+_AGAIN = (
+    "This approval cannot carry the user's changes, so nothing was written. "
+    "Propose the user's version, exactly; it will need no second review."
+)
+
+
+@dataclass
+class Settled:
+    files: list[Reviewed] = field(default_factory=list)
+    accepted: dict[int, list[Path]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def keep(self, file: ProposedFile, text: str | None, *, seen: bool) -> None:
+        self.files.append(file.reviewed(text))
+        if seen:
+            self.accepted[file.result(text)] = file.target.paths
+
+
+def undecided(action: Propose, previews: Sequence[Preview]) -> Verdict | None:
+    for preview in previews:
+        if isinstance(preview.outcome, Aborted):
+            return Deny(f"The edit was not reviewed: {preview.outcome.cause}. {_NOT_WRITTEN}")
+    if any(isinstance(preview.outcome, Withdrawn) for preview in previews):
+        # An agent that is asking has had its answer elsewhere, or still shows its prompt.
+        return NoOpinion() if action.asking else Deny(f"The edit was withdrawn. {_NOT_WRITTEN}")
+    return None
+
+
+def settle(
+    files: Sequence[ProposedFile], previews: Mapping[Path, Preview], passed: set[Path]
+) -> Settled:
+    """It reads the files again: one may have changed while the others were under review."""
+    settled = Settled()
+    for file in files:
+        if (preview := previews.get(file.target.path)) is None:
+            settled.keep(file, file.computed.text, seen=file.target.path not in passed)
+            continue
+        settled.notes.append(notes.about(preview))
+        if isinstance(outcome := preview.outcome, Accepted):
+            if (now := file.as_it_is_now()) is file or outcome.forced:
+                settled.keep(now, file.final_text(outcome), seen=True)
+            else:
+                name = preview.display_path
+                settled.notes.append(f"{name} changed on disk during the review, and was left out.")
+    return settled
+
+
+def verdict(action: Propose, files: Sequence[ProposedFile], settled: Settled) -> Verdict:
+    note, whole = notes.joined(settled.notes), len(settled.files) == len(files)
+    if not settled.files:
+        return Deny(notes.joined([note, _NOT_WRITTEN]))
+    if not action.takes_input:
+        pairs = zip(files, settled.files, strict=False)
+        if not whole or any(file.computed.text != kept.after for file, kept in pairs):
+            return Deny(notes.joined([note, _AGAIN]))
+    if not whole:
+        note = notes.joined([note, "The other files of this edit were accepted."])
+    return Allow(
+        settled.files,
+        as_proposed=not action.takes_input or (whole and all(f.as_proposed for f in settled.files)),
+        skips_prompt=len(settled.accepted) == len(settled.files),
+        note=note or None,
+    )
