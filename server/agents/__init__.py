@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from server.agents import claude
+from server.agents import claude, gemini
 from server.agents.integration import Integration
 
 # By the base name of the agent's command.
 INTEGRATIONS: dict[str, Integration] = {
     "claude": claude,
+    "gemini": gemini,
 }
 
 

@@ -101,7 +101,8 @@ class HttpServer:
 
     @property
     def callers(self) -> list[Caller]:
-        return [session.caller for session in self._sessions.values() if session.has_stream]
+        """One that prints is left to its hook: no later prompt could carry a rejection's reason."""
+        return [s.caller for s in self._sessions.values() if s.has_stream and not s.prints]
 
     def connection(self) -> asyncio.Protocol:
         return self._server()
@@ -158,8 +159,9 @@ class HttpServer:
         session = McpSession(self._registry)
         response = await _dispatch(opening, session, request)
         if session.initialized:
-            if pid := await asyncio.to_thread(peer.find_pid, *_addresses(request)):
-                await whereabouts.place(session.caller, pid, self._bridge)
+            if process := await asyncio.to_thread(peer.find, *_addresses(request)):
+                session.prints = process.prints
+                await whereabouts.place(session.caller, process.pid, self._bridge)
             else:
                 log.warning("cannot see which process has connected", agent=gemini.AGENT)
             self._sessions[session.id] = session

@@ -1,19 +1,32 @@
 """Finds the process at the other end of a connection, as Gemini CLI does not say who it is."""
 
+from dataclasses import dataclass
+
 import psutil
+
+from protocol import gemini
 
 Address = tuple[str, int]
 
 
-def _holds(pid: int, theirs: Address, ours: Address) -> bool:
+@dataclass(frozen=True)
+class Peer:
+    pid: int
+    prints: bool
+
+
+def _holder(pid: int, theirs: Address, ours: Address) -> Peer | None:
     try:
-        connections = psutil.Process(pid).net_connections("tcp4")
+        process = psutil.Process(pid)
+        if (theirs, ours) in [(each.laddr, each.raddr) for each in process.net_connections("tcp4")]:
+            return Peer(pid, gemini.prints(process.cmdline()))
     except psutil.Error:
         # It has exited, or is another user's.
-        return False
-    return any((each.laddr, each.raddr) == (theirs, ours) for each in connections)
+        return None
+    return None
 
 
-def find_pid(theirs: Address, ours: Address) -> int | None:
+def find(theirs: Address, ours: Address) -> Peer | None:
     """Asks each process, since macOS shows the whole table only to root. The newest come first."""
-    return next((pid for pid in reversed(psutil.pids()) if _holds(pid, theirs, ours)), None)
+    holders = (_holder(pid, theirs, ours) for pid in reversed(psutil.pids()))
+    return next(filter(None, holders), None)

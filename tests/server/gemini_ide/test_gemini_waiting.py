@@ -19,7 +19,7 @@ from tests.support.waiting import until
 async def client(scratch, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(scratch.tmp))
     # The endpoint would look for the Neovim that this test was started from.
-    monkeypatch.setattr("server.gemini_ide.peer.find_pid", lambda *_: None)
+    monkeypatch.setattr("server.gemini_ide.peer.find", lambda *_: None)
     async with GeminiEndpoint(Registry(), Bridge(scratch.root), Workspaces()).listening():
         (file,) = discovery_folder(scratch).glob(f"*-{os.getpid()}-*")
         with closing(GeminiClient(json.loads(file.read_text()))) as client:
