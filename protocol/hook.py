@@ -15,6 +15,7 @@ class HookHeader:
     timeout: int | None
     parent_pid: int
     claude_pid: int | None
+    folder: str | None
     # $NVIM: the Neovim that the agent was started from.
     editor: str | None
     payload_bytes: int
@@ -24,13 +25,14 @@ class HookHeader:
         """Each field is in hexadecimal, which the hook can write with no import."""
         try:
             texts = [os.fsdecode(bytes.fromhex(field.decode())) for field in fields]
-            agent, event, timeout, parent, claude, editor, size = texts
+            agent, event, timeout, parent, claude, folder, editor, size = texts
             return cls(
                 agent[:100],
                 event[:100],
                 int(timeout) if timeout else None,
                 int(parent),
                 int(claude) if claude.isdecimal() else None,
+                folder or None,
                 editor or None,
                 max(int(size), 0),
             )

@@ -56,6 +56,14 @@ def _timeout(options: list[str]) -> str:
     return words[-1] if words[:-1] == ["--timeout"] and words[-1].isdecimal() else ""
 
 
+def _folder() -> str:
+    try:
+        return os.getcwd()  # noqa: PTH109
+    except FileNotFoundError:
+        # The agent has removed it.
+        return ""
+
+
 def run(arguments: list[str], folder: str) -> None:
     if len(arguments) < 2:
         print("usage: code-preview hook AGENT EVENT [--timeout SECONDS]", file=sys.stderr)
@@ -74,7 +82,7 @@ def run(arguments: list[str], folder: str) -> None:
     if timeout := _timeout(options):
         link.settimeout(min(_REPLY_SECONDS, max(int(timeout), 1) * 0.9))
     fields = [agent, event, timeout, str(os.getppid()), os.environ.get("CLAUDE_PID", "")]
-    fields += [os.environ.get("NVIM", ""), str(len(payload))]
+    fields += [_folder(), os.environ.get("NVIM", ""), str(len(payload))]
     header = [GREETING, token, *(os.fsencode(field).hex().encode() for field in fields)]
     if answer := _ask(link, b" ".join(header) + b"\n" + payload, refusal):
         sys.stdout.buffer.write(answer + b"\n")

@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +22,7 @@ from server.agents.integration import Integration
 from server.hooks.call import HookCall
 from server.hooks.gatekeeper import Gatekeeper
 from server.hooks.proposals import LOST
+from server.review.files import resolve
 from server.review.preview import Caller
 
 log = structlog.get_logger()
@@ -52,26 +52,25 @@ def published(address: str | int, token: str) -> Iterator[None]:
         file.unlink(missing_ok=True)
 
 
-def _agent_process(header: HookHeader) -> tuple[int | None, Path | None]:
-    """Its pid and folder. Other agents inherit CLAUDE_PID when Claude Code starts them."""
+def _agent_pid(header: HookHeader) -> int | None:
+    # Other agents inherit CLAUDE_PID when Claude Code starts them.
+    if header.agent == "claude" and header.claude_pid:
+        return header.claude_pid
     try:
-        if header.agent == "claude" and header.claude_pid:
-            return header.claude_pid, None
         process = psutil.Process(header.parent_pid)
         while process.name().removesuffix(".exe") in _SHELLS and (parent := process.parent()):
             process = parent
-        return process.pid, Path(process.cwd())
     except psutil.Error as error:
         log.info("cannot see a hook's agent", agent=header.agent, cause=str(error))
-        return None, None
+        return None
+    return process.pid
 
 
-def _caller(header: HookHeader, title: str, action: Action | None) -> Caller:
-    pid, folder = _agent_process(header)
-    if action and action.folder and "\0" not in action.folder:
-        folder = Path(os.path.realpath(Path(folder or "/", action.folder)))
+def _caller(header: HookHeader, title: str, action: Action) -> Caller:
+    name = action.folder or header.folder
+    folder = resolve(name, Path(header.folder or "/")) if name else None
     shared = isinstance(action, Propose) and action.from_shared_server
-    return Caller(title, pid, folder, None if shared else header.editor)
+    return Caller(title, _agent_pid(header), folder, None if shared else header.editor)
 
 
 def _parse(payload: bytes) -> dict[str, Any]:
