@@ -1,12 +1,14 @@
 """Applies the hunks of a patch to one file's text, in an agent's dialect."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 from server.agents.edits import Computed, EditError
 from server.agents.patch_syntax import Hunk
-from server.agents.searching import Fold, Search, plain, reindent, squeezed, verbatim
+from server.agents.searching import Fold, Search, opens_in_crlf, plain, reindent, squeezed, verbatim
 from server.review.text import BOM
 
 _FOLDS: tuple[Fold, ...] = (verbatim, str.rstrip, str.strip, plain)
@@ -23,9 +25,24 @@ class Dialect:
     overwrites: bool = True
     # A file without a final newline stays so. Otherwise it gets one.
     keeps_final_newline: bool = False
-    # Lines are written as the patch has them, CR and all; a last line that is empty is taken for
-    # the final newline; and a BOM is set aside and put back. Otherwise the file gives the endings.
-    literal: bool = False
+    # An empty last line is taken for the final newline, and so lost.
+    absorbs_blank: bool = False
+    # A BOM is set aside and put back, whatever the patch says.
+    keeps_bom: bool = False
+    # Where line endings come from. "first": added lines end as the first line does, and a CR alone
+    # ends a line too. "opening": all end as most of the first few do. "patch": each as it is sent.
+    endings: Literal["first", "opening", "patch"] = "first"
+
+    def split(self, text: str) -> list[str]:
+        """With their endings. `str.splitlines` would also break at a form feed and the like."""
+        line = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+" if self.endings == "first" else r".*\n|.+"
+        return re.findall(line, text)
+
+    def ending(self, lines: Sequence[str]) -> str:
+        """What a line that is added to these ends in."""
+        if self.endings == "first":
+            return (lines and lines[0].removeprefix(bare(lines[0]))) or "\n"
+        return "\r\n" if opens_in_crlf("".join(lines)) else "\n"
 
 
 @dataclass(frozen=True)
@@ -37,19 +54,8 @@ class _Placed:
     exact: bool
 
 
-def split(text: str) -> list[str]:
-    """Lines with their endings. `str.splitlines` would also break at a form feed and the like."""
-    *whole, rest = text.split("\n")
-    return [line + "\n" for line in whole] + ([rest] if rest else [])
-
-
 def bare(line: str) -> str:
-    return line[:-2] if line.endswith("\r\n") else line.removesuffix("\n")
-
-
-def ending(lines: Sequence[str]) -> str:
-    """What an added line ends in."""
-    return "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+    return line.removesuffix("\n").removesuffix("\r")
 
 
 def apply(name: str, text: str, hunks: Sequence[Hunk], dialect: Dialect) -> Computed:
@@ -65,12 +71,14 @@ def apply(name: str, text: str, hunks: Sequence[Hunk], dialect: Dialect) -> Comp
         lines += [*file.lines[done : each.start], *each.lines]
         done = each.end
     lines += file.lines[done:]
-    if lines and dialect.keeps_final_newline and file.is_unterminated:
-        lines[-1] = bare(lines[-1])
+    if dialect.endings == "opening":
+        lines = [bare(line) + file.ending for line in lines]
+    is_unusual = not (file.lines and lines and bare(lines[-1])) or text.startswith(BOM)
+    is_unusual |= dialect.endings == "patch" and "\r" in text
+    exact = all(each.exact for each in placed) and not (dialect.lenient and is_unusual)
     result = "".join(lines)
-    exact = all(each.exact for each in placed)
-    is_unusual = text[:1] in ("", BOM) or "\r" in text or result[-2:] in ("\n\n", "\n", "")
-    exact &= not (dialect.lenient and is_unusual)
+    if dialect.keeps_final_newline and file.is_unterminated:
+        result = result.rstrip("\r\n")
     return Computed(bom + result.removeprefix(bom), exact)
 
 
@@ -78,11 +86,12 @@ class _File:
     """Finds each hunk's place, starting from the end of the one before."""
 
     def __init__(self, name: str, text: str, dialect: Dialect) -> None:
-        self.lines = split(text)
-        self.is_unterminated = bool(text) and not text.endswith("\n")
-        self._name, self._dialect, self._ending = name, dialect, ending(self.lines)
+        self.lines = dialect.split(text)
+        self.is_unterminated = bool(text) and bare(self.lines[-1]) == self.lines[-1]
+        self.ending = dialect.ending(self.lines)
+        self._name, self._dialect = name, dialect
         if self.is_unterminated:
-            self.lines[-1] += self._ending
+            self.lines[-1] += self.ending
         self._search = Search([bare(line) for line in self.lines])
         self._folds = (*_FOLDS, squeezed) if dialect.lenient else _FOLDS
         self._cursor = 0
@@ -96,8 +105,8 @@ class _File:
         if not old:
             at_anchor = self._dialect.inserts_at_anchor and hunk.anchors
             start = self._cursor if at_anchor else len(self.lines)
-            # Next to a last line that is blank, the agents disagree about where the end is.
-            self._exact &= not self._dialect.lenient and self._search.lines[-1:] != [""]
+            # Beside a blank last line or another hunk, the agents disagree on where the end is.
+            self._exact = False
         elif (found := self._locate(old, hunk)) is not None:
             start = found
         elif body[-1] == " " and old[1:] and (found := self._locate(old[:-1], hunk)) is not None:
@@ -130,6 +139,8 @@ class _File:
         if found is not None:
             # Of several matches, another dialect may choose another.
             self._exact &= self._search.is_unique(old)
+            # Copilot CLI can misplace lines that start with a blank one.
+            self._exact &= old[0].strip() != ""
             return found
         self._exact = False
         # The anchor may be repeated as the first line of context.
@@ -150,7 +161,7 @@ class _File:
         new, present = iter(added), iter(self.lines[start : start + len(old)])
         lines = []
         for line in body:
-            taken = next(new) + self._ending if line[0] == "+" else next(present)
+            taken = next(new) + self.ending if line[0] == "+" else next(present)
             if line[0] != "-":
                 lines.append(taken)
         return lines

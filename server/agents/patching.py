@@ -4,20 +4,27 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from itertools import takewhile
 
 from patiencediff import PatienceSequenceMatcher
 
 from server.agents import hunks
 from server.agents.edits import Computed, EditError, FileEdit, Reviewed
-from server.agents.hunks import Dialect
+from server.agents.hunks import Dialect, bare
 from server.agents.patch_syntax import BEGIN, END, MOVE, Section, header, parse
-from server.review.text import BOM, Form
+from server.review.text import BOM
 
 CODEX = Dialect()
 COPILOT = Dialect(
-    lenient=True, reindents=True, inserts_at_anchor=True, overwrites=False, keeps_final_newline=True
+    lenient=True,
+    reindents=True,
+    inserts_at_anchor=True,
+    overwrites=False,
+    keeps_final_newline=True,
+    absorbs_blank=True,
+    endings="opening",
 )
-OPENCODE = Dialect(lenient=True, literal=True)
+OPENCODE = Dialect(lenient=True, absorbs_blank=True, keeps_bom=True, endings="patch")
 
 
 def edits(patch: str, dialect: Dialect) -> list[FileEdit]:
@@ -63,7 +70,7 @@ def _step(section: Section, dialect: Dialect, text: str | None) -> Computed:
         if text is not None and not dialect.overwrites:
             raise EditError(f"{section.name} already exists. Update it instead.")
         lines = section.hunks[0].without("-")
-        exact = not dialect.lenient or lines[-1:] != [""]
+        exact = not (dialect.absorbs_blank and lines[-1:] == [""])
         return Computed("".join(line + "\n" for line in lines), exact)
     if text is None:
         raise EditError(f"{section.name} does not exist.")
@@ -95,40 +102,67 @@ def _cannot(name: str, cause: str) -> EditError:
     return EditError(f"The patch tool cannot write the reviewed text of {name}: {cause}.")
 
 
+def _plus(lines: list[str], dialect: Dialect) -> list[str]:
+    """The lines that end a file, as added lines."""
+    sent = [line[:-1] if dialect.endings == "patch" else bare(line) for line in lines]
+    if dialect.absorbs_blank and sent[-1:] == [""]:
+        sent.append("")
+    return ["+" + line for line in sent]
+
+
 def _addition(name: str, text: str, dialect: Dialect) -> list[str]:
     if text and not text.endswith("\n"):
         raise _cannot(name, "it would add a final newline")
-    if dialect.literal:
-        lines = [line[:-1] for line in hunks.split(text)]
-        return ["+" + line for line in lines + [""] * (lines[-1:] == [""])]
-    if "\r\n" in text:
+    if dialect.endings == "patch":
+        return _plus(dialect.split(text), dialect)
+    if "\r" in text:
         raise _cannot(name, "it would change line endings")
-    return ["+" + hunks.bare(line) for line in hunks.split(text)]
+    if text == "\n" and dialect.absorbs_blank:
+        raise _cannot(name, "it would drop the only line, which is empty")
+    return ["+" + bare(line) for line in dialect.split(text)]
 
 
 def _rewrite(name: str, before: str, after: str, dialect: Dialect) -> list[str]:
     """One hunk that spans the whole file, and so can match in only one place."""
-    if dialect.literal:
-        if before.startswith(BOM) and not after.startswith(BOM):
+    if dialect.keeps_bom and before.startswith(BOM):
+        if not after.startswith(BOM):
             raise _cannot(name, "it would keep the BOM")
-        bom = BOM if before.startswith(BOM) else ""
-        removed = ["-" + line.removesuffix("\n") for line in hunks.split(before.removeprefix(bom))]
-        return removed + _addition(name, after.removeprefix(bom), dialect)
-    old, new = hunks.split(before), hunks.split(after)
-    ending = hunks.ending(old)
-    stays_open = dialect.keeps_final_newline and Form.of(before).final_newline is False
-    if after and after.endswith("\n") == stays_open:
+        before, after = before.removeprefix(BOM), after.removeprefix(BOM)
+    old, new = dialect.split(before), dialect.split(after)
+    if dialect.endings == "patch":
+        return ["-" + line.removesuffix("\n") for line in old] + _addition(name, after, dialect)
+    if dialect.keeps_final_newline and not before and "\r" not in after:
+        # An empty file has no final newline to keep, so only an empty last line gives it one.
+        return ["+" + line for line in after.split("\n")]
+    stays_open = dialect.keeps_final_newline and bare(before) == before
+    if after and (bare(after) != after) == stays_open:
         raise _cannot(name, f"it would {'drop the' if stays_open else 'add a'} final newline")
-    old, new = ([s if s.endswith("\n") else s + ending for s in side] for side in (old, new))
-    # Only as context does a line keep an ending that is not the file's usual one.
-    mixed = Form.of(before).endings == "mixed"
+    ending = dialect.ending(old)
+    old, new = ([s + ending if s == bare(s) else s for s in side] for side in (old, new))
+    if dialect.endings == "first":
+        return _keeping_endings(name, old, new, ending)
+    if any("\r" in bare(line) for line in (*old, *new)):
+        raise _cannot(name, "it refuses a carriage return inside a line")
+    if any(bare(line) + ending != line for line in new):
+        raise _cannot(name, "it would change line endings")
+    # Copilot CLI garbles a hunk that shrinks and whose two sides open with a blank line.
+    pairs = zip(map(bare, old[:-1]), map(bare, new[:-1]), strict=False)
+    skipped = len(list(takewhile(lambda pair: pair[0] == pair[1] and not pair[0].strip(), pairs)))
+    if not any(line.strip() for line in old):
+        skipped = 0
+    return ["-" + bare(line) for line in old[skipped:]] + _plus(new[skipped:], dialect)
+
+
+def _keeping_endings(name: str, old: list[str], new: list[str], ending: str) -> list[str]:
+    """Only as context does a line keep an ending that is not the file's usual one."""
+    mixed = any(bare(line) + ending != line for line in new)
     kept = PatienceSequenceMatcher(None, old, new).get_matching_blocks() if mixed else []
     hunk, removed_to, added_to = [], 0, 0
     for in_old, in_new, count in [*kept, (len(old), len(new), 0)]:
-        if any(hunks.bare(line) + ending != line for line in new[added_to:in_new]):
+        if any(bare(line) + ending != line for line in new[added_to:in_new]):
             raise _cannot(name, "it would change line endings")
-        hunk += ["-" + hunks.bare(line) for line in old[removed_to:in_old]]
-        hunk += ["+" + hunks.bare(line) for line in new[added_to:in_new]]
-        hunk += [" " + hunks.bare(line) for line in old[in_old : in_old + count]]
+        hunk += ["-" + bare(line) for line in old[removed_to:in_old]]
+        hunk += ["+" + bare(line) for line in new[added_to:in_new]]
+        hunk += [" " + bare(line) for line in old[in_old : in_old + count]]
         removed_to, added_to = in_old + count, in_new + count
     return hunk

@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from typing import Literal
 
 from server.agents.edits import Computed, EditError, FileEdit
-from server.agents.searching import STRAIGHT_QUOTES, Search, reindent, squeezed
+from server.agents.searching import STRAIGHT_QUOTES, Search, opens_in_crlf, reindent, squeezed
 from server.review.text import BOM, Form
 
 _TYPO_SHARE = 0.1
@@ -32,20 +32,32 @@ class Matching:
     spacing: bool = False
     typos: bool = False
     reindents: bool = False
-    # In a file with mixed endings, new lines take the commoner one, or CRLF; or all lines do.
-    mixed: Literal["commoner", "CRLF", "all CRLF"] = "commoner"
+    # In a file with mixed endings, new lines take the commoner one, that of the opening lines,
+    # or CRLF; or all lines take CRLF.
+    mixed: Literal["commoner", "opening", "CRLF", "all CRLF"] = "commoner"
     keeps_final_newline: bool = False
-    # Removing the text before a newline removes that newline too.
+    # In a CRLF file, lines that are quoted with LF are found only loosely.
+    needs_crlf: bool = False
+    # Removing the text before a newline may remove that newline too.
     removes_newline: bool = False
-    # Whether an empty `old` makes a file, `every` exists, and a write may replace a file.
+    # Whether an empty `old` makes a file or fills one, `every` exists, and a write may replace.
     creates: bool = True
+    fills_empty: bool = False
     has_every: bool = True
     overwrites: bool = True
 
 
-CLAUDE = Matching(quotes=True, removes_newline=True)
+CLAUDE = Matching(quotes=True, fills_empty=True, removes_newline=True)
 COPILOT = Matching(
-    quotes=True, spacing=True, reindents=True, creates=False, has_every=False, overwrites=False
+    quotes=True,
+    spacing=True,
+    reindents=True,
+    mixed="opening",
+    needs_crlf=True,
+    removes_newline=True,
+    creates=False,
+    has_every=False,
+    overwrites=False,
 )
 GEMINI = Matching(
     spacing=True, typos=True, reindents=True, mixed="all CRLF", keeps_final_newline=True
@@ -90,9 +102,11 @@ def explicit(name: str, before: str | None, after: str, matching: Matching) -> R
     """A replacement that leaves the agent nothing to guess, and gives exactly `after`."""
     old = (before or "").removeprefix(BOM)
     new = after.removeprefix(BOM) if old != (before or "") else after
-    for whole in Replacement(_lf(old), _lf(new)), Replacement(old, new):
-        if _apply(name, before, whole, matching).text == after:
-            return whole
+    whole = Replacement(old, new) if matching.needs_crlf else Replacement(_lf(old), _lf(new))
+    if not old:
+        whole = Replacement(old, after)
+    if _apply(name, before, whole, matching).text == after:
+        return whole
     raise EditError(
         f"The edit tool cannot write the reviewed text of {name} exactly: "
         "it would change line endings, the final newline or the BOM."
@@ -109,7 +123,7 @@ def _crlf(text: str) -> str:
 
 def _apply(name: str, text: str | None, replacement: Replacement, matching: Matching) -> Computed:
     if not replacement.old:
-        if not matching.creates or text:
+        if not matching.creates or text or (text == "" and not matching.fills_empty):
             raise EditError(f"The text to replace in {name} is empty. Quote the lines to change.")
         return Computed(replacement.new)
     if text is None:
@@ -125,9 +139,11 @@ def _apply(name: str, text: str | None, replacement: Replacement, matching: Matc
         result = _ending_like(text, result)
     if matching.mixed == "all CRLF" and "\r\n" in text:
         result = _crlf(result)
-    elif Form.of(text).endings == "mixed" and "\n" in old:
-        # The agent may seek these lines with one kind of ending, and so find others or none.
-        exact = False
+    elif matching.spacing and Form.of(text).endings == "mixed" and ("\n" in old or not exact):
+        # Which ending each line would get is unknown, and no explicit input can settle it.
+        raise EditError(f"{name} mixes line endings. Replace exact text within one line at a time.")
+    elif matching.needs_crlf and "\r\n" in text:
+        exact &= _crlf(replacement.old) == replacement.old
     return Computed(bom + result, exact)
 
 
@@ -153,8 +169,8 @@ def _find(name: str, text: str, wanted: Replacement, how: Matching) -> tuple[lis
                 f"{lines}. Include more of the lines around it."
             )
         if matches:
-            as_sought = all(end - start == len(wanted.old) for start, end, _ in matches)
-            return matches, finder is _verbatim and as_sought
+            in_doubt = how.removes_newline and not wanted.new and wanted.old + "\n" in text
+            return matches, finder is _verbatim and not in_doubt
     raise EditError(f"The text to replace is not in {name}. Read the file, and quote it exactly.")
 
 
@@ -169,7 +185,8 @@ def _verbatim(text: str, old: str, new: str, matching: Matching) -> Iterator[_Ma
     takes_newline = matching.removes_newline and not new and not old.endswith("\n")
     for start in _starts(text, old):
         end = start + len(old)
-        yield start, end + (takes_newline and text.startswith("\n", end)), new
+        is_whole = (start == 0 or text[start - 1] == "\n") and text.startswith("\n", end)
+        yield start, end + (takes_newline and is_whole), new
 
 
 def _shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
@@ -242,8 +259,8 @@ def _splice(text: str, matches: list[_Match], matching: Matching) -> str:
     """Put the matches into the text as it is on disk, so that other lines keep their endings."""
     # Where each CRLF is in the text with LF endings.
     crlfs = [found.start() - count for count, found in enumerate(re.finditer("\r\n", text))]
-    commoner = 2 * len(crlfs) > text.count("\n")
-    uses_crlf = commoner if matching.mixed == "commoner" else bool(crlfs)
+    by_rule = {"commoner": 2 * len(crlfs) > text.count("\n"), "opening": opens_in_crlf(text)}
+    uses_crlf = by_rule.get(matching.mixed, bool(crlfs))
     pieces, done = [], 0
     for start, end, new in matches:
         pieces += [text[done : start + bisect_left(crlfs, start)], _crlf(new) if uses_crlf else new]

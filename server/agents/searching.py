@@ -77,3 +77,9 @@ def reindent(new: Sequence[str], sought: Sequence[str], found: Sequence[str]) ->
         actual + line.removeprefix(assumed) if line.strip() and line.startswith(assumed) else line
         for line in new
     ]
+
+
+def opens_in_crlf(text: str) -> bool:
+    """Copilot CLI goes by the first five lines of a file."""
+    *lines, _ = text.split("\n", 5)
+    return 2 * sum(line.endswith("\r") for line in lines) > len(lines)

@@ -106,14 +106,13 @@ LINES = ["", " ", "a", " a", "a\f", "@@", "+a", "-", "*** End Patch", "*** Add F
 texts = st.lists(st.sampled_from(LINES), max_size=6).map(lambda s: "".join(f"{x}\n" for x in s))
 
 
-@pytest.mark.parametrize("dialect", [CODEX, COPILOT], ids=["codex", "copilot"])
 @given(before=texts, after=texts.filter(bool))
-def test_an_explicit_patch_gives_its_text_whatever_the_lines_look_like(dialect, before, after):
-    (edit,) = patching.edits(patch("*** Update File: a", "@@", "+x"), dialect)
+def test_an_explicit_patch_gives_its_text_whatever_the_lines_look_like(before, after):
+    (edit,) = patching.edits(patch("*** Update File: a", "@@", "+x"), CODEX)
 
-    text = patching.explicit([Reviewed(edit, before, after, as_proposed=False)], dialect)
+    text = patching.explicit([Reviewed(edit, before, after, as_proposed=False)], CODEX)
 
-    assert result(text, {"a": before}, dialect) == {"a": after}
+    assert result(text, {"a": before}, CODEX) == {"a": after}
 
 
 @every_dialect

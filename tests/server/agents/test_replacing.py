@@ -47,7 +47,7 @@ def test_a_recorded_edit_is_reproduced_or_handed_over(case, agent):
     ("before", "old", "new", "after"),
     [
         ("a\r\nb\r\nc\r\n", "a\nb", "a\nx\ny", "a\r\nx\r\ny\r\nc\r\n"),
-        ("a\r\nb\r\n", "\nb", "", "a"),
+        ("a\r\nb\r\n", "\nb", "", "a\r\n"),
         ("a\r\nb\nc\n", "c", "x\ny", "a\r\nb\nx\ny\n"),
         ("\ufeffa\nb", "a", "x", "\ufeffx\nb"),
         ("\ufeffa\nb", "\ufeffa", "x", "\ufeffx\nb"),
