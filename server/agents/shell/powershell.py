@@ -12,12 +12,15 @@ from server.agents.shell.source import Source
 _LANGUAGE = Language(tree_sitter_powershell.language())
 # The grammar can give up on an argument that starts like $a/b, --a or ./a.
 _MISREAD = re.compile(rb"\$(?=[\w:]+[\\/])|(?<=\s)--|(?<=[\s,])\.(?=[.\\/])")
+# And on a list of bare words.
+_LIST_COMMA = re.compile(rb",(?=\s*[A-Za-z_.\\/~*])")
 _NESTED = {"parenthesized_expression", "script_block_expression", "sub_expression"}
 
 
 def walk(text: str, scope: Scope) -> Walk:
     source = Source(text, _LANGUAGE, scope.effects)
-    source.masked = bytearray(_MISREAD.sub(lambda found: b"x" * len(found[0]), source.masked))
+    masked = _MISREAD.sub(lambda found: b"x" * len(found[0]), source.masked)
+    source.masked = bytearray(_LIST_COMMA.sub(b" ", masked))
     return _visit(source.parse(), source, scope)
 
 
