@@ -64,6 +64,8 @@ class TurnEdge(Action):
 
     # Whether the session's waiting proposals are dead: nothing would be written after an accept.
     withdraws: bool = True
+    # Whether those of its IDE connection are dead too, although it has not closed them.
+    withdraws_diffs: bool = False
     takes_note: bool = False
 
 

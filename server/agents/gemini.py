@@ -80,7 +80,13 @@ class _Shell(Model):
 def translate(event: str, payload: dict[str, Any]) -> Action | None:
     if event in _TURN_EVENTS:
         turn = parse_params(_Event, payload, event)
-        return TurnEdge(session=turn.session_id, folder=turn.cwd, takes_note=event == "BeforeAgent")
+        return TurnEdge(
+            session=turn.session_id,
+            folder=turn.cwd,
+            # Ctrl-C at its prompt closes no diff, and it opens no other until that one is answered.
+            withdraws_diffs=True,
+            takes_note=event == "BeforeAgent",
+        )
     if event not in _TOOL_EVENTS or payload.get("tool_name") not in _TOOLS:
         return None
     call = parse_params(_ToolEvent, payload, event)

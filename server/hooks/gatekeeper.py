@@ -67,6 +67,9 @@ class Gatekeeper:
                 running.end_all(call.session)
                 for hold in self._holds(call) if action.withdraws else []:
                     hold.withdraw()
+                for caller in self._parts.connected() if action.withdraws_diffs else []:
+                    if caller.pid and caller.pid == call.caller.pid:
+                        self._parts.registry.withdraw_all(caller)
                 return self._tell(call) if action.takes_note else NoOpinion()
         return NoOpinion()
 

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 
+import psutil
+
 from nvim_bridge.bridge import Bridge
 from protocol.editor import Notice
 from server.hooks.call import HookCall
@@ -10,6 +12,8 @@ from server.review.preview import Aborted, Outcome, Preview, Withdrawn
 from server.review.registry import Registry
 
 ORPHAN_SECONDS = 60.0
+# Some agents exit and leave their hook running, so its connection does not show that they did.
+_LOOK_SECONDS = 1.0
 
 
 class Hold:
@@ -28,6 +32,7 @@ class Hold:
     async def wait(self, previews: Sequence[Preview]) -> None:
         """One that ends with no decision ends the wait: the proposal cannot be whole."""
         clock, orphaned_at = asyncio.get_running_loop().time, None
+        had_agent = self._has_agent()
         while pending := [preview for preview in previews if preview.outcome is None]:
             if any(isinstance(each.outcome, Aborted | Withdrawn) for each in previews):
                 return
@@ -38,11 +43,17 @@ class Hold:
                 limit, cause = orphaned_at + ORPHAN_SECONDS, "the user's Neovim has closed"
             self._news.clear()
             try:
-                async with asyncio.timeout_at(limit):
+                async with asyncio.timeout_at(min(limit, clock() + _LOOK_SECONDS)):
                     await self._news.wait()
             except TimeoutError:
-                self._abort(pending, cause)
-                return
+                if clock() >= limit:
+                    self._abort(pending, cause)
+                    return
+                if had_agent and not self._has_agent():
+                    self.withdraw()
+
+    def _has_agent(self) -> bool:
+        return (pid := self.call.caller.pid) is not None and psutil.pid_exists(pid)
 
     def _abort(self, pending: list[Preview], cause: str) -> None:
         # One that an IDE connection has taken over waits on without the hook.
