@@ -11,7 +11,7 @@ from nvim_bridge.bridge import Bridge
 from protocol.errors import CallError
 from server.agents.actions import Allow, Ask, Deny, NoOpinion, Propose, Verdict
 from server.config import Config
-from server.hooks import verdicts
+from server.hooks import notes, verdicts
 from server.hooks.call import HookCall
 from server.hooks.files import ProposedFile, Target, locate
 from server.hooks.hold import Hold
@@ -86,6 +86,7 @@ class Proposal:
             self._parts.running.start(self._call.session, self._action.key, marks)
             return NoOpinion()
         if self._has_ide and not self._action.asking:
+            self._parts.twins.next_edit(self._caller.pid, targets[0].path)
             return Ask()
         folder = self._caller.folder
         files = await asyncio.to_thread(lambda: [ProposedFile.read(t, folder) for t in targets])
@@ -124,5 +125,5 @@ class Proposal:
     def _beside_the_diff(self, preview: Preview) -> Verdict:
         """The IDE connection gives the answer. The hook adds what that has no room for."""
         if isinstance(preview.outcome, Rejected) and preview.outcome.has_words:
-            return Deny(self._parts.notes.take(self._caller.pid))
+            return Deny(self._parts.notes.take(self._caller.pid) or notes.about(preview))
         return NoOpinion()

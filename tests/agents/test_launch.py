@@ -110,12 +110,11 @@ def test_claude_reconnects_to_a_restarted_daemon(world, scratch, claude, nvim, p
     assert review_green(claude, nvim, poem) == GREEN
 
 
-def test_with_bare_claude_asks_in_its_terminal_alone_as_run_warns(world, nvim, poem):
+def test_with_bare_an_edit_goes_unreviewed_as_run_warns(world, nvim, poem):
     claude = Claude(world, "--bare", connects=False)
     assert "--bare" in claude.warnings()
 
     ask_for_green(claude, poem)
-    claude.answer("Yes")
     claude.finish()
 
     assert poem.read_text() == GREEN

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.support.daemon import command_with
 from tests.support.neovim import nvim_program
 from tests.support.waiting import until
 
@@ -147,3 +148,16 @@ def test_a_relative_path_resolves_from_the_agents_folder(world, daemon, nvim, sc
     world.agent(daemon, folder=file.parent).open_diff("a.txt", "new\n")
     nvim.see("- old")
     assert nvim.eval("b:code_preview.path") == str(file)
+
+
+def test_too_old_a_neovim_is_told_once_and_gets_no_preview(world, scratch):
+    daemon = world.daemon(command=command_with("nvim_bridge.OLDEST_NEOVIM", (9, 0, 0)))
+    nvim = world.neovim()
+    nvim.see(r"Neovim 0\.\d+\.\d+ is too old to show previews: upgrade to 9\.0\.0")
+    [problem] = until(lambda: daemon.status()["editor_problems"])
+    assert problem["address"] == nvim.address
+
+    assert holder(daemon, world.agent(daemon), scratch.workspace / "a") is None
+    assert "editor" not in daemon.call("locate", folder=str(scratch.workspace))["result"]
+    assert nvim.messages().count("too old") == 1
+    assert "too old" in scratch.cli("status").stdout

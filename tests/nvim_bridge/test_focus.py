@@ -21,6 +21,8 @@ vim.cmd("topleft 24vnew")
 vim.bo.buftype, vim.wo.winfixwidth, vim.wo.number = "nofile", true, false
 vim.api.nvim_buf_set_lines(0, 0, -1, true, { "the sidebar" })
 """
+# Some builds have no parser for the help's ftplugin.
+HELP = "vim.cmd('filetype plugin off'); vim.cmd.help()"
 FLOAT = """
 local buf = vim.api.nvim_create_buf(false, true)
 vim.api.nvim_buf_set_lines(buf, 0, -1, true, { "the float" })
@@ -131,7 +133,7 @@ def test_a_floating_terminal_does_not_hide_the_preview(review):
 @every_layout
 @pytest.mark.parametrize(
     "setup",
-    [SIDEBAR, SIDEBAR + "vim.cmd.only()", FLOAT, "vim.cmd('help')", "vim.cmd('copen')"],
+    [SIDEBAR, SIDEBAR + "vim.cmd.only()", FLOAT, HELP, "vim.cmd('copen')"],
     ids=["sidebar", "only a sidebar", "float", "help", "quickfix"],
 )
 def test_special_windows_keep_their_buffer_and_size(review, setup):

@@ -42,5 +42,5 @@ def test_the_tags_are_current_and_help_opens(nvim, scratch):
     shutil.copy(RUNTIME / "doc/code-preview.txt", scratch.workspace)
     nvim.command("helptags .")
     assert (scratch.workspace / "tags").read_text() == (RUNTIME / "doc/tags").read_text()
-    nvim.keys(":help code-preview<CR>")
+    nvim.keys(":filetype plugin off<CR>:help code-preview<CR>")
     nvim.see("There is no setup")

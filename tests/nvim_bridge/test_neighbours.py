@@ -33,7 +33,9 @@ def test_no_language_server_or_formatter_hears_of_a_preview(start_review):
 
 def test_tree_sitter_highlights_where_there_is_a_parser(review):
     review.show("int main(void) { return 0; }\n", path=review.scratch.workspace / "main.c")
-    assert review.nvim.lua("return vim.treesitter.highlighter.active[vim.fn.bufnr()] ~= nil")
+    has_parser = bool(review.nvim.api.api.get_runtime_file("parser/c.*", False))
+    active = review.nvim.lua("return vim.treesitter.highlighter.active[vim.fn.bufnr()] ~= nil")
+    assert (active, review.nvim.eval("&syntax")) == (has_parser, "" if has_parser else "c")
 
 
 def test_windows_leave_diff_mode_before_they_close(start_review):

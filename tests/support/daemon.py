@@ -2,6 +2,7 @@ import json
 import signal
 import socket
 import subprocess
+import sys
 
 from tests.support.scratch import COMMAND
 from tests.support.waiting import until
@@ -18,6 +19,13 @@ def control(scratch, method, **params):
             stream.flush()
             reply = json.loads(stream.readline())
     return reply
+
+
+def command_with(constant, value):
+    """The program's command, with a constant such as "package.module.NAME" changed."""
+    module, _, name = constant.rpartition(".")
+    change = f"import {module} as m; assert m.{name}; m.{name} = {value!r}"
+    return [sys.executable, "-I", "-c", f"{change}; import server.__main__ as c; c.main()"]
 
 
 class Daemon:

@@ -8,15 +8,9 @@ import pytest
 
 from protocol.limits import MESSAGE_BYTES
 from tests.support.claude_hooks import denial, edit, said
+from tests.support.daemon import command_with
 from tests.support.scratch import COMMAND
 from tests.support.waiting import until
-
-
-def impatient(constant):
-    """The daemon's command, with one of its waits made short."""
-    module, _, name = constant.rpartition(".")
-    code = f"import {module} as m, server.__main__ as c; assert m.{name}; m.{name} = 0.5; c.main()"
-    return [sys.executable, "-I", "-c", code]
 
 
 def write(text):
@@ -118,7 +112,7 @@ def test_it_waits_for_the_next_neovim(review, claude, start_nvim):
 
 def test_it_is_denied_when_no_neovim_comes_back(world, claude, app):
     daemon, nvim = (
-        world.daemon(command=impatient("server.hooks.hold.ORPHAN_SECONDS")),
+        world.daemon(command=command_with("server.hooks.hold.ORPHAN_SECONDS", 0.5)),
         world.neovim(),
     )
     daemon.wait_for_editor(nvim)
@@ -129,7 +123,7 @@ def test_it_is_denied_when_no_neovim_comes_back(world, claude, app):
 
 
 def test_an_indicator_clears_although_no_later_hook_fires(world, claude, app):
-    daemon = world.daemon(command=impatient("server.hooks.running.LIFE_SECONDS"))
+    daemon = world.daemon(command=command_with("server.hooks.running.LIFE_SECONDS", 0.5))
     nvim = world.neovim()
     daemon.wait_for_editor(nvim)
     claude("PreToolUse", "Bash", {"command": "rm app.py"}).answer()

@@ -96,3 +96,20 @@ def test_where_the_two_differ_the_agents_own_text_is_shown(review, claude):
     review.nvim.wait_for_preview("# as written")
     review.nvim.keys(":w<CR>")
     assert call.accepted() == NEW + "# as written\n"
+
+
+def test_a_late_open_diff_gets_the_decision_on_its_hook(review, claude):
+    hook = claude("PermissionRequest", "Edit", edit(review.path), env=AS_CLAUDE)
+    review.nvim.wait_for_preview("welcome")
+    review.nvim.keys("/welcome<CR>cwhi<Esc>:w<CR>")
+    assert said(hook)["decision"]["behavior"] == "allow"
+    assert review.propose().accepted() == NEW.replace("welcome", "hi")
+    assert review.propose().is_pending()
+
+
+def test_a_late_hook_opens_no_second_preview(review, claude):
+    call = review.show()
+    review.nvim.keys(":w<CR>")
+    assert call.accepted() == NEW
+    assert claude("PermissionRequest", "Edit", edit(review.path), env=AS_CLAUDE).answer() == {}
+    assert len(review.nvim.events("Opened")) == 1
