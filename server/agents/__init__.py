@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
-from server.agents import claude, gemini
+from server.agents import claude, codex, copilot, gemini, opencode
 from server.agents.integration import Integration
 
 # By the base name of the agent's command.
 INTEGRATIONS: dict[str, Integration] = {
     "claude": claude,
+    "codex": codex,
+    "copilot": copilot,
     "gemini": gemini,
+    "opencode": opencode,
 }
 
 
