@@ -7,13 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from protocol import control, errors, jsonrpc, limits, mcp
+from protocol import control, errors, gemini, jsonrpc, limits, mcp
 from protocol import tools as models
 from protocol.base import Empty
 from protocol.lockfile import Lockfile
 from server.control import record
 from server.control.methods import methods as controls
+from server.gemini_ide import methods as gemini_ide
 from server.ide.handshake import methods, tools
+from tests.support.gemini_client import GeminiClient, discover
 from tests.support.raw_agent import RawAgent
 
 DOCUMENT = (Path(__file__).parents[2] / "PROTOCOL.md").read_text(encoding="utf-8")
@@ -37,7 +39,10 @@ RESULTS = {
     "status": control.DaemonStatus,
     "accept": control.PreviewSummary,
 }
-VALUES = {model.__name__: model for model in (Lockfile, models.FileDiagnostics, models.Unavailable)}
+VALUES = {
+    model.__name__: model
+    for model in (Lockfile, gemini.Discovery, models.FileDiagnostics, models.Unavailable)
+}
 
 
 def examples(kind):
@@ -61,7 +66,7 @@ def check(model, fields):
 
 def test_every_example_is_of_a_kind_that_is_checked():
     assert len(BLOCKS) * 2 == DOCUMENT.count("```")
-    assert {name for _, name, _ in BLOCKS} == {*PARAMETERS, *VALUES, "errors", "Record"}
+    assert {name for _, name, _ in BLOCKS} == {*PARAMETERS, *VALUES, "errors", "gemini", "Record"}
 
 
 @pytest.mark.parametrize("listener", PARAMETERS)
@@ -102,6 +107,30 @@ def test_the_daemon_gives_the_errors_that_are_shown(daemon):
                 raw.send(line.encode())
             else:
                 assert raw.read() == json.loads(line)
+
+
+def test_the_daemon_has_the_exchange_with_gemini_that_is_shown(daemon, scratch):
+    with closing(GeminiClient(discover(daemon)).connect()) as client:
+        for arrow, shown in messages("gemini"):
+            line = shown.replace("/project", str(scratch.workspace))
+            message = json.loads(line)
+            if arrow == "→":
+                reply = json.loads(client.http(line)[1])
+            elif "id" in message:
+                assert reply == message
+            else:
+                if message["method"] == gemini.ACCEPTED:
+                    daemon.call("accept", id=daemon.previews()[0]["id"])
+                assert client.event() == (message["method"], message["params"])
+
+
+def test_each_of_geminis_tools_has_a_row_with_its_arguments():
+    rows = dict(re.findall(r"^\| Its `(\w+)` \|(.*?)\|", DOCUMENT, re.MULTILINE))
+
+    assert {name: re.findall("`(.*?)`", row) for name, row in rows.items()} == {
+        name: list(model.model_json_schema()["properties"])
+        for name, model in gemini_ide.tools.models.items()
+    }
 
 
 def test_every_method_and_tool_has_a_row_with_its_arguments():
