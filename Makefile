@@ -8,6 +8,9 @@ ENV := .venv/installed
 FETCH := $(BIN)/python -m tools.fetch
 WITH_NVIM := bin="$$($(FETCH) $(NEOVIM))" && PATH="$$bin:$$PATH"
 AGENTS := .tools/agents/installed
+JS_TOOLS := .tools/js/installed
+JS_BIN := .tools/js/node_modules/.bin
+JS := --print-width 100 server/agents/*.js
 LUA := nvim_bridge/runtime
 
 .PHONY: demo test test-neovims test-agents mutants soak picture lint format
@@ -38,20 +41,23 @@ soak: $(ENV)
 picture: $(ENV)
 	$(WITH_NVIM) $(BIN)/python -m tests.pictures.review docs/review.svg
 
-lint: $(ENV)
+lint: $(ENV) $(JS_TOOLS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(JS_BIN)/tsc --project tools/js
+	$(JS_BIN)/prettier --check $(JS)
 	"$$($(FETCH) lua)/stylua" --check $(LUA)
 	"$$($(FETCH) lua)/selene" $(LUA)
 	VIMRUNTIME="$$($(FETCH) nvim-0.12)/../share/nvim/runtime" "$$($(FETCH) lua)/lua-language-server" \
 		--check $(LUA) --checklevel Warning --configpath "$(CURDIR)/.luarc.json" \
 		--logpath .tools/cache/luals --metapath .tools/cache/luals-meta
 
-format: $(ENV)
+format: $(ENV) $(JS_TOOLS)
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
+	$(JS_BIN)/prettier --write $(JS)
 	"$$($(FETCH) lua)/stylua" $(LUA)
 
 $(ENV): pyproject.toml constraints.txt
@@ -60,7 +66,9 @@ $(ENV): pyproject.toml constraints.txt
 	touch $@
 
 $(AGENTS): tests/agents/package.json
+$(JS_TOOLS): tools/js/package.json
+$(AGENTS) $(JS_TOOLS):
 	mkdir -p $(@D)
-	cp $< $(@D)
+	cp $^ $(@D)
 	cd $(@D) && npm install --no-audit --no-fund --no-package-lock
 	touch $@
