@@ -1,17 +1,16 @@
-"""Checks what a launch depends on: the policy, the agent and its environment."""
+"""Checks what a launch depends on: the policy, the agents and its environment."""
 
 import os
-import shutil
 from collections.abc import Iterator
 
 from server import config, paths, proxies
-from server.agents import claude
+from server.doctor import integrations
 from server.doctor.finding import Finding
 
 
 def findings() -> Iterator[Finding]:
     yield from _config()
-    yield _claude()
+    yield from integrations.findings()
     yield _proxies()
 
 
@@ -29,15 +28,6 @@ def _config() -> Iterator[Finding]:
     if policy.gate == "agent":
         text = "A fresh Claude Code starts in auto mode, where it asks about no edit"
         yield Finding("note", "config", text, 'Use its manual mode, or set gate = "always".')
-
-
-def _claude() -> Finding:
-    if (program := shutil.which("claude")) is None:
-        remedy = "Install Claude Code, or add its folder to PATH."
-        return Finding("broken", "claude", "Not on PATH", remedy)
-    if problem := claude.diff_tool_problem():
-        return Finding("broken", "claude", problem)
-    return Finding("ok", "claude", program)
 
 
 def _proxies() -> Finding:

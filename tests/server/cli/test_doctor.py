@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from server.agents import INTEGRATIONS
+
 pytestmark = pytest.mark.usefixtures("programs")
 
 
@@ -30,7 +32,7 @@ def test_with_every_link_sound_it_names_them_in_order_and_disturbs_nothing(scrat
 
     code, findings = doctor(scratch)
 
-    links = ["config", "claude", "proxy", "daemon", "lockfile", "handshake", "Neovim"]
+    links = ["config", *INTEGRATIONS, "proxy", "daemon", "lockfile", "handshake", "Neovim"]
     assert (code, [finding[:2] for finding in findings]) == (0, [("ok", link) for link in links])
     assert f"(pid {nvim.pid})" in findings[-1][2]
     assert daemon.token not in str(findings)
@@ -76,7 +78,7 @@ def test_a_neovim_that_does_not_answer(world, scratch, nvim):
 def test_no_agent(scratch, programs, nvim):
     (programs / "claude").unlink()
 
-    expect(scratch, "broken", "claude", "Not on PATH.*Install", env={"PATH": programs})
+    expect(scratch, "broken", "agents", "None is on PATH.*Install", env={"PATH": programs})
 
 
 def test_an_agent_whose_hooks_are_off(scratch, nvim):
