@@ -1,4 +1,4 @@
-// code-preview's plugin for OpenCode 1.x. `code-preview uninstall opencode` removes an installed copy.
+// code-preview's plugin for OpenCode 1.x. `code-preview uninstall opencode` removes it.
 // It carries events to the hook command and acts on the answers. The daemon decides everything.
 
 import { spawn } from "node:child_process";
@@ -34,7 +34,11 @@ import { resolve } from "node:path";
  * @typedef {{directory: string, client: {_client: Http}}} Context
  */
 
-/** @type {{script: string, editTools: string[], shellTool: string, commands: Record<string, string[]>}} */
+/**
+ * Filled in when the plugin is written out.
+ * @type {{script: string, editTools: string[], shellTool: string,
+ *   commands: Record<string, string[]>}}
+ */
 const WIRING = JSON.parse("{}");
 
 const INTERRUPTED = "The user interrupted this edit. Nothing was written.";

@@ -32,7 +32,8 @@ def test_accept_correct_reject_and_a_new_file_with_run_and_install(world, scratc
         edit(poem, "violets", "weeds"),
         edit(poem, "not there", "x"),
         write(new, "fresh\n"),
-        write(marked, "two\r\n"),
+        write(marked, "two\r\nend\r\n"),
+        edit(marked, "three  \nend", "four\nend"),
     ]
     opencode.start(*PRINTING, steps=steps)
 
@@ -47,14 +48,16 @@ def test_accept_correct_reject_and_a_new_file_with_run_and_install(world, scratc
     assert not new.parent.exists()
     decide(nvim, "fresh", ":%s/fresh/fresher/\r:w\r")
     decide(nvim, "two", ":%s/two/three/\r:w\r")
+    decide(nvim, "four", ":w\r")
     opencode.finish()
 
     assert poem.read_text() == GREEN.replace("red", "$& white")
-    assert (new.read_text(), marked.read_bytes().decode()) == ("fresher\n", "\ufeffthree\r\n")
+    assert new.read_text() == "fresher\n"
+    assert marked.read_bytes().decode() == "\ufefffour\r\nend\r\n"
     heard = opencode.model.heard()
     assert heard.count("+roses are $& white") == heard.count("keep the flowers") == 1
     assert "cannot be shown" in heard
-    assert len(nvim.events("Opened")) == 5
+    assert len(nvim.events("Opened")) == 6
 
 
 def test_a_patch_and_a_command_with_the_installed_plugin(world, scratch, daemon, nvim, poem):
@@ -87,7 +90,7 @@ def test_a_patch_and_a_command_with_the_installed_plugin(world, scratch, daemon,
 
 def test_no_second_prompt_an_interrupt_and_a_crash(world, daemon, nvim, poem):
     opencode = OpenCode(world, asks=True)
-    # One reply, whose calls OpenCode starts at once. It fails the first after we have let it pass.
+    # One reply, whose calls OpenCode starts at once. The first fails after its accept.
     at_once = [edit(poem, "blue", "green"), edit(poem, "red", "pink")]
     opencode.start(*TUI, steps=[[edit(poem, "roses", "roses"), *at_once]])
     decide(nvim, "violets are blue", ":w\r")

@@ -1,0 +1,133 @@
+"""OpenCode's translation and launch. The plugin runs in the real CLI, in tests/agents."""
+
+import json
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from server.agents import opencode
+from server.config import ConfigError
+from tests.support.hooks import Hook
+
+BEFORE, AFTER, ASKED = "tool.execute.before", "tool.execute.after", "permission.asked"
+EDIT = {"filePath": "a.txt", "oldString": "two", "newString": "2"}
+LOOSE = {"filePath": "a.txt", "oldString": "one  \ntwo", "newString": "one\n2"}
+
+
+@pytest.fixture
+def send(world, scratch, nvim):
+    scratch.file("a.txt", "one\ntwo\n")
+
+    def send(event, tool, args=None):
+        ids = {"directory": str(scratch.workspace), "sessionID": "s", "callID": "c", "later": 1}
+        hook = Hook(scratch, "opencode", event, {**ids, "tool": tool, "args": args})
+        return world.enter_context(closing(hook))
+
+    return send
+
+
+def accept(nvim, shown):
+    nvim.wait_for_preview(shown)
+    nvim.type(":w\r")
+
+
+def test_an_exact_edit_keeps_its_arguments(send, nvim):
+    hook = send(BEFORE, "edit", EDIT)
+    accept(nvim, "one\n2")
+
+    assert (hook.answer(), send(AFTER, "edit").answer()) == ({"reviewed": "accepted"}, {})
+
+
+def test_a_loose_match_is_handed_the_reviewed_text(send, nvim):
+    hook = send(BEFORE, "edit", LOOSE)
+    accept(nvim, "one\n2")
+
+    whole = {"oldString": "one\ntwo\n", "newString": "one\n2\n", "replaceAll": False}
+    assert hook.answer()["args"] == whole
+
+
+def test_at_its_prompt_a_loose_match_is_refused(send):
+    assert "quote it exactly" in send(ASKED, "edit", LOOSE).answer()["deny"]
+
+
+def test_a_loose_edit_that_changes_nothing_is_not_left_to_opencode(send, nvim):
+    hook = send(BEFORE, "edit", {**LOOSE, "newString": "one\ntwo"})
+    accept(nvim, "one\ntwo")
+
+    assert "leaves a.txt as it is" in hook.answer()["deny"]
+
+
+def test_a_file_that_is_never_previewed_leaves_the_prompt_up(scratch, send, nvim):
+    scratch.file(scratch.config, 'skip = ["*.lock"]')
+    text = "*** Begin Patch\n*** Add File: b\n+shown\n*** Add File: c.lock\n+x\n*** End Patch"
+    hook = send(BEFORE, "apply_patch", {"patchText": text})
+    accept(nvim, "shown")
+
+    assert hook.answer() == {"reviewed": "partly"}
+
+
+def test_an_edit_that_cannot_be_read_is_denied_with_the_cause(send):
+    assert "content: Field required" in send(BEFORE, "write", {"filePath": "b"}).answer()["deny"]
+
+
+def test_unknown_tools_and_events_pass(send):
+    assert send(BEFORE, "read", "any").answer() == send("new.event", "edit", EDIT).answer() == {}
+
+
+def test_a_command_marks_files_in_its_own_folder_until_it_fails(scratch, daemon, send):
+    assert send(BEFORE, "bash", {"command": "echo > b", "workdir": "sub"}).answer() == {}
+    assert str(scratch.workspace / "sub/b") in str(daemon.status()["changes"])
+
+    send("tool.failed", "bash").answer()
+
+    assert not daemon.status()["changes"]
+
+
+def test_with_gate_agent_an_edit_that_it_does_not_ask_about_passes(scratch, send):
+    scratch.file(scratch.config, 'gate = "agent"')
+
+    assert send(BEFORE, "edit", EDIT).answer() == {}
+
+
+@pytest.fixture
+def launch(scratch, monkeypatch):
+    def launch(*arguments, gate="always", settings=""):
+        for name, value in scratch.environ({"OPENCODE_CONFIG_CONTENT": settings}).items():
+            monkeypatch.setenv(name, value)
+        return opencode.launch(list(arguments), gate)
+
+    return launch
+
+
+def test_a_launch_adds_the_plugin_to_the_users_settings_once(launch):
+    (text,) = launch(settings='{"plugin": ["theirs"], "model": "m"}').environment.values()
+
+    theirs, ours = json.loads(text)["plugin"]
+    assert (theirs, json.loads(text)["model"]) == ("theirs", "m")
+    assert "CodePreview" in Path(unquote(urlsplit(ours).path)).read_text()
+    assert list(launch(settings=text).environment.values()) == [text]
+
+
+def test_settings_that_cannot_be_read_start_nothing(launch):
+    with pytest.raises(ConfigError, match="CONTENT, line 1, column 12: plugin must be a list"):
+        launch(settings='{"plugin": 1}')
+
+
+@pytest.mark.parametrize(
+    ("arguments", "gate", "warning"),
+    [
+        (["--pure"], "always", "loads no plugin"),
+        (["run", "--attach=address"], "always", "server that this attaches to"),
+        ([], "agent", '"edit": "ask"'),
+    ],
+)
+def test_a_launch_says_when_edits_go_unreviewed(launch, arguments, gate, warning):
+    (said,) = launch(*arguments, gate=gate).warnings
+
+    assert warning in said
+
+
+def test_a_command_that_starts_no_conversation_is_left_alone(launch):
+    assert (launch("models").environment, launch("models").edits) == ({}, False)
