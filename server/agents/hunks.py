@@ -41,7 +41,7 @@ class Dialect:
     def ending(self, lines: Sequence[str]) -> str:
         """What a line that is added to these ends in."""
         if self.endings == "first":
-            return (lines and lines[0].removeprefix(bare(lines[0]))) or "\n"
+            return (lines[0].removeprefix(bare(lines[0])) if lines else "") or "\n"
         return "\r\n" if opens_in_crlf("".join(lines)) else "\n"
 
 
