@@ -99,8 +99,9 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
         ends, prompts = event == "SessionEnd", event == "UserPromptSubmit"
         return TurnEdge(session=session, folder=folder, withdraws=ends, takes_note=prompts)
     given = call.tool_input if isinstance(call.tool_input, dict) else {}
-    # Copilot runs these hooks too, with its own keys in the input.
-    if tool not in _TOOL_EVENTS.get(event, ()) or ("path" in given and "file_path" not in given):
+    # Copilot runs these hooks too, with its own keys in the input, or a patch in its place.
+    copilots = isinstance(call.tool_input, str) or ("path" in given and "file_path" not in given)
+    if tool not in _TOOL_EVENTS.get(event, ()) or copilots:
         return None
     # PermissionRequest has no id.
     asked = f"{call.agent_id} {given.get('file_path') or given.get('notebook_path')}"
