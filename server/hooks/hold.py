@@ -53,7 +53,13 @@ class Hold:
                     self.withdraw()
 
     def _has_agent(self) -> bool:
-        return (pid := self.call.caller.pid) is not None and psutil.pid_exists(pid)
+        if (pid := self.call.caller.pid) is None:
+            return False
+        try:
+            # In a container there may be nobody to reap an agent whose launcher left first.
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
 
     def _abort(self, pending: list[Preview], cause: str) -> None:
         # One that an IDE connection has taken over waits on without the hook.
