@@ -1,4 +1,5 @@
 import socket
+import tempfile
 
 import pytest
 
@@ -31,3 +32,10 @@ def nvim(world, poem):
 @pytest.fixture
 def claude(world, nvim):
     return Claude(world)
+
+
+@pytest.fixture(scope="session")
+def copilot_cache():
+    """Copilot CLI unpacks hundreds of megabytes at its first start."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
