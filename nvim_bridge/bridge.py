@@ -101,7 +101,8 @@ class Bridge:
         # A preview stays where it is, corrections and all, unless nobody can see it there.
         if offer.editor and offer.editor.has_ui:
             return
-        if best := self.reviewer_of(offer.origin, offer.path):
+        best = self.reviewer_of(offer.origin, offer.path)
+        if best and (best.has_ui or not offer.editor):
             if offer.editor:
                 offer.editor.close(Ended(id=offer.id, ending="moved"))
             offer.editor = best

@@ -57,6 +57,7 @@ class Editor:
 
     def update(self, state: EditorState) -> None:
         self.pid, self.has_ui, self._visible_only = state.pid, state.has_ui, state.visible_only
+        self.suspended = state.suspended
         self.addresses = {self.address, *state.addresses}
         self.own_folders = [os.path.realpath(folder) for folder in state.folders]
         if state.focused:

@@ -14,6 +14,7 @@ from nvim_bridge.attach import TooOldError, attach
 from nvim_bridge.connection import Connection, DisconnectedError
 from nvim_bridge.editor import Editor
 from protocol.editor import EditorState
+from protocol.errors import EditorError
 
 log = structlog.get_logger()
 
@@ -113,7 +114,9 @@ class Editors:
                 self._named.discard(address)
             self._settled(address, str(errors.exceptions[0]) if address in self._named else None)
             await asyncio.to_thread(discovery.forget, self._pidfiles, address)
-        except* Exception as errors:  # noqa: BLE001
+        except* Exception as errors:
+            if errors.split(EditorError)[1]:
+                log.exception("the connection to a Neovim failed", address=address)
             ours = any(address in editor.addresses for editor in self.attached)
             self._settled(address, None if ours else str(errors.exceptions[0]))
         finally:

@@ -61,9 +61,9 @@ def _rank(editor: Editor, origin: Origin, path: Path | None) -> tuple[int, int] 
 
 
 def for_file(editors: Iterable[Editor], origin: Origin, path: Path | None) -> Editor | None:
-    """The best Neovim that someone can see, and never an unrelated one."""
-    ranked = {editor: _rank(editor, origin, path) for editor in editors if editor.has_ui}
-    related = {editor: (rank, editor.focused_at) for editor, rank in ranked.items() if rank}
+    """The best Neovim that someone can see, or else a suspended one. Never an unrelated one."""
+    ranked = {each: _rank(each, origin, path) for each in editors if each.has_ui or each.suspended}
+    related = {each: (each.has_ui, rank, each.focused_at) for each, rank in ranked.items() if rank}
     return max(related, key=related.__getitem__, default=None)
 
 

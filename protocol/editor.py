@@ -66,6 +66,8 @@ class EditorState(Model):
     # The global working folder, then those of its tabs and windows.
     folders: list[str] = Field(min_length=1)
     has_ui: bool
+    # By CTRL-Z. It has no UI then, but its person is coming back.
+    suspended: bool
     focused: bool
     visible_only: bool
 

@@ -10,7 +10,7 @@ from nvim_bridge.bridge import Bridge, Offer
 from nvim_bridge.editor import Editor
 from protocol.base import Empty
 from protocol.editor import Accept, Notice, Reject, ShowFailed, SwitchGate
-from protocol.errors import CallError
+from protocol.errors import CallError, FileChangedError
 from protocol.tools import Mention, Selection
 from server import decisions
 from server.policy import Policy
@@ -52,7 +52,8 @@ class NeovimReviewer:
             await _reports.call(_Source(self, editor), name, fields)
         except CallError as error:
             log.info("refused a Neovim", editor=editor.pid, report=name, cause=str(error))
-            editor.tell(Notice(text=str(error), id=fields.get("id")))
+            remedy = "; :w! overrides" if isinstance(error, FileChangedError) else ""
+            editor.tell(Notice(text=f"{error}{remedy}", id=fields.get("id")))
 
 
 @dataclass(frozen=True)

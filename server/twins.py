@@ -47,13 +47,10 @@ def _both(diff: Answer, hook: Answer, hook_waits: Callable[[], bool]) -> Answer:
     return answer
 
 
-def _lines(text: str) -> str:
-    return to_lines(text, Form.of(""))
-
-
 def _same_edit(one: Preview, other: Preview) -> bool:
     same_file = one.original.fingerprint == other.original.fingerprint
-    return same_file and _lines(one.proposed) == _lines(other.proposed)
+    # openDiff's text has LF endings, whatever will be written.
+    return same_file and one.proposed.replace("\r\n", "\n") == other.proposed.replace("\r\n", "\n")
 
 
 class Twins:
@@ -61,10 +58,12 @@ class Twins:
         self._registry = registry
         self._singles: dict[_Key, _Single] = {}
 
-    def open_for_hook(self, preview: Preview, hook_waits: Callable[[], bool]) -> Preview:
-        """Return the preview that the hook must wait for. It may have ended already."""
+    def open_for_hook(self, preview: Preview, hook_waits: Callable[[], bool]) -> Preview | None:
+        """Return the preview that the hook must wait for, or None to leave it to openDiff."""
         if (single := self._take(preview, from_hook=False)) is None:
             return self._open(_Single(preview, hook_waits))
+        if not _same_edit(single.preview, preview):
+            return None
         single.preview.answer = _both(single.preview.answer, preview.answer, hook_waits)
         return single.preview
 
@@ -78,7 +77,8 @@ class Twins:
                 self._registry.hand_over(early, preview.caller, preview.tab_name)
                 return early
             if isinstance(outcome := early.outcome, Accepted):
-                outcome = replace(outcome, text=preview.final_text(_lines(outcome.text)))
+                lines = to_lines(outcome.text, Form.of(preview.proposed))
+                outcome = replace(outcome, text=preview.final_text(lines))
             if isinstance(outcome, Accepted | Rejected):
                 preview.answer(_for_diff(outcome, hook_waits=True))
                 return early

@@ -91,8 +91,9 @@ def _launch(name: str, arguments: list[str], gate: Gate) -> "Launch":
 
 def _about_editors(launch: "Launch") -> list[str]:
     folder = os.path.realpath(".")
-    if "editor" in client.call("locate", folder=folder, editor=os.environ.get("NVIM") or None):
-        return []
+    located = client.call("locate", folder=folder, editor=os.environ.get("NVIM") or None)
+    if editor := located.get("editor"):
+        return [] if editor["has_ui"] else ["Your Neovim is suspended. Previews wait for its `fg`."]
     # Asked again, since `locate` has waited for the Neovims that were still attaching.
     problems = client.call("status")["editor_problems"]
     return [

@@ -105,20 +105,24 @@ class _Exchange:
         header, verdict = self._header, None
         try:
             verdict = await self._verdict(payload, gatekeeper)
-            return await asyncio.to_thread(self._text, verdict)
+            if isinstance(verdict, Allow):
+                # It may compute a patch for a large file.
+                return await asyncio.to_thread(self._text, verdict)
+            return self._text(verdict)
         except CallError as error:
             log.warning("a hook failed", agent=header.agent, hook=header.event, cause=str(error))
             if isinstance(verdict, Allow):
                 cause = f"The reviewed text cannot be written with this tool: {error}"
                 return self._text(Deny(f"{cause}\n{verdict.note or ''}"))
-            # Only an edit can be this large.
-            if isinstance(error, LimitError) and self._holds and gatekeeper.has_editors():
-                return self._text(Deny(f"code-preview cannot show this edit: {error}"))
-            return b""
+            # A payload that names no tool passes, as an unknown tool does. Only an edit is huge.
+            if not isinstance(error, LimitError):
+                return b""
+            cause = f"code-preview cannot show this edit: {error}"
         except Exception as error:
             log.exception("a hook failed", agent=header.agent, hook=header.event)
             cause = f"code-preview failed ({type(error).__name__}), so this was not reviewed."
-            return self._text(Deny(cause)) if self._holds and gatekeeper.has_editors() else b""
+        origin = Caller(folder=Path(header.folder or "/"), editor=header.editor)
+        return self._text(Deny(cause)) if self._holds and gatekeeper.has_reviewer(origin) else b""
 
     async def _verdict(self, payload: bytes, gatekeeper: Gatekeeper) -> Verdict:
         header = self._header

@@ -1,5 +1,6 @@
 """The files of a hook's proposal: as they are, as proposed, and as the person left them."""
 
+import hashlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -75,12 +76,11 @@ class ProposedFile:
             return "deleted"
         return "modified" if self.original.fingerprint else "created"
 
-    def result(self, text: str | None) -> int:
+    def result(self, text: str | None) -> bytes:
         """Equal only for the same text, written over the same files."""
         source = self.source and (self.source.path, self.source.fingerprint)
-        return hash(
-            (self.original.path, self.original.fingerprint, source, self.computed.part, text)
-        )
+        whole = self.original.path, self.original.fingerprint, source, self.computed.part, text
+        return hashlib.sha256(repr(whole).encode()).digest()
 
     def preview(self, caller: Caller, answer: Callable[[Outcome], None]) -> Preview:
         original, text = self.original, self.computed.text

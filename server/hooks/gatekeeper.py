@@ -23,6 +23,7 @@ from server.hooks.hold import Hold
 from server.hooks.proposals import LOST, Parts, Proposal
 from server.policy import Policy
 from server.review.files import resolve
+from server.review.preview import Caller
 
 
 def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
@@ -37,8 +38,8 @@ class Gatekeeper:
         self._parts, self._policy = parts, policy
         self._waiting: dict[bytes, tuple[Hold, asyncio.Future[Verdict]]] = {}
 
-    def has_editors(self) -> bool:
-        return any(editor.has_ui for editor in self._parts.bridge.editors.attached)
+    def has_reviewer(self, caller: Caller) -> bool:
+        return self._parts.bridge.reviewer_of(caller, caller.folder) is not None
 
     def editors_changed(self) -> None:
         for hold, _ in self._waiting.values():

@@ -94,16 +94,17 @@ class Proposal:
 
     async def _review(self, files: Sequence[ProposedFile], passed: set[Path]) -> Verdict:
         parts, session = self._parts, self._call.session
-        previews = {
-            file.target.path: self._open(file)
-            for file in files
-            if file.target.path not in passed
-            and not parts.running.was_accepted(session, file.result(file.computed.text))
-        }
+        previews: dict[Path, Preview] = {}
+        for file in files:
+            known = parts.running.was_accepted(session, file.result(file.computed.text))
+            if not known and file.target.path not in passed:
+                if (preview := self._open(file)) is None:
+                    return NoOpinion()
+                previews[file.target.path] = preview
         # Beside an IDE connection the agent's own prompt is live, and can take over.
         self._call.hold(NoOpinion() if self._has_ide else LOST)
         await self.hold.wait(list(previews.values()))
-        if any(not preview.held for preview in previews.values()):
+        if any(preview.caller is not self._caller for preview in previews.values()):
             return self._beside_the_diff(*previews.values())
         if (verdict := verdicts.undecided(self._action, list(previews.values()))) is None:
             settled = await asyncio.to_thread(verdicts.settle, files, previews, passed)
@@ -115,7 +116,7 @@ class Proposal:
             return replace(verdict, note=None)
         return verdict
 
-    def _open(self, file: ProposedFile) -> Preview:
+    def _open(self, file: ProposedFile) -> Preview | None:
         preview = file.preview(self._caller, self.hold.hear)
         if self._action.asking and self._action.has_ide_route:
             return self._parts.twins.open_for_hook(preview, lambda: not self.hold.is_over)

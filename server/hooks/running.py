@@ -20,7 +20,7 @@ class _Call:
     key: str
     marks: Mapping[Path, ChangeStatus]
     # What the person accepted, as ProposedFile.result gives it, and the files that it touches.
-    accepted: dict[int, list[Path]] = field(default_factory=dict)
+    accepted: dict[bytes, list[Path]] = field(default_factory=dict)
 
 
 class Running:
@@ -33,7 +33,7 @@ class Running:
         session: Session,
         key: str,
         marks: Mapping[Path, ChangeStatus],
-        accepted: Mapping[int, list[Path]] | None = None,
+        accepted: Mapping[bytes, list[Path]] | None = None,
     ) -> None:
         call = _Call(session, key, marks, dict(accepted or {}))
         for earlier in self._of(session):
@@ -47,7 +47,7 @@ class Running:
         for path, status in marks.items():
             self._changes.mark(call, path, status)
 
-    def was_accepted(self, session: Session, result: int) -> bool:
+    def was_accepted(self, session: Session, result: bytes) -> bool:
         return any(result in call.accepted for call in self._of(session))
 
     def accepted_paths(self, session: Session) -> set[Path]:

@@ -20,7 +20,7 @@ _AGAIN = (
 @dataclass
 class Settled:
     files: list[Reviewed] = field(default_factory=list)
-    accepted: dict[int, list[Path]] = field(default_factory=dict)
+    accepted: dict[bytes, list[Path]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def keep(self, file: ProposedFile, text: str | None, *, seen: bool) -> None:

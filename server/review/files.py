@@ -111,11 +111,11 @@ def change_since(before: Original) -> str | None:
     try:
         now = read_original(str(before.named), None)
     except FileError as error:
-        return f"{name} was changed on disk after this proposal: {error}"
+        return f"{name} was changed on disk meanwhile: {error}"
     # Even with equal contents, the write would land in a file that nobody was shown.
     if now.path != before.path:
-        return f"{name} was changed on disk after this proposal: it now leads to {now.path}"
+        return f"{name} was changed on disk meanwhile: it now leads to {now.path}"
     if now.fingerprint == before.fingerprint:
         return None
     how = "created" if not before.fingerprint else "changed" if now.fingerprint else "deleted"
-    return f"{name} was {how} on disk after this proposal"
+    return f"{name} was {how} on disk meanwhile"

@@ -28,7 +28,9 @@ def test_keys_can_be_changed_or_turned_off_and_the_list_follows(start_review):
     review.nvim.see("<F3> +Drop the hunk")
     assert "gA" not in review.nvim.screen()
     assert review.nvim.eval("[maparg('gA'), maparg('gX')]") == ["", ""]
-    review.nvim.keys("G<F3><F2>")
+    review.nvim.keys("j")
+    review.nvim.see_no("Drop the hunk")
+    review.nvim.keys("g?G<F3><F2>")
     assert call.accepted() == NEW
     review.assert_tidy()
 

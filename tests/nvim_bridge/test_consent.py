@@ -6,6 +6,7 @@ from tests.support.review import NEW, both_renderers
 from tests.support.waiting import until
 
 CORRECTED = NEW.replace("welcome", "hi")
+UNHURRIED = {"idle_ms": 600_000}
 COUNT_WRITES = """
 _G.writes = 0
 vim.api.nvim_create_autocmd("BufWriteCmd", { pattern = "code-preview://*", callback = function()
@@ -81,13 +82,47 @@ def test_wall_in_a_preview_accepts_no_other(review):
 
 
 def test_a_doubled_write_does_not_accept_the_next_preview(start_review):
-    review = start_review()
+    review = start_review(options=UNHURRIED)
     first, second = review.show(), review.propose(NEW + "# second\n", "second")
     review.wait_until_known(2)
-    review.nvim.keys(":w<CR>:w<CR>")
+    review.nvim.keys(":w<CR>")
     assert first.accepted() == NEW
-    review.nvim.wait_for_preview("# second")
+    review.nvim.see("Tester.*accepted")
+    review.nvim.keys(":w<CR>")
+    review.nvim.see("too late")
     assert second.is_pending()
+
+
+@pytest.mark.parametrize("keys", [":w<CR>", ":q<CR>"])
+def test_keys_meant_for_a_preview_that_was_just_withdrawn_do_no_harm(start_review, keys):
+    review = start_review(options=UNHURRIED)
+    review.show()
+    following = review.propose(NEW + "# replacement\n")
+    review.nvim.see("no longer pending")
+    review.nvim.keys(keys + ":CodePreview<CR>")
+    review.nvim.wait_for_preview("# replacement")
+    assert following.is_pending()
+
+
+@pytest.mark.parametrize(
+    ("mapping", "keys"),
+    [
+        ("inoremap <Esc> <Esc>:w<CR>", "Ax<Esc>"),
+        ("inoremap jk <Esc><Cmd>w<CR>", "Axjk"),
+        ("nnoremap <F5> :wall<CR>", "Ax<Esc><F5>"),
+        ("nnoremap <F5> <Cmd>wall<CR>", "Ax<Esc><F5>"),
+    ],
+)
+def test_a_mapping_that_saves_in_passing_does_not_accept(review, mapping, keys):
+    review.nvim.command(mapping)
+    call = review.show()
+    review.nvim.keys(keys + ":CodePreview gate always<CR>")
+    until(lambda: review.daemon.status().get("gate"), review.nvim.screen)
+    # Neovim 0.9 does not say which keys came from a mapping.
+    if review.nvim.eval("has('nvim-0.10')") or "<Cmd>wall" in mapping:
+        assert call.is_pending()
+    else:
+        assert call.accepted()
 
 
 @pytest.mark.parametrize(
@@ -98,6 +133,13 @@ def test_the_persons_own_save_key_accepts(start_review, mapping):
     call = review.show()
     review.nvim.keys("<F5>")
     assert call.accepted() == NEW
+
+
+def test_a_save_key_in_insert_mode_accepts(review):
+    review.nvim.command("inoremap <F5> <Esc>:w<CR>")
+    call = review.show()
+    review.nvim.keys("GA!<F5>")
+    assert call.accepted() == NEW.replace("'bye'", "'bye'!")
 
 
 def test_writing_a_copy_to_another_file_does_not_accept(review):

@@ -62,6 +62,24 @@ def test_a_preview_waits_for_a_pause_in_normal_mode(start_review):
     review.nvim.wait_for_preview("welcome")
 
 
+def test_a_preview_waits_for_a_recording_to_end(review):
+    review.nvim.keys("qa")
+    review.nvim.see("recording @a")
+    review.propose()
+    until(lambda: "app.py waits" in review.nvim.messages())
+    review.nvim.keys("q")
+    review.nvim.wait_for_preview("welcome")
+
+
+@every_layout
+def test_a_float_that_closes_when_it_is_left_survives(review):
+    review.nvim.lua(FLOAT + "vim.cmd('autocmd WinLeave,BufLeave <buffer> close')")
+    review.remember()
+    review.show()
+    review.nvim.keys(":q<CR>")
+    review.assert_tidy()
+
+
 def test_someone_typing_is_told_that_a_preview_waits(review):
     review.nvim.keys("A")
     review.nvim.wait_for_mode("i")

@@ -31,7 +31,7 @@ def test_removed_lines_stand_in_place_with_both_numbers(review):
     ("text", "pattern"),
     [
         ("c\nd\n", r"1 +- a *\n +2 +- b *\n +3 +1 +c"),
-        ("a\nb\n", r"2 +2 +b *\n +3 +- c *\n +4 +- d"),
+        ("a\nb\n", r"2 +2 +b .*\n +3 +- c *\n +4 +- d"),
         ("", r"1 +- a *\n.*b *\n.*c *\n +4 +- d"),
     ],
     ids=["above the first line", "below the last", "all of them"],
@@ -55,6 +55,32 @@ def test_every_one_of_more_removed_lines_than_rows_can_be_read(review, kept):
         if "more rows" in top[2]:
             review.nvim.see_no(rf"- line {top[1]} *$")
     assert len(seen) == 200
+
+
+def test_lines_removed_under_the_last_one_are_signposted(review):
+    review.scratch.file("app.py", LONG)
+    review.show(
+        LONG.replace("line", "row").replace("row 199\nrow 200\n", "").replace("row 19", "line 19")
+    )
+    review.nvim.keys("G")
+    review.nvim.see("line 198 +↓ 2 removed below")
+
+
+@both_renderers
+def test_a_change_past_the_right_edge_is_shown(review):
+    review.scratch.file("app.py", "x = 1" + " " * 120 + "\n")
+    review.show("x = 1" + " " * 120 + "; hidden()\n")
+    review.nvim.see(r"hidden\(\)")
+
+
+@both_renderers
+def test_warnings_that_do_not_fit_are_counted(start_review):
+    review = start_review(size=(60, 24))
+    review.scratch.file("app.py", "\ufeffa\r\nb\r\n")
+    review.show("a\nb")
+    review.nvim.see(r"⚠ the proposal.*… \+2 \(g\?\)")
+    review.nvim.keys("g?")
+    review.nvim.see("⚠ the proposal has no final newline")
 
 
 def test_a_long_removed_line_wraps(review):

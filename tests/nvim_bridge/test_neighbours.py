@@ -85,6 +85,13 @@ def test_options_that_hide_changes_do_not_apply(start_review):
     review.assert_tidy()
 
 
+def test_an_option_that_is_set_during_a_review_stays(start_review):
+    review = start_review(layout="tab", init="vim.o.diffopt = 'iwhite,internal'")
+    review.show()
+    review.nvim.keys(":set diffopt+=vertical<CR>:q<CR>")
+    review.nvim.wait_for("vim.o.diffopt == 'iwhite,internal,vertical'")
+
+
 def test_no_global_key_is_mapped(world):
     nvim = world.neovim()
     keys = "return vim.tbl_map(function(map) return map.lhs end, vim.api.nvim_get_keymap(''))"

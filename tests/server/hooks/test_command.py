@@ -100,6 +100,18 @@ def test_it_denies_in_time_when_the_daemon_hangs(review, claude, held):
         review.daemon.process.send_signal(signal.SIGCONT)
 
 
+def test_it_waits_for_a_suspended_neovim(start_review, claude):
+    review = start_review(shell=True)
+    review.nvim.type("\x1a")
+    until(lambda: not review.daemon.status()["editors"][0]["has_ui"])
+    hook = claude("PreToolUse", "Edit", edit(review.path))
+    review.daemon.wait_for_previews(1)
+    review.nvim.type("fg\r")
+    review.nvim.wait_for_preview("welcome")
+    review.nvim.keys(":w<CR>")
+    assert said(hook)["permissionDecision"] == "allow"
+
+
 def test_it_waits_for_the_next_neovim(review, claude, start_nvim):
     hook = claude("PreToolUse", "Edit", edit(review.path))
     review.nvim.wait_for_preview("welcome")

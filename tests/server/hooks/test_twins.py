@@ -98,6 +98,13 @@ def test_where_the_two_differ_the_agents_own_text_is_shown(review, claude):
     assert call.accepted() == NEW + "# as written\n"
 
 
+def test_a_hook_for_another_text_is_not_given_the_decision(review, claude):
+    call = review.show()
+    other = edit(review.path, "bye", "farewell")
+    assert claude("PermissionRequest", "Edit", other, env=AS_CLAUDE).answer() == {}
+    assert call.is_pending()
+
+
 def test_a_late_open_diff_gets_the_decision_on_its_hook(review, claude):
     hook = claude("PermissionRequest", "Edit", edit(review.path), env=AS_CLAUDE)
     review.nvim.wait_for_preview("welcome")

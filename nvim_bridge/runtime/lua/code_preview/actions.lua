@@ -1,9 +1,9 @@
 -- What the keys and :CodePreview do to the preview that is on show.
-local bar = require("code_preview.view.bar")
 local comments = require("code_preview.comments")
 local config = require("code_preview.config")
 local decide = require("code_preview.decide")
 local drop = require("code_preview.drop")
+local help = require("code_preview.view.help")
 local hunks = require("code_preview.hunks")
 local notices = require("code_preview.notices")
 local proposal = require("code_preview.proposal")
@@ -158,23 +158,7 @@ end
 
 ---@type code_preview.Action
 function M.help(current)
-  local lines = { " :w      Accept, with your corrections", " :q      Reject" }
-  for _, option in ipairs(config.schema) do
-    if vim.startswith(option.name, "keys.") and config.get(option.name) then
-      table.insert(lines, (" %-7s %s "):format(config.get(option.name), option.about))
-    end
-  end
-  vim.list_extend(lines, { "", " " .. notices.printable(current.preview.path) })
-  for _, warning in ipairs(bar.warnings(current.preview)) do
-    table.insert(lines, " ⚠ " .. warning)
-  end
-  -- It closes when the cursor moves, so it costs no key.
-  local _, win = vim.lsp.util.open_floating_preview(lines, "", {
-    border = "rounded",
-    focusable = false,
-    close_events = { "CursorMoved", "InsertEnter", "BufLeave", "BufHidden", "CmdlineEnter" },
-  })
-  current.help_win = win
+  help.open(current)
 end
 
 return M

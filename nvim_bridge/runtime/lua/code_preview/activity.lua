@@ -40,21 +40,16 @@ function M.in_terminal()
   return vim.bo.buftype == "terminal"
 end
 
----How long until the cursor may be taken from its window: 0 for now, nil outside Normal mode.
+---How long until the cursor may be taken from its window: 0 for now, nil while they type.
 ---@return number? milliseconds
 function M.until_idle()
-  if not vim.startswith(vim.api.nvim_get_mode().mode, "n") then
+  if not vim.startswith(vim.api.nvim_get_mode().mode, "n") or vim.fn.reg_recording() ~= "" then
     return nil
   end
   -- With unsaved changes the next keys are likely to be :w, which in a preview would accept.
   local unsaved = vim.bo.modified and vim.bo.buftype == ""
   local wanted = config.get(unsaved and "unsaved_idle_ms" or "idle_ms")
   return math.max(0, state.key_at + wanted - timers.now())
-end
-
----After a decision the person expects the screen to change.
-function M.expect_change()
-  state.key_at = -math.huge
 end
 
 return M

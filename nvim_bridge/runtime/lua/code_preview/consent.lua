@@ -14,6 +14,7 @@ local M = {}
 ---@class (exact) code_preview.Consent
 ---@field typed? boolean A key was typed since the editor was last idle.
 ---@field typed_cmdline? boolean
+---@field mapped? boolean The latest key came from a mapping.
 ---@field last_key? string
 ---@field buf? integer The buffer that may be written now.
 ---@field by_lua? boolean The command is a mapping's Lua function.
@@ -24,6 +25,8 @@ local CMD_KEY = vim.api.nvim_replace_termcodes("<Cmd>", true, true, true)
 local LUA_KEY = "\128\253g"
 -- These write only a modified buffer.
 local IF_MODIFIED = { update = 1, xit = 1, exit = 1, wall = 1, wqall = 1, xall = 1 }
+-- In a mapping these mean "save my work first", as before a build.
+local EVERY_BUFFER = { wall = 1, wqall = 1, xall = 1 }
 
 ---@param cmdline string
 ---@return boolean
@@ -31,7 +34,7 @@ local function needs_modified(cmdline)
   while cmdline ~= "" do
     local ok, command = pcall(vim.api.nvim_parse_cmd, cmdline, {})
     if not ok or IF_MODIFIED[command.cmd] then
-      return ok
+      return ok and not (consent.mapped and EVERY_BUFFER[command.cmd])
     end
     cmdline = command.nextcmd or ""
   end
@@ -60,14 +63,23 @@ local function give(cmdline, by_lua)
   end
 end
 
+---People map a write onto leaving Insert mode, as an auto-save.
+---@param typed string
+---@return boolean
+local function only_leaves_a_mode(typed)
+  local inserting = vim.api.nvim_get_mode().mode:find("^[iR]") ~= nil
+  return typed == "\27" or typed == "\3" or (inserting and typed:find("^[%w%p]+$") ~= nil)
+end
+
 ---@param key string After mappings.
 ---@param typed? string Before mappings; empty if nobody typed it. Neovim 0.9 does not say.
 function M.on_key(key, typed)
   local previous = consent.last_key
-  consent.last_key = key
+  consent.last_key, consent.mapped = key, typed ~= nil and typed ~= key
   M.withdraw()
   if typed ~= "" then
-    consent.typed, consent.typed_cmdline = true, true
+    consent.typed = not (typed and only_leaves_a_mode(typed))
+    consent.typed_cmdline = consent.typed
     vim.schedule(on_idle)
   end
   if not consent.typed then

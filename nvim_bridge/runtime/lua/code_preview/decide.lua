@@ -1,11 +1,9 @@
 -- Sends the person's decision. The preview stays until the daemon says that it has ended.
-local activity = require("code_preview.activity")
 local comments = require("code_preview.comments")
 local daemon = require("code_preview.daemon")
 local notices = require("code_preview.notices")
 local proposal = require("code_preview.proposal")
 local queue = require("code_preview.queue")
-local state = require("code_preview.state")
 
 local M = {}
 
@@ -22,9 +20,6 @@ local function send(preview, name, fields)
   preview.sent, preview.refusal = proposal.text(preview), nil
   fields.id, fields.comments = preview.id, comments.list(preview)
   daemon.report(name, fields)
-  if state.view and state.view.inside then
-    activity.expect_change()
-  end
   queue.wake()
 end
 

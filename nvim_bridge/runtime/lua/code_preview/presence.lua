@@ -27,6 +27,7 @@ function M.describe(focused)
     addresses = vim.fn.serverlist(),
     folders = folders(),
     has_ui = activity.has_ui(),
+    suspended = state.suspended == true,
     focused = focused,
     visible_only = config.get("visible_only"),
   }

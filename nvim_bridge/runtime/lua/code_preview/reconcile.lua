@@ -10,6 +10,7 @@ local notices = require("code_preview.notices")
 local previews = require("code_preview.previews")
 local proposal = require("code_preview.proposal")
 local state = require("code_preview.state")
+local timers = require("code_preview.timers")
 local view = require("code_preview.view")
 
 local RETRY_MILLISECONDS = 100
@@ -57,6 +58,23 @@ local function next_preview()
   return (state.carry_focus or config.get("auto_open")) and first or nil
 end
 
+---How long an ended preview stays under the cursor. Keys that were meant for it would otherwise
+---land in the person's own file, or decide the next preview unseen.
+---@param preview code_preview.Preview
+---@return number? milliseconds Nil until they stop typing.
+local function until_it_may_go(preview)
+  local wait = activity.until_idle()
+  if not wait then
+    return nil
+  elseif preview.sent then
+    return previews.pending()[1] and wait or 0
+  end
+  -- They did not end it, and may be about to decide: they need time to see that it is over.
+  preview.ended_at = preview.ended_at or timers.now()
+  local notice = state.unfocused and 0 or 2 * config.get("idle_ms")
+  return math.max(wait, preview.ended_at + notice - timers.now())
+end
+
 ---@param fate? string
 ---@return number? wait
 local function close_if_due(fate)
@@ -69,8 +87,7 @@ local function close_if_due(fate)
     return nil
   end
   if fate == "intact" and not asked_for and view.has_cursor(current) then
-    -- The rest of what they are typing would land in their own file.
-    local wait = activity.until_idle()
+    local wait = until_it_may_go(preview)
     if not wait and state.unfocused then
       vim.cmd.stopinsert()
     end
@@ -149,7 +166,7 @@ return function(nested)
   local wait = close_if_due(observe())
   life.discard_ended()
   wait = wait or open_if_due()
-  if state.view or not next(vim.tbl_filter(life.is_deciding, state.previews)) then
+  if state.view or not (wait or next(vim.tbl_filter(life.is_deciding, state.previews))) then
     state.carry_focus = false
   end
   if state.view then

@@ -3,11 +3,33 @@ local borrow = require("code_preview.view.borrow")
 local editor = require("code_preview.editor")
 local hunks = require("code_preview.hunks")
 local placement = require("code_preview.view.placement")
+local proposal = require("code_preview.proposal")
 
 local M = { panes = 2 }
 
 -- With any of these, a change that will be written would not be shown.
 local HIDING = { "iblank", "icase", "iwhite", "iwhiteall", "iwhiteeol" }
+
+---Without wrapping, the end of such a line would be written unseen.
+---@param preview code_preview.Preview
+---@param columns integer
+---@return boolean
+local function adds_wider_line(preview, columns)
+  for _, hunk in ipairs(proposal.hunks(preview)) do
+    local first = hunk.new_start - 1
+    for _, line in
+      ipairs(vim.api.nvim_buf_get_lines(preview.buf, first, first + hunk.new_count, false))
+    do
+      if
+        #line > columns
+        or (line:find("%c") and vim.fn.strdisplaywidth((line:gsub("%z", "^@"))) > columns)
+      then
+        return true
+      end
+    end
+  end
+  return false
+end
 
 ---@param view code_preview.View
 function M.open(view)
@@ -16,11 +38,13 @@ function M.open(view)
     placement.split(("leftabove %dvsplit"):format(half), view.preview.old_buf, view.win)
   borrow.flags(view, "diffopt", HIDING, { "filler" })
   borrow.flags(view, "scrollopt", {}, { "ver", "hor" })
+  -- Both first: folds are made from the diff as it stands when 'foldmethod' is set.
+  editor.set_local(view.old_win, { diff = true })
+  editor.set_local(view.win, { diff = true })
   for _, win in ipairs({ view.old_win, view.win }) do
     editor.set_local(win, {
       conceallevel = 0,
       cursorbind = true,
-      diff = true,
       foldenable = true,
       foldlevel = 0,
       foldmethod = "diff",
@@ -28,6 +52,11 @@ function M.open(view)
       scrollbind = true,
       wrap = vim.o.diffopt:find("followwrap") ~= nil and vim.wo[win].wrap,
     })
+  end
+  local info = vim.fn.getwininfo(view.win)[1]
+  if adds_wider_line(view.preview, info.width - info.textoff) then
+    editor.set_local(view.old_win, { wrap = true })
+    editor.set_local(view.win, { wrap = true })
   end
 end
 

@@ -45,6 +45,7 @@
 ---@field refusal? string Why the last decision did not stand.
 ---@field told_of_auto_write? boolean
 ---@field ending? code_preview.Ending
+---@field ended_at? number
 ---@field applied? boolean
 
 ---The one preview that has windows.
@@ -57,7 +58,7 @@
 ---@field help_win? integer
 ---@field own_tab? integer
 ---@field before code_preview.Arrangement
----@field borrowed table<string, string> Global options to put back.
+---@field borrowed table<string, { own: string, ours: string }> Global options to put back.
 ---@field inside boolean The person was last in one of its windows.
 ---@field stale? boolean It must be built again.
 ---@field blocks? code_preview.Block[]

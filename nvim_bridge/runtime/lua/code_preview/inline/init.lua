@@ -59,8 +59,11 @@ end
 local function draw_removed(preview, block)
   if #block.rows > 0 then
     local line = math.min(block.hunk.new_start, vim.api.nvim_buf_line_count(preview.buf))
+    -- `G` stops at the last line, and leaves what is drawn under it off the screen.
+    local sign = ("  ↓ %d removed below"):format(block.hunk.old_count)
     block.mark = vim.api.nvim_buf_set_extmark(preview.buf, namespace, line - 1, 0, {
       id = block.mark,
+      virt_text = line < block.hunk.new_start and { { sign, "CodePreviewRemoved" } } or nil,
       virt_lines = removed.lines(preview, block),
       virt_lines_above = line == block.hunk.new_start,
       virt_lines_leftcol = true,

@@ -42,10 +42,17 @@ function M.remember()
   }
 end
 
----@param before code_preview.Arrangement
-function M.go_back(before)
-  if vim.api.nvim_win_is_valid(before.win) then
-    notices.attempt(vim.api.nvim_set_current_win, before.win)
+---@param win integer
+function M.go_to(win)
+  if not vim.api.nvim_win_is_valid(win) then
+    return
+  elseif editor.is_float(0) and vim.bo.buftype ~= "terminal" then
+    -- Many floats close themselves when they hear that they were left.
+    editor.quietly(function()
+      vim.api.nvim_set_current_win(win)
+    end)
+  else
+    notices.attempt(vim.api.nvim_set_current_win, win)
   end
 end
 

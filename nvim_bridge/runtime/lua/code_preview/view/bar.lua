@@ -28,7 +28,7 @@ function M.warnings(preview)
   end
   local open = editor.loaded_buffer(preview.path)
   local invisible = preview.invisible or 0
-  add(preview.ending, "no longer pending")
+  add(preview.ending and not preview.sent, "no longer pending")
   add(preview.refusal, preview.refusal or "")
   add(invisible > 0, ("%d invisible character%s"):format(invisible, invisible > 1 and "s" or ""))
   add(open and vim.bo[open].modified, "you have unsaved changes to this file")
@@ -75,8 +75,10 @@ end
 ---@return code_preview.BarItem[]
 local function hints(view)
   local here = vim.api.nvim_get_current_win()
-  if here ~= view.win and here ~= view.old_win and not view.own_tab then
-    return { item("  :CodePreview to decide ", "Hint", 2, true) }
+  if view.preview.sent and view.preview.ending then
+    return { item(("  %s "):format(view.preview.ending), "Agent", KEPT, true) }
+  elseif here ~= view.win and here ~= view.old_win and not view.own_tab then
+    return { item("  :CodePreview to decide ", "Hint", 7, true) }
   end
   local help = config.get("keys.help")
   return {
@@ -135,17 +137,29 @@ local function set(win, items)
   end
 end
 
+---Those that do not fit are counted, so that none is lost without a sign.
+---@param warnings string[]
+---@param room integer
+---@return code_preview.BarItem?
+local function warning_item(warnings, room)
+  local text = "  ⚠ " .. table.concat(warnings, "; ")
+  if vim.api.nvim_strwidth(text) > room then
+    local more = (#warnings > 1 and "… +%d " or "… "):format(#warnings - 1)
+      .. ("(%s)"):format(config.get("keys.help") or "widen the window")
+    text = vim.fn.strcharpart(text, 0, math.min(room - #more, #warnings[1] + 4)) .. more
+  end
+  return warnings[1] and item(text, "Warning", KEPT)
+end
+
 ---@param view code_preview.View
 function M.draw(view)
-  local main, warnings = identity(view.preview), M.warnings(view.preview)
-  local warning = warnings[1] and item("  ⚠ " .. table.concat(warnings, "; "), "Warning", KEPT)
-  local old_win = view.old_win
-  if old_win and vim.api.nvim_win_is_valid(old_win) then
-    if vim.api.nvim_win_get_buf(old_win) == view.preview.old_buf then
-      set(old_win, { warning or item(" original", "Bar", KEPT) })
-    end
-  elseif warning then
-    table.insert(main, warning)
+  local main, warnings, old_win = identity(view.preview), M.warnings(view.preview), view.old_win
+  if not (old_win and vim.api.nvim_win_is_valid(old_win)) then
+    local room = vim.api.nvim_win_get_width(view.win) - LEAST_PATH_COLUMNS
+    main[#main + 1] = warning_item(warnings, room)
+  elseif vim.api.nvim_win_get_buf(old_win) == view.preview.old_buf then
+    local warning = warning_item(warnings, vim.api.nvim_win_get_width(old_win))
+    set(old_win, { warning or item(" original", "Bar", KEPT) })
   end
   set(view.win, vim.list_extend(main, hints(view)))
 end

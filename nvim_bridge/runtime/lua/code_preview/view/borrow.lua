@@ -1,22 +1,41 @@
 -- Global options that a preview must change while it is open.
 local M = {}
 
+---@param value string
+---@param remove string[]
+---@param add string[]
+---@return string
+local function changed(value, remove, add)
+  local flags = vim.tbl_filter(function(flag)
+    return not vim.tbl_contains(remove, flag) and not vim.tbl_contains(add, flag)
+  end, vim.split(value, ",", { trimempty = true }))
+  return table.concat(vim.list_extend(flags, add), ",")
+end
+
+---The flags of one value that the other lacks.
+---@param value string
+---@param other string
+---@return string[]
+local function only_in(value, other)
+  return vim.split(changed(value, vim.split(other, ","), {}), ",", { trimempty = true })
+end
+
 ---@param view code_preview.View
 ---@param name string A comma-separated option.
 ---@param remove string[]
 ---@param add? string[]
 function M.flags(view, name, remove, add)
-  view.borrowed[name] = view.borrowed[name] or vim.go[name]
-  local flags = vim.tbl_filter(function(flag)
-    return not vim.tbl_contains(remove, flag) and not vim.tbl_contains(add or {}, flag)
-  end, vim.split(vim.go[name], ",", { trimempty = true }))
-  vim.go[name] = table.concat(vim.list_extend(flags, add or {}), ",")
+  local own = vim.go[name]
+  vim.go[name] = changed(own, remove, add or {})
+  view.borrowed[name] = { own = own, ours = vim.go[name] }
 end
 
+---What the person has set meanwhile stays.
 ---@param view code_preview.View
 function M.give_back(view)
-  for name, value in pairs(view.borrowed) do
-    vim.go[name] = value
+  for name, was in pairs(view.borrowed) do
+    vim.go[name] =
+      changed(was.own, only_in(was.ours, vim.go[name]), only_in(vim.go[name], was.ours))
   end
 end
 

@@ -137,7 +137,7 @@ function M.enter(view)
   if vim.api.nvim_win_is_valid(view.win) then
     vim.cmd.stopinsert()
     view.inside = true
-    notices.attempt(vim.api.nvim_set_current_win, view.win)
+    arrangement.go_to(view.win)
   end
 end
 
@@ -207,7 +207,7 @@ function M.close(view, left)
     vim.list_extend(wins, vim.fn.win_findbuf(buf))
   end
   if view.inside and not left then
-    arrangement.go_back(view.before)
+    arrangement.go_to(view.before.win)
   end
   for _, win in ipairs(wins) do
     close_window(win)

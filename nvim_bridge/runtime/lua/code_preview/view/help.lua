@@ -1,0 +1,60 @@
+-- The list of keys, under the whole path and every warning. It closes by itself, costing no key.
+local bar = require("code_preview.view.bar")
+local config = require("code_preview.config")
+local editor = require("code_preview.editor")
+local notices = require("code_preview.notices")
+
+local M = {}
+
+---@param preview code_preview.Preview
+---@return string[]
+local function text(preview)
+  local lines = { " " .. notices.printable(preview.path) }
+  for _, warning in ipairs(bar.warnings(preview)) do
+    table.insert(lines, " ⚠ " .. warning)
+  end
+  vim.list_extend(lines, { "", " :w      Accept, with your corrections", " :q      Reject" })
+  for _, option in ipairs(config.schema) do
+    if vim.startswith(option.name, "keys.") and config.get(option.name) then
+      table.insert(lines, (" %-7s %s "):format(config.get(option.name), option.about))
+    end
+  end
+  return lines
+end
+
+---@param view code_preview.View
+function M.open(view)
+  local function close()
+    if view.help_win and vim.api.nvim_win_is_valid(view.help_win) then
+      vim.api.nvim_win_close(view.help_win, true)
+    end
+  end
+  close()
+  local lines, buf = text(view.preview), vim.api.nvim_create_buf(false, true)
+  local widths, rows = vim.tbl_map(vim.api.nvim_strwidth, lines), 0
+  local width = math.min(math.max(unpack(widths)), vim.o.columns - 2)
+  for _, each in ipairs(widths) do
+    rows = rows + math.max(math.ceil(each / width), 1)
+  end
+  vim.api.nvim_buf_set_lines(buf, 0, -1, true, lines)
+  vim.bo[buf].bufhidden = "wipe"
+  view.help_win = vim.api.nvim_open_win(buf, false, {
+    relative = "editor",
+    row = 2,
+    col = vim.o.columns - width - 2,
+    width = width,
+    height = math.max(math.min(rows, vim.o.lines - 5), 1),
+    style = "minimal",
+    border = "rounded",
+    focusable = false,
+    noautocmd = true,
+  })
+  editor.set_local(view.help_win, { wrap = true, diff = false })
+  vim.api.nvim_create_autocmd({ "CursorMoved", "InsertEnter", "WinLeave", "CmdlineEnter" }, {
+    group = vim.api.nvim_create_augroup("code_preview_help", {}),
+    once = true,
+    callback = close,
+  })
+end
+
+return M
