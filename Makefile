@@ -13,7 +13,7 @@ JS_BIN := .tools/js/node_modules/.bin
 JS := --print-width 100 server/agents/*.js
 LUA := nvim_bridge/runtime
 
-.PHONY: demo test test-neovims test-agents mutants soak picture lint format
+.PHONY: demo test test-neovims test-agents mutants soak bench picture lint format
 
 demo: $(ENV)
 	@$(WITH_NVIM) $(BIN)/code-preview demo
@@ -37,6 +37,9 @@ mutants: $(ENV)
 
 soak: $(ENV)
 	$(BIN)/python -m tests.benchmarks.soak $(ARGS)
+
+bench: $(ENV)
+	$(WITH_NVIM) $(BIN)/python -m tests.benchmarks.speed $(ARGS)
 
 picture: $(ENV)
 	$(WITH_NVIM) $(BIN)/python -m tests.pictures.review docs/review.svg

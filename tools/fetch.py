@@ -21,6 +21,8 @@ SPECS = {
     "nvim-0.10": ["nvim=0.10.4"],
     "nvim-0.11": ["nvim=0.11.7"],
     "nvim-0.12": ["nvim=0.12.2"],
+    # For a peer in the benchmark, whose hook an old jq would slow down.
+    "jq": ["jq=1.8"],
     "lua": ["stylua=2.5.2", "selene=0.29.0", "lua-language-server=3.17.1"],
 }
 
@@ -49,11 +51,15 @@ async def fetch(name: str) -> Path:
     return prefix / "bin"
 
 
+def folder(name: str) -> Path:
+    return asyncio.run(fetch(name))
+
+
 def main(name: str) -> None:
     if name == "nvim" and (found := usable_nvim()):
         print(found.parent)
     else:
-        print(asyncio.run(fetch("nvim-0.12" if name == "nvim" else name)))
+        print(folder("nvim-0.12" if name == "nvim" else name))
 
 
 if __name__ == "__main__":

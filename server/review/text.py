@@ -18,11 +18,12 @@ class Form:
     @classmethod
     def of(cls, text: str) -> Self:
         lines = text.removeprefix(BOM)
-        newlines, crlfs = lines.count("\n"), lines.count("\r\n")
-        endings: Endings = "LF" if not crlfs else "CRLF" if crlfs == newlines else "mixed"
+        # A search for one character is many times as fast as a count, or a search for two.
+        crlfs = lines.count("\r\n") if "\r" in lines else 0
+        endings: Endings = "LF" if not crlfs else "CRLF" if crlfs == lines.count("\n") else "mixed"
         return cls(
             bom=text.startswith(BOM),
-            endings=endings if newlines else None,
+            endings=endings if "\n" in lines else None,
             final_newline=lines.endswith("\n") if lines else None,
         )
 
@@ -41,7 +42,7 @@ def to_lines(text: str, proposed: Form) -> str:
     When the proposal mixes line endings, each CR stays as text: nothing else could put it back.
     """
     lines = text.removeprefix(BOM)
-    if proposed.endings != "mixed":
+    if proposed.endings != "mixed" and "\r" in lines:
         lines = lines.replace("\r\n", "\n")
     return lines if not lines or lines.endswith("\n") else lines + "\n"
 

@@ -65,12 +65,12 @@ class Call:
 class Agent:
     """Speaks to the daemon as Claude Code does, and keeps every reply."""
 
-    def __init__(self, daemon, folder=None, name="Tester", pid=None):
+    def __init__(self, daemon, folder=None, name="Tester", pid=None, **options):
         self.folder = folder
         self.replies, self.notifications = defaultdict(list), []
         self._ids, self._asked_for_roots = itertools.count(), threading.Event()
         self._stack = ExitStack()
-        self.socket = self._stack.enter_context(open_socket(daemon))
+        self.socket = self._stack.enter_context(open_socket(daemon, **options))
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
         self.greeting = self.request(
@@ -105,8 +105,11 @@ class Agent:
     def send(self, **message):
         self.socket.send(json.dumps({"jsonrpc": "2.0", **message}))
 
+    def next_call(self):
+        return Call(self, next(self._ids))
+
     def request(self, method, /, **params):
-        call = Call(self, next(self._ids))
+        call = self.next_call()
         self.send(id=call.id, method=method, params=params)
         return call
 

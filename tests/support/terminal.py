@@ -50,9 +50,13 @@ class Terminal:
                 with self._lock:
                     self.raw += data
                     self._grid.feed(data)
+                self.fed()
         except OSError:
             # Linux reports the end of a PTY as EIO.
             return
+
+    def fed(self):
+        """Called on the reading thread whenever the screen may have changed."""
 
     def type(self, text):
         os.write(self._fd, text.encode())

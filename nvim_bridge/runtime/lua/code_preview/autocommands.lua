@@ -135,7 +135,7 @@ local function define_for_view()
     end
   end)
   on({ "WinResized", "VimResized" }, function()
-    if state.view then
+    if state.view and view.was_resized(state.view) then
       life.changed(state.view.preview)
     end
   end)

@@ -57,8 +57,7 @@ end
 ---@param choice code_preview.Choice
 ---@return string[]
 local function remainder(preview, hunk, choice)
-  local old_end, new_first = hunk.old_start + hunk.old_count - 1, hunk.new_start - 1
-  local old = vim.list_slice(proposal.old_lines(preview), hunk.old_start, old_end)
+  local old, new_first = proposal.removed(preview, hunk), hunk.new_start - 1
   local start, count = hunk[choice.side .. "_start"], hunk[choice.side .. "_count"]
   local covered = count == 0 or (choice.first <= start and start + count - 1 <= choice.last)
   if choice.whole_hunks or covered then

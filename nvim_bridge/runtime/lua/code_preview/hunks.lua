@@ -15,6 +15,20 @@ function M.split(text)
   return lines
 end
 
+---Where each line starts, and then where a further one would. Cheaper than making the lines.
+---@param text string Each line ends in LF.
+---@return integer[] starts
+---@return integer longest
+function M.line_starts(text)
+  local starts, from, longest = { 1 }, 1, 0
+  while from <= #text do
+    local stop = text:find("\n", from, true) or #text + 1
+    longest, from = math.max(longest, stop - from), stop + 1
+    starts[#starts + 1] = from
+  end
+  return starts, longest
+end
+
 ---@param old string
 ---@param new string
 ---@return code_preview.Hunk[]

@@ -15,7 +15,8 @@ local RANGES = {
   { 0xFFA0, 0xFFA0 }, { 0xFFF9, 0xFFFB }, { 0x1D173, 0x1D17A }, { 0xE0000, 0xE0FFF },
 }
 -- The first bytes of those ranges in UTF-8.
-local CANDIDATE = "()([\194\205\216\225\226\227\239\240\243][\128-\191]+)"
+local LEADS = { "\194", "\205", "\216", "\225", "\226", "\227", "\239", "\240", "\243" }
+local CANDIDATE = "()([" .. table.concat(LEADS) .. "][\128-\191]+)"
 local MOST_MARKS = 2000
 
 ---@param character string
@@ -54,16 +55,28 @@ local function mark(buf, row, column, character, code)
   end
 end
 
+---A plain search is many times as fast as the pattern, and most text needs no more.
+---@param text string
+---@return boolean
+local function has_candidate(text)
+  for _, lead in ipairs(LEADS) do
+    if text:find(lead, 1, true) then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param preview code_preview.Preview
 function M.draw(preview)
   local buf, count = assert(preview.buf), 0
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
-  for _, hunk in ipairs(proposal.hunks(preview)) do
+  for _, hunk in ipairs(has_candidate(proposal.text(preview)) and proposal.hunks(preview) or {}) do
     local first = hunk.new_start - 1
     for offset, line in
       ipairs(vim.api.nvim_buf_get_lines(buf, first, first + hunk.new_count, false))
     do
-      for position, character in line:gmatch(CANDIDATE) do
+      for position, character in (has_candidate(line) and line or ""):gmatch(CANDIDATE) do
         local code = invisible_code(character)
         count = count + (code and 1 or 0)
         if code and count <= MOST_MARKS then

@@ -43,10 +43,21 @@ function M.hunks(preview)
 end
 
 ---@param preview code_preview.Preview
+---@param number integer
+---@return string
+function M.old_line(preview, number)
+  return preview.old:sub(preview.old_starts[number], preview.old_starts[number + 1] - 2)
+end
+
+---The lines that a hunk removes.
+---@param preview code_preview.Preview
+---@param hunk code_preview.Hunk
 ---@return string[]
-function M.old_lines(preview)
-  preview.old_lines = preview.old_lines or hunks.split(preview.old)
-  return preview.old_lines
+function M.removed(preview, hunk)
+  local starts = assert(preview.old_starts)
+  return hunks.split(
+    preview.old:sub(starts[hunk.old_start], starts[hunk.old_start + hunk.old_count] - 1)
+  )
 end
 
 ---@param buf integer
@@ -57,6 +68,14 @@ local function fill(buf, lines)
   options.modifiable, options.undolevels = true, -1
   vim.api.nvim_buf_set_lines(buf, 0, -1, true, lines)
   options.undolevels, options.modified = vim.go.undolevels, false
+end
+
+---Setting 'syntax' takes a tenth of a small preview's time, also where there is nothing to load.
+---@param filetype string
+---@return boolean
+local function has_syntax(filetype)
+  local files = ("syntax/%s.* syntax/%s/*"):format(filetype, filetype)
+  return filetype:find("%W") ~= nil or vim.api.nvim_get_runtime_file(files, false)[1] ~= nil
 end
 
 ---@param buf integer
@@ -72,7 +91,7 @@ local function highlight(buf, preview)
   end)
   local language = vim.treesitter.language.get_lang(filetype) or filetype
   local has_queries = #vim.treesitter.query.get_files(language, "highlights") > 0
-  if not (has_queries and pcall(vim.treesitter.start, buf, language)) then
+  if not (has_queries and pcall(vim.treesitter.start, buf, language)) and has_syntax(filetype) then
     vim.bo[buf].syntax = filetype
   end
 end
@@ -131,8 +150,9 @@ end
 ---@param changed fun()
 function M.load(preview, changed)
   local buf, lines = preview.buf or create(preview, "proposed"), hunks.split(preview.text)
-  preview.buf = buf
-  preview.plain = has_long_line(M.old_lines(preview))
+  local starts, longest = hunks.line_starts(preview.old)
+  preview.buf, preview.old_starts = buf, starts
+  preview.plain = longest > HIGHLIGHT_LINE_BYTES
     or has_long_line(lines)
     or math.max(#preview.text, #preview.old) > HIGHLIGHT_BYTES
   fill(buf, lines)
@@ -147,7 +167,7 @@ end
 function M.load_original(preview)
   local buf = preview.old_buf or create(preview, "original")
   preview.old_buf = buf
-  fill(buf, M.old_lines(preview))
+  fill(buf, hunks.split(preview.old))
   vim.bo[buf].modifiable = false
   match_indent(buf, preview)
   notices.attempt(highlight, buf, preview)

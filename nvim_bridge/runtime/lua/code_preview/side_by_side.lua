@@ -9,6 +9,7 @@ local M = { panes = 2 }
 
 -- With any of these, a change that will be written would not be shown.
 local HIDING = { "iblank", "icase", "iwhite", "iwhiteall", "iwhiteeol" }
+local MOST_REFINED_LINES = 2000
 
 ---Without wrapping, the end of such a line would be written unseen.
 ---@param preview code_preview.Preview
@@ -31,12 +32,23 @@ local function adds_wider_line(preview, columns)
   return false
 end
 
+---@param preview code_preview.Preview
+---@return string[]
+local function unwanted_flags(preview)
+  local flags = vim.list_slice(HIDING)
+  if hunks.totals(proposal.hunks(preview)) > MOST_REFINED_LINES then
+    -- Comparing within so many lines would freeze the editor for seconds.
+    vim.list_extend(flags, { "inline:char", "inline:word" })
+  end
+  return flags
+end
+
 ---@param view code_preview.View
 function M.open(view)
   local half = math.floor(vim.api.nvim_win_get_width(view.win) / 2)
   view.old_win =
     placement.split(("leftabove %dvsplit"):format(half), view.preview.old_buf, view.win)
-  borrow.flags(view, "diffopt", HIDING, { "filler" })
+  borrow.flags(view, "diffopt", unwanted_flags(view.preview), { "filler" })
   borrow.flags(view, "scrollopt", {}, { "ver", "hor" })
   -- Both first: folds are made from the diff as it stands when 'foldmethod' is set.
   editor.set_local(view.old_win, { diff = true })

@@ -32,7 +32,7 @@
 ---@field buf? integer
 ---@field old_buf? integer
 ---@field tick? integer The buffer's changedtick when `text` was read.
----@field old_lines? string[]
+---@field old_starts? integer[] Where each line of `old` starts, and one more.
 ---@field hunks? code_preview.Hunk[]
 ---@field hunks_of? string The text that `hunks` describes.
 ---@field plain? boolean Too large to highlight.
@@ -60,6 +60,7 @@
 ---@field before code_preview.Arrangement
 ---@field borrowed table<string, { own: string, ours: string }> Global options to put back.
 ---@field inside boolean The person was last in one of its windows.
+---@field drawn_for? string The window's size at the last drawing.
 ---@field stale? boolean It must be built again.
 ---@field blocks? code_preview.Block[]
 

@@ -10,7 +10,7 @@ M.FOLD_TEXT = "v:lua.require'code_preview.inline.gutter'.fold_text()"
 ---@param preview code_preview.Preview
 ---@return integer
 local function digits(preview)
-  return #tostring(math.max(#preview.old_lines, vim.api.nvim_buf_line_count(preview.buf), 10))
+  return #tostring(math.max(#preview.old_starts - 1, vim.api.nvim_buf_line_count(preview.buf), 10))
 end
 
 ---@param preview code_preview.Preview

@@ -13,6 +13,7 @@ local M = { panes = 1 }
 local namespace = vim.api.nvim_create_namespace("code_preview.inline")
 
 local LEAST_FOLD = 4
+local MOST_COMPARED_LINES = 2000
 
 ---@param view code_preview.View
 local function fold_unchanged(view)
@@ -77,9 +78,12 @@ end
 local function draw_words(preview, block)
   local hunk, buf = block.hunk, assert(preview.buf)
   local first = hunk.new_start - 1
-  local old = vim.list_slice(preview.old_lines, hunk.old_start, hunk.old_start + hunk.old_count - 1)
-  local new = #old > 0 and vim.api.nvim_buf_get_lines(buf, first, first + hunk.new_count, false)
-    or {}
+  if hunk.old_count == 0 or hunk.old_count + hunk.new_count > MOST_COMPARED_LINES then
+    block.spans = {}
+    return
+  end
+  local old = proposal.removed(preview, hunk)
+  local new = vim.api.nvim_buf_get_lines(buf, first, first + hunk.new_count, false)
   local old_spans, new_spans = words.compare(old, new)
   block.spans = old_spans
   draw_removed(preview, block)
@@ -101,13 +105,12 @@ function M.scrolled(view)
   if preview.tick ~= vim.api.nvim_buf_get_changedtick(preview.buf) then
     return
   end
-  local top, left = vim.fn.line("w0", view.win), vim.api.nvim_win_get_height(view.win)
+  -- A block is drawn above its line, and may be in sight although that line is not.
+  local top, bottom = vim.fn.line("w0", view.win), vim.fn.line("w$", view.win) + 1
   for _, block in ipairs(view.blocks or {}) do
-    if left > 0 and block.hunk.new_start + block.hunk.new_count >= top then
-      left = left - 1
-      if not block.spans then
-        draw_words(preview, block)
-      end
+    local hunk = block.hunk
+    if not block.spans and hunk.new_start <= bottom and hunk.new_start + hunk.new_count >= top then
+      draw_words(preview, block)
     end
   end
 end

@@ -4,6 +4,7 @@
 -- So they are wrapped here, and a tall block shows a slice of its rows, which scroll.lua moves.
 local gutter = require("code_preview.inline.gutter")
 local notices = require("code_preview.notices")
+local proposal = require("code_preview.proposal")
 
 local M = {}
 
@@ -29,6 +30,19 @@ local function cells(character, tabstop, column)
   return vim.fn.strdisplaywidth(character)
 end
 
+---Whether each byte takes one cell. LuaJIT compiles this loop, and no pattern.
+---@param text string
+---@return boolean
+local function is_plain(text)
+  for at = 1, #text do
+    local byte = text:byte(at)
+    if byte < 32 or byte > 126 then
+      return false
+    end
+  end
+  return true
+end
+
 ---@param rows integer[][]
 ---@param index integer
 ---@param line string
@@ -36,11 +50,11 @@ end
 ---@param tabstop integer
 local function wrap(rows, index, line, width, tabstop)
   local from, column = 1, 0
-  if not line:find("[^ -~]") then
+  if is_plain(line) then
     while #line - from >= width do
       rows[#rows + 1], from = { index, from, from + width - 1 }, from + width
     end
-  elseif #line * tabstop > width or tabstop < 4 then
+  elseif #line * math.max(tabstop, 4) > width then
     local at = 1
     for character in line:gmatch(".[\128-\191]*") do
       if column + cells(character, tabstop, column) > width then
@@ -59,7 +73,13 @@ end
 function M.block(preview, hunk, size)
   local rows = {}
   for index = 1, hunk.old_count do
-    wrap(rows, index, preview.old_lines[hunk.old_start + index - 1], size.width, size.tabstop)
+    wrap(
+      rows,
+      index,
+      proposal.old_line(preview, hunk.old_start + index - 1),
+      size.width,
+      size.tabstop
+    )
   end
   return {
     hunk = hunk,
@@ -103,7 +123,7 @@ end
 local function chunks_of(preview, block, row, tabstop)
   local index, at, last = unpack(row)
   local number = block.hunk.old_start + index - 1
-  local line, column = preview.old_lines[number], 0
+  local line, column = proposal.old_line(preview, number), 0
   local chunks =
     { { gutter.text(preview, at == 1 and number or nil, nil, "-"), "CodePreviewRemoved" } }
   for _, span in ipairs(block.spans and block.spans[index] or {}) do

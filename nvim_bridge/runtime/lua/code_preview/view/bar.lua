@@ -52,7 +52,7 @@ end
 ---@param preview code_preview.Preview
 ---@return code_preview.BarItem[]
 local function identity(preview)
-  local added, removed = hunks.totals(proposal.hunks(preview))
+  local added, removed = hunks.totals(preview.hunks or proposal.hunks(preview))
   local items = { item(" " .. notices.printable(preview.display_path), "Path", KEPT) }
   if preview.status == "created" then
     table.insert(items, item(" (new file)", "Bar", 3))

@@ -59,10 +59,25 @@ function M.refresh_bar(view)
   end
 end
 
+---@param win integer
+---@return string
+local function size(win)
+  return vim.api.nvim_win_get_width(win) .. "x" .. vim.api.nvim_win_get_height(win)
+end
+
+---@param view code_preview.View
+---@return boolean
+function M.was_resized(view)
+  return vim.api.nvim_win_is_valid(view.win) and view.drawn_for ~= size(view.win)
+end
+
 ---@param view code_preview.View
 function M.draw(view)
   if shows(view.win, view.preview.buf) then
     local info = vim.fn.getwininfo(view.win)[1]
+    view.drawn_for = size(view.win)
+    -- The bar counts the hunks as they were last drawn, so that a key never waits for a diff.
+    proposal.hunks(view.preview)
     view.renderer.draw(view)
     invisible.draw(view.preview)
     comments.draw(view.preview, info.width - info.textoff)

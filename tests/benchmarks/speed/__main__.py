@@ -1,0 +1,57 @@
+import argparse
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from tests.benchmarks.speed import alone, contestants, report
+from tests.benchmarks.speed.texts import Case
+
+GROWTH = {
+    "lines": lambda scale: alone.growth(Case(50_000 * scale)),
+    "hunks": lambda scale: alone.growth(Case(50_000, every=100 // scale)),
+    "previews": lambda scale: alone.growth(Case(200), 100 * scale),
+}
+
+
+def arguments():
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=report.__doc__)
+    parser.add_argument("peers", nargs="*", type=Path, help="checkouts of the peers")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--chart", type=Path, help="where to write the chart")
+    parts = ["drawing", "typing", "commands", "growth", "idle"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    return parser.parse_args()
+
+
+def one_round(samples, everyone, parts):
+    for case in report.CASES if "drawing" in parts else []:
+        for name, contestant in everyone.items():
+            samples.add(name, case, contestant.run(case))
+    for case in report.CASES[:6] if "typing" in parts else []:
+        if case.lines != 5_000:
+            samples.add("typing", case, alone.keystroke(everyone["ours"], case))
+    if "commands" in parts:
+        samples.add("command", "", alone.commands(everyone["ours, by hook"]))
+
+
+def main():
+    given, samples = arguments(), report.Samples()
+    with ExitStack() as stack:
+        everyone = contestants.line_up(stack, [peer.resolve() for peer in given.peers])
+        for contestant in everyone.values():
+            contestant.run(Case(200, "Python"))
+        for number in range(given.rounds):
+            print(f"Round {number + 1} of {given.rounds}", file=sys.stderr)
+            one_round(samples, everyone, given.only)
+    for _ in range(min(given.rounds, 3) if "growth" in given.only else 0):
+        for what, measure in GROWTH.items():
+            for scale in (1, 10):
+                samples.add(what, scale, measure(scale))
+    if "idle" in given.only:
+        samples.add("idle", "", alone.idle())
+    print(*report.targets(samples), "", *report.times(samples, everyone), sep="\n")
+    if given.chart:
+        given.chart.write_text(report.chart(samples, everyone))
+
+
+main()

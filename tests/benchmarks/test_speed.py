@@ -1,0 +1,19 @@
+"""The benchmark still runs. Nothing here judges a time."""
+
+from contextlib import ExitStack
+from xml.etree import ElementTree
+
+from tests.benchmarks.speed import contestants, report
+from tests.benchmarks.speed.texts import Case
+
+
+def test_a_round_fills_the_table_and_the_chart():
+    samples = report.Samples()
+    with ExitStack() as stack:
+        everyone = contestants.line_up(stack, [])
+        for name, contestant in everyone.items():
+            samples.add(name, Case(200), contestant.run(Case(200)))
+    rows = list(report.times(samples, everyone))[1:]
+    assert [row.split("|")[2].count("/") for row in rows] == [1] * len(everyone)
+    labels = ElementTree.fromstring(report.chart(samples, everyone)).itertext()
+    assert set(everyone) <= set(labels)
