@@ -10,7 +10,7 @@ from nvim_bridge import routing
 from nvim_bridge.editor import Editor
 from nvim_bridge.editors import Editors
 from nvim_bridge.routing import Origin
-from protocol.editor import ChangeStatus, Ended, Ending, ShownPreview
+from protocol.editor import ChangeStatus, Ended, Ending, Notice, ShownPreview
 from protocol.errors import EditorError
 
 _SEARCH_SECONDS = 2.0
@@ -79,6 +79,10 @@ class Bridge:
     def reviewer_of(self, origin: Origin, path: Path | None) -> Editor | None:
         """The Neovim that would get this file's preview now."""
         return routing.for_file(self.editors.attached, origin, path)
+
+    def tell(self, origin: Origin, text: str) -> None:
+        if editor := self.reviewer_of(origin, origin.folder):
+            editor.tell(Notice(text=text))
 
     def editor_for(self, origin: Origin, path: Path | None = None) -> Editor | None:
         return routing.for_agent(self.editors.attached, origin, path)

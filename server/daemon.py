@@ -70,7 +70,9 @@ class Daemon:
         self._changes, self._policy = Changes(), Policy()
         self._bridge = Bridge(paths.state_folder() / "editors")
         twins, notes = Twins(self._registry), Notes()
-        self._ide = IdeEndpoint(Services(self._registry, self._bridge, self._workspaces, twins))
+        self._ide = IdeEndpoint(
+            Services(self._registry, self._bridge, self._workspaces, twins, self._policy)
+        )
         self._gemini = GeminiEndpoint(self._registry, self._bridge, self._workspaces)
         running = Running(self._changes, self._bridge.expect)
         self._gatekeeper = Gatekeeper(

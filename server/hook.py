@@ -81,8 +81,8 @@ def run(arguments: list[str], folder: str) -> None:
     refusal = next((line[len(prefix) :] for line in refusals if line.startswith(prefix)), b"")
     if timeout := _timeout(options):
         link.settimeout(min(_REPLY_SECONDS, max(int(timeout), 1) * 0.9))
-    fields = [agent, event, timeout, str(os.getppid()), os.environ.get("CLAUDE_PID", "")]
-    fields += [_folder(), os.environ.get("NVIM", ""), str(len(payload))]
+    fields = [agent, event, timeout, str(os.getppid()), _folder(), str(len(payload))]
+    fields += [os.environ.get(name, "") for name in ("NVIM", "CLAUDE_PID", "CLAUDE_PROJECT_DIR")]
     header = [GREETING, token, *(os.fsencode(field).hex().encode() for field in fields)]
     if answer := _ask(link, b" ".join(header) + b"\n" + payload, refusal):
         sys.stdout.buffer.write(answer + b"\n")

@@ -11,6 +11,8 @@ class Action:
     session: str
     # Relative paths start here. Without it, the hook's own working folder counts.
     folder: str | None
+    # Where the agent was started, if a `cd` has made `folder` another. Routing and `skip` use it.
+    project: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

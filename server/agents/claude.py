@@ -92,6 +92,8 @@ def _edit(tool: str, given: Any) -> FileEdit:
 
 
 def translate(event: str, payload: dict[str, Any]) -> Action | None:
+    if event not in _TURN_EVENTS and payload.get("tool_name") not in _TOOL_EVENTS.get(event, ()):
+        return None
     call = parse_params(_Payload, payload, event)
     session, folder, tool = call.session_id, call.cwd, call.tool_name
     if event in _TURN_EVENTS:
@@ -101,7 +103,7 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
     given = call.tool_input if isinstance(call.tool_input, dict) else {}
     # Copilot runs these hooks too, with its own keys in the input, or a patch in its place.
     copilots = isinstance(call.tool_input, str) or ("path" in given and "file_path" not in given)
-    if tool not in _TOOL_EVENTS.get(event, ()) or copilots:
+    if copilots:
         return None
     # PermissionRequest has no id.
     asked = f"{call.agent_id} {given.get('file_path') or given.get('notebook_path')}"

@@ -41,6 +41,7 @@ _TURN_EVENTS = {"UserPromptSubmit": False, "Stop": False, "Interrupt": True, "Se
 class _Payload(Model):
     session_id: str = ""
     cwd: str | None = None
+    workspace_cwd: str | None = None
     tool_name: str = ""
     tool_use_id: str = ""
     tool_input: Any = None
@@ -83,6 +84,7 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
     return Propose(
         session=session,
         folder=folder,
+        project=call.workspace_cwd,
         key=_asked_key(call) if asking else key,
         edits=lambda: _edits(call),
         asking=asking,

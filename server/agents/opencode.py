@@ -69,6 +69,8 @@ class _Shell(CamelModel):
 
 
 def translate(event: str, payload: dict[str, Any]) -> Action | None:
+    if event != _IDLE and payload.get("tool") not in (*_EDITS, _SHELL):
+        return None
     call = parse_params(_Payload, payload, event)
     session, folder, key = call.session, call.directory, call.call
     if event == _IDLE:
@@ -85,7 +87,7 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
             command=shell.command,
             powershell=sys.platform == "win32",
         )
-    if event not in HOLDING_EVENTS or call.tool not in _EDITS:
+    if event not in HOLDING_EVENTS or call.tool == _SHELL:
         return None
     asking = event == _ASKED
     return Propose(
@@ -174,10 +176,7 @@ def wiring(project: Path | None) -> Wiring:
     # OpenCode uses this folder on macOS and Windows too.
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
     file = (project / ".opencode" if project else config) / "plugins/code-preview.js"
-    steps = ["Restart OpenCode."]
-    if project:
-        steps.append("The plugin names paths on this computer, so keep it out of version control.")
-    return Wiring([OwnFile(file, _plugin())], steps)
+    return Wiring([OwnFile(file, _plugin())], ["Restart OpenCode."])
 
 
 def launch(arguments: list[str], gate: Gate) -> Launch:

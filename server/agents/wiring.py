@@ -65,7 +65,9 @@ def posix_command(agent: str, event: str) -> str:
 
 
 def powershell_command(agent: str, event: str) -> str:
-    return "& " + " ".join("'" + word.replace("'", "''") + "'" for word in hook_words(agent, event))
+    words = ["'" + word.replace("'", "''") + "'" for word in hook_words(agent, event)]
+    exists = " -and ".join(f"(Test-Path -LiteralPath {words[place]})" for place in (0, 3))
+    return f"if ({exists}) {{ & {' '.join(words)} }}"
 
 
 def hook_command(agent: str, event: str) -> str:

@@ -55,6 +55,8 @@ def _install(arguments: argparse.Namespace) -> None:
     changes = installing.install(wiring) or [f"Already installed {_scope(arguments.user)}."]
     for line in (*changes, *wiring.steps):
         say(line)
+    if not arguments.user:
+        say("This wiring names paths on your computer, so keep it out of version control.")
 
 
 def _uninstall(arguments: argparse.Namespace) -> None:

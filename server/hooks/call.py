@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from server.agents.actions import Verdict
 from server.review.preview import Caller
@@ -15,6 +16,8 @@ class HookCall:
     session: Session
     # A new one for each call, so that withdrawing its previews touches no others.
     caller: Caller
+    # Where relative paths start. The caller's folder is the project.
+    folder: Path
     # On the event loop's clock. It is a little before the agent would stop waiting.
     deadline: float
     # Equal for the two calls that one event makes when the hook is wired up twice.

@@ -53,8 +53,7 @@ def published(address: str | int, token: str) -> Iterator[None]:
 
 
 def _agent_pid(header: HookHeader) -> int | None:
-    # Other agents inherit CLAUDE_PID when Claude Code starts them.
-    if header.agent == "claude" and header.claude_pid:
+    if header.claude_pid:
         return header.claude_pid
     try:
         process = psutil.Process(header.parent_pid)
@@ -66,11 +65,15 @@ def _agent_pid(header: HookHeader) -> int | None:
     return process.pid
 
 
+def _folder(header: HookHeader, *names: str | None) -> Path:
+    """The first that is known, and else the hook's own."""
+    return resolve(next(filter(None, names), "."), Path(header.folder or "/"))
+
+
 def _caller(header: HookHeader, title: str, action: Action) -> Caller:
-    name = action.folder or header.folder
-    folder = resolve(name, Path(header.folder or "/")) if name else None
+    project = _folder(header, action.project, header.claude_project, action.folder)
     shared = isinstance(action, Propose) and action.from_shared_server
-    return Caller(title, _agent_pid(header), folder, None if shared else header.editor)
+    return Caller(title, _agent_pid(header), project, None if shared else header.editor)
 
 
 def _parse(payload: bytes) -> dict[str, Any]:
@@ -89,6 +92,7 @@ class _Exchange:
         self._header, self._integration, self._writer = header, integration, writer
         self._holds = header.event in integration.HOLDING_EVENTS
         self._fields: dict[str, Any] = {}
+        self._origin = Caller(folder=_folder(header, header.claude_project), editor=header.editor)
         seconds = header.timeout or integration.HOLDING_EVENTS.get(header.event, 0)
         self._margin = min(_MARGIN_SECONDS, seconds / 4)
         self._deadline = asyncio.get_running_loop().time() + seconds - self._margin
@@ -113,16 +117,17 @@ class _Exchange:
             log.warning("a hook failed", agent=header.agent, hook=header.event, cause=str(error))
             if isinstance(verdict, Allow):
                 cause = f"The reviewed text cannot be written with this tool: {error}"
+                gatekeeper.tell_person(self._origin, f"not written: {error}")
                 return self._text(Deny(f"{cause}\n{verdict.note or ''}"))
-            # A payload that names no tool passes, as an unknown tool does. Only an edit is huge.
-            if not isinstance(error, LimitError):
+            # What is not JSON names no tool, and passes as an unknown tool does.
+            if isinstance(error, ParseError):
                 return b""
             cause = f"code-preview cannot show this edit: {error}"
         except Exception as error:
             log.exception("a hook failed", agent=header.agent, hook=header.event)
             cause = f"code-preview failed ({type(error).__name__}), so this was not reviewed."
-        origin = Caller(folder=Path(header.folder or "/"), editor=header.editor)
-        return self._text(Deny(cause)) if self._holds and gatekeeper.has_reviewer(origin) else b""
+        refuses = self._holds and gatekeeper.has_reviewer(self._origin)
+        return self._text(Deny(cause)) if refuses else b""
 
     async def _verdict(self, payload: bytes, gatekeeper: Gatekeeper) -> Verdict:
         header = self._header
@@ -132,10 +137,12 @@ class _Exchange:
         call = HookCall(
             (header.agent, action.session),
             _caller(header, self._integration.TITLE, action),
+            _folder(header, action.folder),
             self._deadline,
             hashlib.sha256(header.event.encode(errors="replace") + payload).digest(),
             self._hold,
         )
+        self._origin = call.caller
         return await gatekeeper.take(call, action)
 
 

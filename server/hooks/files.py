@@ -21,6 +21,8 @@ class Target:
     edit: FileEdit
     path: Path
     source: Path | None
+    # The name in its folder, which may be a symlink to `path`.
+    entry: Path
 
     @property
     def paths(self) -> list[Path]:
@@ -31,14 +33,35 @@ class Target:
         return "modified" if os.path.lexists(self.path) else "created"
 
 
+def _entry(name: str, folder: Path | None) -> Path:
+    if name.startswith("~/"):
+        raise EditError(f"{name} could mean two places; give its absolute path")
+    return resolve(str(Path(name).parent), folder) / Path(name).name
+
+
+def _refuse_link(name: str, entry: Path) -> None:
+    """Agents remove the link itself, and a preview could only show the file behind it."""
+    if entry.is_symlink():
+        raise EditError(f"{name} is a symlink, which a patch cannot be shown to move or delete")
+
+
+def _target(edit: FileEdit, folder: Path | None) -> Target:
+    path, entry = resolve(edit.name, folder), _entry(edit.name, folder)
+    if not edit.source or (source := _entry(edit.source, folder)) == entry:
+        return Target(edit, path, None, entry)
+    _refuse_link(edit.source, source)
+    if source == path:
+        raise EditError(f"{edit.name} leads to {edit.source}, so this move would destroy the file")
+    return Target(edit, path, source, entry)
+
+
 def locate(edits: Sequence[FileEdit], folder: Path | None) -> list[Target]:
     if len(edits) > PENDING_PREVIEWS:
         raise LimitError(f"The limit of {PENDING_PREVIEWS:,} pending previews is passed")
     targets: list[Target] = []
     seen: set[Path] = set()
     for edit in edits:
-        path, source = resolve(edit.name, folder), edit.source and resolve(edit.source, folder)
-        targets.append(Target(edit, path, source if source and source != path else None))
+        targets.append(_target(edit, folder))
         if seen & {*targets[-1].paths}:
             raise EditError(f"{edit.name} is touched twice; give each file one section")
         seen.update(targets[-1].paths)
@@ -63,6 +86,8 @@ class ProposedFile:
         source = read_original(edit.source, folder) if edit.source and target.source else None
         base = source or original
         computed = edit.compute(_text(base))
+        if computed.text is None:
+            _refuse_link(edit.name, target.entry)
         # Agents read files as UTF-8, so their result would not be the one that we show.
         if edit.reads and computed.text is not None and base.note:
             raise EditError(f"{edit.name} is not UTF-8 text of a size that can be edited")

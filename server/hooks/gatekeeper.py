@@ -41,12 +41,15 @@ class Gatekeeper:
     def has_reviewer(self, caller: Caller) -> bool:
         return self._parts.bridge.reviewer_of(caller, caller.folder) is not None
 
+    def tell_person(self, caller: Caller, text: str) -> None:
+        self._parts.bridge.tell(caller, text)
+
     def editors_changed(self) -> None:
         for hold, _ in self._waiting.values():
             hold.hear()
 
     async def take(self, call: HookCall, action: Action) -> Verdict:
-        running, folder = self._parts.running, call.caller.folder
+        running, folder = self._parts.running, call.folder
         match action:
             case Propose():
                 return await self._propose(call, action)
@@ -54,7 +57,7 @@ class Gatekeeper:
                 paths = {resolve(name, folder) for name in names}
                 if paths and paths <= running.accepted_paths(call.session):
                     return Allow()
-            case RunShell() if folder:
+            case RunShell():
                 marks = await asyncio.to_thread(_touched, action, folder)
                 running.start(call.session, action.key, marks)
             case ToolEnd():
@@ -87,6 +90,7 @@ class Gatekeeper:
             call.hold(LOST)
             verdict = await asyncio.shield(self._waiting[call.identity][1])
             return replace(verdict, note=None) if isinstance(verdict, Allow) else verdict
+        self._parts.running.forget_paths(call.session)
         proposal = Proposal(self._parts, call, action, self._policy.current())
         shared: asyncio.Future[Verdict] = asyncio.get_running_loop().create_future()
         self._waiting[call.identity] = proposal.hold, shared

@@ -46,7 +46,7 @@ class Proposal:
         self._has_ide = action.has_ide_route and call.caller.pid in {*pids} - {None}
 
     async def verdict(self) -> Verdict:
-        action, folder = self._action, self._caller.folder
+        action, folder = self._action, self._call.folder
         if self._policy.gate == "agent" and not (action.asking or action.only_chance):
             return NoOpinion()
         targets: list[Target] = []
@@ -72,7 +72,7 @@ class Proposal:
 
     async def _is_for_review(self, target: Target) -> bool:
         folder, bridge = self._caller.folder, self._parts.bridge
-        if all(self._policy.skips(path, folder) for path in target.paths):
+        if all(self._policy.skips(path, folder) for path in (*target.paths, target.entry)):
             return False
         if editor := bridge.reviewer_of(self._caller, target.path):
             return await editor.wants(target.paths)
@@ -88,7 +88,7 @@ class Proposal:
         if self._has_ide and not self._action.asking:
             self._parts.twins.next_edit(self._caller.pid, targets[0].path)
             return Ask()
-        folder = self._caller.folder
+        folder = self._call.folder
         files = await asyncio.to_thread(lambda: [ProposedFile.read(t, folder) for t in targets])
         return await self._review(files, passed)
 
@@ -108,6 +108,8 @@ class Proposal:
             return self._beside_the_diff(*previews.values())
         if (verdict := verdicts.undecided(self._action, list(previews.values()))) is None:
             settled = await asyncio.to_thread(verdicts.settle, files, previews, passed)
+            for name in settled.left_out:
+                parts.bridge.tell(self._caller, f"{name} changed on disk, so it was not written")
             verdict = verdicts.verdict(self._action, files, settled)
             marks = {file.target.path: file.status for file in files if file.target.path in passed}
             parts.running.start(session, self._action.key, marks, settled.accepted)

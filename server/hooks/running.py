@@ -54,6 +54,11 @@ class Running:
         lists = [paths for call in self._of(session) for paths in call.accepted.values()]
         return {path for paths in lists for path in paths}
 
+    def forget_paths(self, session: Session) -> None:
+        """A prompt that names only a file is about the latest proposal, never an earlier one."""
+        for call in self._of(session):
+            call.accepted = {result: [] for result in call.accepted}
+
     def end(self, session: Session, key: str) -> None:
         """The oldest with this key: some agents give two equal commands the same one."""
         if call := next((call for call in self._of(session) if call.key == key), None):

@@ -11,6 +11,7 @@ from server.hooks.files import ProposedFile
 from server.review.preview import Aborted, Accepted, Preview, Withdrawn
 
 _NOT_WRITTEN = "Nothing was written."
+_FORCED = "{} changed on disk, and the user chose your version of the whole file over that."
 _AGAIN = (
     "This approval cannot carry the user's changes, so nothing was written. "
     "Propose the user's version, exactly; it will need no second review."
@@ -22,6 +23,9 @@ class Settled:
     files: list[Reviewed] = field(default_factory=list)
     accepted: dict[bytes, list[Path]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # Accepted files that changed on disk afterwards, and whether one was accepted despite that.
+    left_out: list[str] = field(default_factory=list)
+    forced: bool = False
 
     def keep(self, file: ProposedFile, text: str | None, *, seen: bool) -> None:
         self.files.append(file.reviewed(text))
@@ -52,8 +56,11 @@ def settle(
         if isinstance(outcome := preview.outcome, Accepted):
             if (now := file.as_it_is_now()) is file or outcome.forced:
                 settled.keep(now, file.final_text(outcome), seen=True)
+                if now is not file:
+                    settled.forced = True
+                    settled.notes.append(_FORCED.format(preview.display_path))
             else:
-                name = preview.display_path
+                settled.left_out.append(name := preview.display_path)
                 settled.notes.append(f"{name} changed on disk during the review, and was left out.")
     return settled
 
@@ -64,10 +71,14 @@ def verdict(action: Propose, files: Sequence[ProposedFile], settled: Settled) ->
         return Deny(notes.joined([note, _NOT_WRITTEN]))
     if not action.takes_input:
         pairs = zip(files, settled.files, strict=False)
-        if not whole or any(file.computed.text != kept.after for file, kept in pairs):
+        if (
+            settled.forced
+            or not whole
+            or any(file.computed.text != kept.after for file, kept in pairs)
+        ):
             return Deny(notes.joined([note, _AGAIN]))
     if not whole:
-        note = notes.joined([note, "The other files of this edit were accepted."])
+        note = notes.joined([note, "The other files of this edit go ahead."])
     return Allow(
         settled.files,
         as_proposed=not action.takes_input or (whole and all(f.as_proposed for f in settled.files)),

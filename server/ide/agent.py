@@ -10,6 +10,7 @@ from nvim_bridge.bridge import Bridge
 from protocol import jsonrpc
 from protocol.errors import LimitError
 from protocol.tools import Mention, Selection
+from server.policy import Policy
 from server.review.preview import Caller
 from server.review.registry import Registry
 from server.rpc import Dispatcher, Methods
@@ -25,6 +26,7 @@ class Services:
     bridge: Bridge
     workspaces: Workspaces
     twins: Twins
+    policy: Policy
 
 
 class Agent:
@@ -33,6 +35,7 @@ class Agent:
     ) -> None:
         self.registry, self.bridge = services.registry, services.bridge
         self.workspaces, self.twins = services.workspaces, services.twins
+        self.policy = services.policy
         self.caller = Caller()
         self.dispatcher = Dispatcher(methods, send)
         self.offers_roots = False

@@ -37,6 +37,8 @@ async def _result(agent: Agent, answer: asyncio.Future[Outcome], tab_name: str) 
 async def _open_diff(agent: Agent, call: models.OpenDiff) -> Later:
     folder = agent.caller.folder
     original = await asyncio.to_thread(read_original, call.new_file_path, folder)
+    if agent.policy.current().skips(original.path, folder):
+        raise AbortedError(f"{original.path} is in config.toml's skip; answer in the agent itself")
     source = None
     if call.old_file_path != call.new_file_path:
         source = await asyncio.to_thread(read_original, call.old_file_path, folder)

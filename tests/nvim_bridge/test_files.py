@@ -66,7 +66,7 @@ def test_other_encodings_and_binary_originals(start_review):
 @both_renderers
 @pytest.mark.parametrize(
     "old",
-    ["".join(f"value_{n} = {n}\n" for n in range(80_000)), "x = 1; " * 100_000 + "\n"],
+    ["".join(f"value_{n} = {n}\n" for n in range(220_000)), "x = 1; " * 100_000 + "\n"],
     ids=["many lines", "one long line"],
 )
 def test_a_huge_file_is_shown_without_highlighting(review, old):
@@ -78,6 +78,11 @@ def test_a_huge_file_is_shown_without_highlighting(review, old):
     review.nvim.keys("ggiun<Esc>:w<CR>")
     assert call.accepted() == "unchanged = " + old
     review.assert_tidy()
+
+
+def test_a_large_file_is_highlighted_without_being_parsed(review):
+    review.show("int value;\n" * 100_000, path=review.scratch.workspace / "large.c")
+    assert review.nvim.eval("synIDattr(synID(1, 1, 1), 'name')") == "cType"
 
 
 @every_layout

@@ -117,4 +117,4 @@ def chart(samples, names):
         y += 10
     head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 700 {y}" font-size="13"'
     paper = '<rect width="100%" height="100%" fill="white"/>'
-    return "\n".join([f'{head} font-family="sans-serif">', paper, *parts, "</svg>\n"])
+    return "\n".join([f'{head} font-family="DejaVu Sans, sans-serif">', paper, *parts, "</svg>\n"])

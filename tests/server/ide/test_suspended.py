@@ -11,6 +11,7 @@ from protocol.errors import LimitError
 from protocol.tools import Mention, Selection
 from server.ide.agent import Services
 from server.ide.endpoint import IdeEndpoint
+from server.policy import Policy
 from server.review.preview import Accepted
 from server.review.registry import Registry
 from server.twins import Twins
@@ -23,7 +24,9 @@ from tests.support.waiting import until
 async def suspended(path):
     """An agent that has sent one diff and does not read, and the daemon's end of it."""
     registry = Registry()
-    endpoint = IdeEndpoint(Services(registry, Bridge(path.parent), Workspaces(), Twins(registry)))
+    endpoint = IdeEndpoint(
+        Services(registry, Bridge(path.parent), Workspaces(), Twins(registry), Policy())
+    )
     async with endpoint.listening(0) as port:
         where = SimpleNamespace(port=port, token=endpoint.token)
         with closing(await asyncio.to_thread(RawAgent, where)) as raw:

@@ -7,7 +7,8 @@ local M = {}
 
 M.PATTERN = "code-preview://*"
 
-local HIGHLIGHT_BYTES, HIGHLIGHT_LINE_BYTES = 1024 * 1024, 10000
+-- Tree-sitter parses the whole text, and a syntax file only what is near the screen.
+local PARSED_BYTES, HIGHLIGHT_BYTES, HIGHLIGHT_LINE_BYTES = 1024 * 1024, 4 * 1024 * 1024, 10000
 local INDENT_OPTIONS = { "expandtab", "shiftwidth", "softtabstop", "tabstop", "commentstring" }
 
 ---@param buf? integer
@@ -90,9 +91,18 @@ local function highlight(buf, preview)
     vim.bo[buf].filetype = filetype
   end)
   local language = vim.treesitter.language.get_lang(filetype) or filetype
-  local has_queries = #vim.treesitter.query.get_files(language, "highlights") > 0
-  if not (has_queries and pcall(vim.treesitter.start, buf, language)) and has_syntax(filetype) then
-    vim.bo[buf].syntax = filetype
+  local large = math.max(#preview.text, #preview.old) > PARSED_BYTES
+  local parses = not large and #vim.treesitter.query.get_files(language, "highlights") > 0
+  if (parses and pcall(vim.treesitter.start, buf, language)) or not has_syntax(filetype) then
+    return
+  end
+  vim.bo[buf].syntax = filetype
+  if large then
+    -- Some syntax files read from the first line on.
+    vim.api.nvim_buf_call(buf, function()
+      vim.cmd("syntax sync clear")
+      vim.cmd("syntax sync minlines=20 maxlines=100")
+    end)
   end
 end
 
