@@ -9,15 +9,13 @@ from pydantic import Field
 from protocol.base import Model, PathText, Text
 from protocol.jsonrpc import parse_params
 from protocol.policy import Gate
-from server.agents import claude_launch, notebook, replacing
+from server.agents import claude_launch, hook_format, notebook, replacing
 from server.agents.actions import (
     Action,
     Allow,
     Ask,
-    Deny,
     Propose,
     RunShell,
-    Tell,
     ToolEnd,
     TurnEdge,
     Verdict,
@@ -25,7 +23,7 @@ from server.agents.actions import (
 from server.agents.edits import FileEdit, Reviewed, write
 from server.agents.integration import Launch
 from server.agents.replacing import CLAUDE, Replacement
-from server.agents.wiring import HOLD_SECONDS, Entry, Wiring, hook_command
+from server.agents.wiring import Entry, Wiring
 
 TITLE = "Claude Code"
 HOLDING_EVENTS = {"PreToolUse": 600, "PermissionRequest": 600}
@@ -143,14 +141,8 @@ def _explicit(tool: str, given: dict[str, Any], file: Reviewed) -> dict[str, Any
 def _fields(event: str, payload: dict[str, Any], verdict: Verdict) -> dict[str, Any]:
     asking = event == "PermissionRequest"
     match verdict:
-        case Deny(reason) if asking:
-            return {"decision": {"behavior": "deny", "message": reason}}
-        case Deny(reason):
-            return {"permissionDecision": "deny", "permissionDecisionReason": reason}
         case Ask():
             return {"permissionDecision": "ask"}
-        case Tell(note):
-            return {"additionalContext": note}
         case Allow(files=files, note=note):
             tool, given = payload["tool_name"], payload["tool_input"]
             new = {} if verdict.as_proposed else {"updatedInput": _explicit(tool, given, files[0])}
@@ -161,25 +153,17 @@ def _fields(event: str, payload: dict[str, Any], verdict: Verdict) -> dict[str, 
                 **new,
                 **({"additionalContext": note} if note else {}),
             }
-    return {}
+    return hook_format.words(event, verdict)
 
 
 def answer(event: str, payload: dict[str, Any], verdict: Verdict) -> dict[str, Any]:
-    fields = _fields(event, payload, verdict)
-    return {"hookSpecificOutput": {"hookEventName": event, **fields}} if fields else {}
+    return hook_format.output(event, _fields(event, payload, verdict))
 
 
 def _hooks() -> dict[str, object]:
-    def entry(event: str) -> object:
-        hook: dict[str, object] = {"type": "command", "command": hook_command("claude", event)}
-        if event in HOLDING_EVENTS:
-            hook["timeout"] = HOLD_SECONDS
-        if sys.platform == "win32":
-            hook["shell"] = "powershell"
-        tools = {"matcher": "|".join(_TOOL_EVENTS[event])} if event in _TOOL_EVENTS else {}
-        return {**tools, "hooks": [hook]}
-
-    return {event: entry(event) for event in (*_TOOL_EVENTS, *_TURN_EVENTS)}
+    shell = {"shell": "powershell"} if sys.platform == "win32" else {}
+    events = {**_TOOL_EVENTS, **dict.fromkeys(_TURN_EVENTS, ())}
+    return hook_format.entries("claude", events, HOLDING_EVENTS, **shell)
 
 
 def wiring(project: Path | None) -> Wiring:

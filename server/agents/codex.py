@@ -8,21 +8,19 @@ from typing import Any
 from protocol.base import Model, Text
 from protocol.jsonrpc import parse_params
 from protocol.policy import Gate
-from server.agents import codex_launch, installing, patching
+from server.agents import codex_launch, hook_format, installing, patching
 from server.agents.actions import (
     Action,
     Allow,
-    Deny,
     Propose,
     RunShell,
-    Tell,
     ToolEnd,
     TurnEdge,
     Verdict,
 )
 from server.agents.edits import EditError, FileEdit
 from server.agents.integration import Launch
-from server.agents.wiring import HOLD_SECONDS, Entry, Wiring, hook_command
+from server.agents.wiring import Entry, Wiring
 
 TITLE = "Codex"
 HOLDING_EVENTS = {"PreToolUse": 600, "PermissionRequest": 600}
@@ -97,12 +95,6 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
 def _fields(event: str, verdict: Verdict) -> dict[str, Any]:
     asking = event == "PermissionRequest"
     match verdict:
-        case Deny(reason) if asking:
-            return {"decision": {"behavior": "deny", "message": reason}}
-        case Deny(reason):
-            return {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        case Tell(note):
-            return {"additionalContext": note}
         case Allow(skips_prompt=True) if asking:
             return {"decision": {"behavior": "allow"}}
         case Allow(files=files, note=note) if not asking:
@@ -112,25 +104,17 @@ def _fields(event: str, verdict: Verdict) -> dict[str, Any]:
                 patch = patching.explicit(files, patching.CODEX)
                 fields |= {"permissionDecision": "allow", "updatedInput": {"command": patch}}
             return fields
-    return {}
+    return hook_format.words(event, verdict)
 
 
 def answer(event: str, payload: dict[str, Any], verdict: Verdict) -> dict[str, Any]:
-    fields = _fields(event, verdict)
-    return {"hookSpecificOutput": {"hookEventName": event, **fields}} if fields else {}
+    return hook_format.output(event, _fields(event, verdict))
 
 
 def _hooks() -> dict[str, object]:
     """Codex asks for trust again whenever one of these changes."""
-
-    def entry(event: str) -> object:
-        hook: dict[str, object] = {"type": "command", "command": hook_command("codex", event)}
-        if event in HOLDING_EVENTS:
-            hook["timeout"] = HOLD_SECONDS
-        tools = {"matcher": "|".join(_TOOL_EVENTS[event])} if event in _TOOL_EVENTS else {}
-        return {**tools, "hooks": [hook]}
-
-    return {event: entry(event) for event in (*_TOOL_EVENTS, *_TURN_EVENTS)}
+    events = {**_TOOL_EVENTS, **dict.fromkeys(_TURN_EVENTS, ())}
+    return hook_format.entries("codex", events, HOLDING_EVENTS)
 
 
 def wiring(project: Path | None) -> Wiring:

@@ -43,7 +43,7 @@ def test_an_unknown_key_is_named_and_changes_nothing(path, text, key):
 
     assert loaded.gate == "always"
     assert loaded.warnings == (
-        f"{path}: unknown key {key!r} is ignored; it takes gate and version",
+        f"{path}: unknown key {key!r} is ignored; it takes gate, skip, version",
     )
 
 
@@ -73,4 +73,12 @@ def test_a_folder_in_its_place_is_refused(path):
     path.mkdir()
 
     with pytest.raises(config.ConfigError, match="unreadable: Is a directory"):
+        config.load(path)
+
+
+@pytest.mark.parametrize("value", ['"*.lock"', "[1]"])
+def test_skip_must_be_a_list_of_globs(path, value):
+    path.write_text(f"skip = {value}")
+
+    with pytest.raises(config.ConfigError, match="skip must be a list of globs"):
         config.load(path)

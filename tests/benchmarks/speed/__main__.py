@@ -13,13 +13,19 @@ GROWTH = {
 }
 
 
+def checkout(name):
+    if not any(Path(name, "lua", peer).is_dir() for peer in ("claudecode", "code-preview")):
+        raise argparse.ArgumentTypeError(f"{name} is no checkout of either peer")
+    return Path(name).resolve()
+
+
 def arguments():
-    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=report.__doc__)
-    parser.add_argument("peers", nargs="*", type=Path, help="checkouts of the peers")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description="See docs/speed.md.")
+    parser.add_argument("peers", nargs="*", type=checkout, help="checkouts of the peers")
+    parser.add_argument("--rounds", type=int, default=7, help="each figure is their median")
     parser.add_argument("--chart", type=Path, help="where to write the chart")
     parts = ["drawing", "typing", "commands", "growth", "idle"]
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the parts to run")
     return parser.parse_args()
 
 
@@ -28,8 +34,7 @@ def one_round(samples, everyone, parts):
         for name, contestant in everyone.items():
             samples.add(name, case, contestant.run(case))
     for case in report.CASES[:6] if "typing" in parts else []:
-        if case.lines != 5_000:
-            samples.add("typing", case, alone.keystroke(everyone["ours"], case))
+        samples.add("typing", case, alone.keystroke(everyone["ours"], case))
     if "commands" in parts:
         samples.add("command", "", alone.commands(everyone["ours, by hook"]))
 
@@ -37,7 +42,7 @@ def one_round(samples, everyone, parts):
 def main():
     given, samples = arguments(), report.Samples()
     with ExitStack() as stack:
-        everyone = contestants.line_up(stack, [peer.resolve() for peer in given.peers])
+        everyone = contestants.line_up(stack, given.peers)
         for contestant in everyone.values():
             contestant.run(Case(200, "Python"))
         for number in range(given.rounds):
@@ -49,7 +54,9 @@ def main():
                 samples.add(what, scale, measure(scale))
     if "idle" in given.only:
         samples.add("idle", "", alone.idle())
-    print(*report.targets(samples), "", *report.times(samples, everyone), sep="\n")
+    print(*report.targets(samples), sep="\n")
+    if "drawing" in given.only:
+        print("", *report.times(samples, everyone), sep="\n")
     if given.chart:
         given.chart.write_text(report.chart(samples, everyone))
 

@@ -52,9 +52,10 @@ def growth(case, previews=1):
                 ours.agent.open_diff(sample.path, sample.new, sample.mark)
 
         last = f"1/{previews} " if previews > 1 else samples[0].mark
-        seconds = ours.nvim.time_until(lambda screen: last in screen, propose)
-        time.sleep(AFTERMATH)
-        return {"time": seconds, "memory": memory(*pids) - before}
+        with ours.nvim.freezes() as freezes:
+            seconds = ours.nvim.time_until(lambda screen: last in screen, propose)
+            time.sleep(AFTERMATH)
+        return {"time": seconds, "memory": memory(*pids) - before, "freeze": max(freezes)}
 
 
 def idle():
@@ -76,13 +77,11 @@ def idle():
 def commands(ours):
     """Each from its start to its exit, with a daemon and a Neovim running."""
     scratch = ours.world.scratch
-    scratch.cli("install", "claude")
-    hooks = json.loads((scratch.workspace / ".claude/settings.local.json").read_text())["hooks"]
     payload = {"cwd": str(scratch.workspace), "tool_name": "Bash", "tool_input": {"command": "ls"}}
     times = {}
     for name, words in {
         "python -I -S -c pass": [sys.executable, "-I", "-S", "-c", "pass"],
-        "the installed hook": ["/bin/sh", "-c", hooks["PreToolUse"][0]["hooks"][0]["command"]],
+        "the installed hook": ours.command,
         "python -c pass": [sys.executable, "-c", "pass"],
         "code-preview status": [Path(sys.executable).with_name("code-preview"), "status"],
     }.items():

@@ -99,11 +99,18 @@ class Ours(_IdeServer):
 
 
 class OurHook(Ours):
+    def __init__(self, stack):
+        super().__init__(stack)
+        scratch = self.world.scratch
+        scratch.cli("install", "claude")
+        hooks = json.loads((scratch.workspace / ".claude/settings.local.json").read_text())["hooks"]
+        self.command = ["/bin/sh", "-c", hooks["PreToolUse"][0]["hooks"][0]["command"]]
+
     def show(self, sample):
         hooks, payload = [], _edit_payload(sample)
 
         def start():
-            hooks.append(self.world.hook("claude", "PreToolUse", payload))
+            hooks.append(self.world.hook("claude", "PreToolUse", payload, command=self.command))
 
         times = self.nvim.measure(sample, start)
         self.nvim.keys(":w<CR>")
@@ -161,8 +168,6 @@ def line_up(stack, peers):
         if (checkout / "lua/claudecode").is_dir():
             found["claudecode.nvim, unified"] = ClaudeCodeNvim(stack, checkout, "unified")
             found["claudecode.nvim, side by side"] = ClaudeCodeNvim(stack, checkout, "vertical")
-        elif (checkout / "lua/code-preview").is_dir():
-            found["code-preview.nvim, by hook"] = CodePreviewNvim(stack, checkout)
         else:
-            raise SystemExit(f"{checkout} is neither claudecode.nvim nor code-preview.nvim")
+            found["code-preview.nvim, by hook"] = CodePreviewNvim(stack, checkout)
     return found

@@ -49,9 +49,9 @@ def _comparisons(samples):
     ):
         figures = get("command", "", ours), get("command", "", floor)
         yield f"Running {ours}, against `{floor}`", *figures, most
-    for kind in KINDS:
-        figures = (get("typing", Case(size, kind), "keystroke") for size in (50_000, 200))
-        yield f"A keystroke, 50,000 {kind} against 200", *figures, 3
+    for case in [case for case in CASES[:6] if case.lines > 200]:
+        figures = (get("typing", each, "keystroke") for each in (case, Case(200, case.kind)))
+        yield f"A keystroke, {case} against 200", *figures, 3
     for what in ("lines", "hunks", "previews"):
         for measure in ("time", "memory"):
             figures = (get(what, scale, measure) for scale in (10, 1))
@@ -82,6 +82,8 @@ def targets(samples):
         verdict = "met" if memory <= 60 * MIB else "**missed**"
         yield f"| The idle daemon with one Neovim | {_figure(memory)} | | | 60 MiB | {verdict} |"
         yield f"| Its wake-ups in 10 seconds | {samples.median('idle', '', 'wake-ups')} | | | | |"
+    if freeze := samples.median("lines", 10, "freeze"):
+        yield f"| Freeze, 500,000 text | {_figure(freeze)} | | | | |"
     for kind in KINDS:
         if freeze := samples.median("typing", Case(50_000, kind), "freeze while typing"):
             yield f"| Freeze while typing, 50,000 {kind} | {_figure(freeze)} | | | | |"

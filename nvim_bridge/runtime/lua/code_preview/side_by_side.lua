@@ -36,7 +36,8 @@ end
 ---@return string[]
 local function unwanted_flags(preview)
   local flags = vim.list_slice(HIDING)
-  if hunks.totals(proposal.hunks(preview)) > MOST_REFINED_LINES then
+  local added, removed = hunks.totals(proposal.hunks(preview))
+  if added + removed > MOST_REFINED_LINES then
     -- Comparing within so many lines would freeze the editor for seconds.
     vim.list_extend(flags, { "inline:char", "inline:word" })
   end

@@ -107,10 +107,15 @@ function M.scrolled(view)
   end
   -- A block is drawn above its line, and may be in sight although that line is not.
   local top, bottom = vim.fn.line("w0", view.win), vim.fn.line("w$", view.win) + 1
+  -- Closing folds brings this many into sight, and fires no event.
+  local spare = vim.api.nvim_win_get_height(view.win) / (2 * config.get("context") + 2)
   for _, block in ipairs(view.blocks or {}) do
     local hunk = block.hunk
-    if not block.spans and hunk.new_start <= bottom and hunk.new_start + hunk.new_count >= top then
-      draw_words(preview, block)
+    if hunk.new_start + hunk.new_count >= top and (hunk.new_start <= bottom or spare > -1) then
+      spare = spare - 1
+      if not block.spans then
+        draw_words(preview, block)
+      end
     end
   end
 end
