@@ -34,7 +34,7 @@ def scratch(world):
 
 @pytest.fixture
 def daemon(world):
-    return world.daemon()
+    return world.daemon(forked=True)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 
+from tests.support.forked import Forked
 from tests.support.scratch import COMMAND
 from tests.support.waiting import until
 
@@ -31,18 +32,17 @@ def command_with(constant, value):
 class Daemon:
     """`code-preview serve`, in a process of its own."""
 
-    def __init__(self, scratch, *arguments, env=None, command=COMMAND, **popen):
+    def __init__(self, scratch, *arguments, env=None, command=COMMAND, forked=False, **popen):
         self.scratch = scratch
         self._output = scratch.root / "daemon-output"
+        words = ["serve", *map(str, arguments)]
+        where = {"cwd": scratch.workspace, "env": scratch.environ(env)}
         with self._output.open("ab") as output:
-            self.process = subprocess.Popen(
-                [*command, "serve", *map(str, arguments)],
-                cwd=scratch.workspace,
-                env=scratch.environ(env),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                **popen,
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            self.process = (
+                Forked(words, **where, output=self._output)
+                if forked
+                else subprocess.Popen([*command, *words], **where, **streams, **popen)
             )
         until(self._started, self.output)
         self.port = self.status()["port"]
