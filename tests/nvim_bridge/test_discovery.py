@@ -137,7 +137,7 @@ def test_the_neovim_that_started_the_agent_wins(world, daemon, start_nvim, scrat
 
 def test_the_lockfile_follows_the_editors_folders(daemon, nvim, scratch):
     moved = scratch.folder("moved")
-    nvim.api.chdir(str(moved))
+    nvim.api.api.set_current_dir(str(moved))
     until(lambda: str(moved) in daemon.status()["workspaces"])
     assert str(moved) in daemon.lockfile.read_text()
 
