@@ -10,7 +10,7 @@ from nvim_bridge import routing
 from nvim_bridge.editor import Editor
 from nvim_bridge.editors import Editors
 from nvim_bridge.routing import Origin
-from protocol.editor import ChangeStatus, Ended, Ending, Notice, ShownPreview
+from protocol.editor import ChangeStatus, Ended, Ending, HeldSessions, Notice, ShownPreview
 from protocol.errors import EditorError
 
 _SEARCH_SECONDS = 2.0
@@ -28,6 +28,13 @@ class Offer:
     editor: Editor | None = None
 
 
+@dataclass(frozen=True)
+class _Moved:
+    folder: Path | None
+    editor: str
+    leader: int | None
+
+
 class Bridge:
     def __init__(self, pidfiles: Path) -> None:
         self.editors = Editors(pidfiles, self._editors_changed, self._heard)
@@ -37,6 +44,9 @@ class Bridge:
         self.on_report: list[Callable[[Editor, str, dict[str, Any]], Awaitable[None]]] = []
         self._offers: dict[str, Offer] = {}
         self._unplaced = asyncio.Event()
+        self._held: HeldSessions | None = None
+        # By a session's pid, the address of the Neovim that last showed it.
+        self._homes: dict[int | None, str] = {}
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -72,23 +82,39 @@ class Bridge:
         for editor in self.editors.attached:
             editor.indicate(self._changes)
 
+    def list_sessions(self, held: HeldSessions) -> None:
+        self._held = held
+        running = {session.pid for session in held.sessions if session.state != "exited"}
+        self._homes = {pid: home for pid, home in self._homes.items() if pid in running}
+        for editor in self.editors.attached:
+            editor.list_sessions(held)
+
+    def move_home(self, leader: int, address: str) -> None:
+        """From now on, a session's agents count as started from this Neovim."""
+        self._homes[leader] = address
+        self.editors.add(address)
+
+    def _now(self, origin: Origin) -> Origin:
+        home = self._homes.get(origin.leader)
+        return _Moved(origin.folder, home, origin.leader) if home else origin
+
     def holder(self, preview_id: str) -> Editor | None:
         offer = self._offers.get(preview_id)
         return offer.editor if offer else None
 
     def reviewer_of(self, origin: Origin, path: Path | None) -> Editor | None:
         """The Neovim that would get this file's preview now."""
-        return routing.for_file(self.editors.attached, origin, path)
+        return routing.for_file(self.editors.attached, self._now(origin), path)
 
     def tell(self, origin: Origin, text: str) -> None:
         if editor := self.reviewer_of(origin, origin.folder):
             editor.tell(Notice(text=text))
 
     def editor_for(self, origin: Origin, path: Path | None = None) -> Editor | None:
-        return routing.for_agent(self.editors.attached, origin, path)
+        return routing.for_agent(self.editors.attached, self._now(origin), path)
 
     def is_related(self, editor: Editor, origin: Origin) -> bool:
-        return routing.is_related(editor, self.editors.attached, origin)
+        return routing.is_related(editor, self.editors.attached, self._now(origin))
 
     async def ask(self, origin: Origin, question: str, about: Path | None, **more: object) -> Any:
         if (editor := self.editor_for(origin, about)) is None:
@@ -102,10 +128,15 @@ class Bridge:
     def _place(self, offer: Offer) -> None:
         if offer.editor not in self.editors.attached:
             offer.editor = None
-        # A preview stays where it is, corrections and all, unless nobody can see it there.
-        if offer.editor and offer.editor.has_ui:
+        # A preview stays where it is, corrections and all, unless nobody can see it there or its
+        # session has moved.
+        home = self._homes.get(offer.origin.leader)
+        stays = offer.editor and offer.editor.has_ui
+        if stays and not home:
             return
         best = self.reviewer_of(offer.origin, offer.path)
+        if stays and (best is offer.editor or not best or home not in best.addresses):
+            return
         if best and (best.has_ui or not offer.editor):
             if offer.editor:
                 offer.editor.close(Ended(id=offer.id, ending="moved"))
@@ -119,6 +150,9 @@ class Bridge:
             self._place(offer)
         for editor in self.editors.attached if self._changes else []:
             editor.indicate(self._changes)
+        for editor in self.editors.attached:
+            if self._held:
+                editor.list_sessions(self._held)
         for listener in self.on_change:
             listener()
 

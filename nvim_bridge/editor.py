@@ -17,6 +17,7 @@ from protocol.editor import (
     ChangeStatus,
     EditorState,
     Ended,
+    HeldSessions,
     Notice,
     Reply,
     ShownPreview,
@@ -50,6 +51,8 @@ class Editor:
         self._notices: deque[Notice] = deque(maxlen=PENDING_PREVIEWS)
         self._changes: Mapping[str, ChangeStatus] = {}
         self._changes_sent: dict[str, ChangeStatus] = {}
+        self._held: HeldSessions | None = None
+        self._held_sent: HeldSessions | None = None
         self._behind, self.in_sync = asyncio.Event(), asyncio.Event()
         self.in_sync.set()
         self._overdue: set[asyncio.Future[Any]] = set()
@@ -84,6 +87,11 @@ class Editor:
         self._changes = changes
         self._changed()
 
+    def list_sessions(self, held: HeldSessions) -> None:
+        if held is not self._held:
+            self._held = held
+            self._changed()
+
     def tell(self, notice: Notice) -> None:
         self._notices.append(notice)
         self._changed()
@@ -104,7 +112,9 @@ class Editor:
                 for path in {**self._changes_sent, **self._changes}
                 if self._changes.get(path) != self._changes_sent.get(path)
             ],
+            held=None if self._held is self._held_sent else self._held,
         )
+        self._held_sent = self._held
         self._ended, self._changes_sent = [], dict(self._changes)
         self._writes.clear()
         self._notices.clear()

@@ -18,6 +18,10 @@ class Origin(Protocol):
     def editor(self) -> str | None:
         """The address of the Neovim that it was started from."""
 
+    @property
+    def leader(self) -> int | None:
+        """The pid of the first program on its terminal."""
+
 
 def repository(folder: Path) -> Path | None:
     """The git folder that all the worktrees of this folder's repository share."""

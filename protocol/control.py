@@ -3,6 +3,7 @@
 from protocol.base import Model, PathText, ShortText, Text
 from protocol.editor import ChangeStatus, Status
 from protocol.policy import Gate
+from protocol.session import SessionSummary
 
 
 class Hello(Model):
@@ -93,3 +94,4 @@ class DaemonStatus(Model):
     editors: list[EditorSummary]
     editor_problems: list[EditorProblem]
     agents: list[AgentSummary]
+    sessions: list[SessionSummary]

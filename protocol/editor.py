@@ -6,6 +6,7 @@ from pydantic import Field
 
 from protocol.base import Model, Text
 from protocol.policy import Gate
+from protocol.session import SessionSummary
 
 Status = Literal["modified", "created", "deleted"]
 ChangeStatus = Literal[Status, "bash_modified", "bash_created"]
@@ -49,6 +50,13 @@ class Change(Model):
     status: ChangeStatus | None = None
 
 
+class HeldSessions(Model):
+    sessions: list[SessionSummary]
+    # How to run code-preview, to start one; and the path of daemon.json, to attach to one.
+    command: list[str]
+    record: str
+
+
 class Sync(Model):
     """The wanted state, as the difference from what this connection has sent so far."""
 
@@ -58,6 +66,8 @@ class Sync(Model):
     writes: list[str]
     notices: list[Notice]
     changes: list[Change]
+    # Absent unless they have changed.
+    held: HeldSessions | None
 
 
 class EditorState(Model):

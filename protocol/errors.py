@@ -53,3 +53,9 @@ class FileChangedError(CallError):
     """The file is no longer the one that the preview was made from."""
 
     code = -32006
+
+
+class SessionError(CallError):
+    """There is no such session, or it cannot be started, or it is in no state for this."""
+
+    code = -32007

@@ -12,3 +12,9 @@ PENDING_BYTES = 256 * 1024 * 1024
 # A connection is not read while this many calls wait. It is above PENDING_PREVIEWS, so that an
 # agent with that many previews can still close one.
 CALLS_IN_FLIGHT = 1100
+# Those that have exited count until they are dismissed.
+SESSIONS = 100
+GRID_COLUMNS = 1000
+GRID_ROWS = 500
+# What a session's program has been sent and has yet to read.
+UNREAD_INPUT_BYTES = 8 * 1024 * 1024

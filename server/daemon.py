@@ -11,9 +11,11 @@ import structlog
 
 from nvim_bridge.bridge import Bridge
 from nvim_bridge.editor import ANSWER_SECONDS
+from protocol import viewer
 from protocol.control import Join
+from protocol.editor import HeldSessions
 from protocol.errors import FileError
-from server import paths
+from server import hook, paths
 from server.control import record
 from server.control.endpoint import ControlEndpoint, remove_socket
 from server.control.methods import Controls
@@ -32,6 +34,8 @@ from server.policy import Policy
 from server.review.changes import Changes
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
+from server.sessions import endpoint as viewers
+from server.sessions.held import Sessions
 from server.twins import Twins
 from server.workspaces import Workspaces
 
@@ -78,13 +82,21 @@ class Daemon:
         self._gatekeeper = Gatekeeper(
             Parts(self._registry, self._bridge, twins, running, notes, self._callers), self._policy
         )
-        self._stopping = asyncio.Event()
+        self._stopping, self._sessions = asyncio.Event(), Sessions()
         neovim = NeovimReviewer(
-            self._registry, self._policy, self._bridge, self._ide.selected, self._ide.mentioned
+            self._registry,
+            self._policy,
+            self._bridge,
+            self._ide.selected,
+            self._ide.mentioned,
+            self._sessions.dismiss,
         )
         self._registry.on_open += [_log_opened, neovim.opened, self._changes.follow]
         self._registry.on_end += [_log_ended, neovim.ended, self._changes.follow]
-        self._registry.on_end += [twins.ended, notes.follow]
+        self._registry.on_open += [self._sessions.follow]
+        self._registry.on_end += [twins.ended, notes.follow, self._sessions.follow]
+        self._gatekeeper.on_state.append(self._sessions.hooked)
+        self._sessions.on_change.append(self._list_sessions)
         self._changes.on_change.append(self._bridge.mark)
         self._bridge.on_report.append(neovim.heard)
         self._bridge.on_change += [self._follow_editors, self._gatekeeper.editors_changed]
@@ -100,7 +112,10 @@ class Daemon:
             async with asyncio.TaskGroup() as tasks:
                 bridge = tasks.create_task(self._bridge.run())
                 try:
-                    await self._stopping.wait()
+                    async with self._sessions.holding():
+                        self._list_sessions()
+                        await self._stopping.wait()
+                        self._registry.stop(_STOPPED)
                 finally:
                     self._registry.stop(_STOPPED)
                     # Early, so that nobody joins a daemon that is about to go.
@@ -122,13 +137,17 @@ class Daemon:
                 self._policy,
                 self._bridge,
                 self._workspaces,
+                self._sessions,
                 port,
                 self._lockfiles.paths,
                 callers=self._callers,
                 join=self._join,
                 stop=self._stopping.set,
             ),
-            partial(hooks.serve, self._gatekeeper),
+            {
+                hook.GREETING: partial(hooks.serve, self._gatekeeper),
+                viewer.GREETING: partial(viewers.serve, self._sessions, self._bridge.move_home),
+            },
         )
         address = await stack.enter_async_context(control.listening())
         stack.enter_context(hooks.published(address, control.token))
@@ -152,6 +171,14 @@ class Daemon:
             folder = join.lockfile_folders[0]
             raise FileError(f"Cannot write the lockfile in {folder}: {error.strerror}") from None
         record.write(self._record._replace(lockfiles=list(map(str, self._lockfiles.paths))))
+
+    def _list_sessions(self) -> None:
+        held = HeldSessions(
+            sessions=self._sessions.summaries(),
+            command=list(paths.OWN_COMMAND),
+            record=str(record.path()),
+        )
+        self._bridge.list_sessions(held)
 
     def _follow_editors(self) -> None:
         attached = self._bridge.editors.attached

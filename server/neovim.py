@@ -11,6 +11,7 @@ from nvim_bridge.editor import Editor
 from protocol.base import Empty
 from protocol.editor import Accept, Notice, Reject, ShowFailed, SwitchGate
 from protocol.errors import CallError, FileChangedError
+from protocol.session import Named
 from protocol.tools import Mention, Selection
 from server import decisions
 from server.policy import Policy
@@ -29,9 +30,10 @@ class NeovimReviewer:
         bridge: Bridge,
         selected: Callable[[Editor, Selection], None],
         mentioned: Callable[[Editor, Mention], None],
+        dismiss: Callable[[str], None],
     ) -> None:
         self.registry, self.policy, self._bridge = registry, policy, bridge
-        self.selected, self.mentioned = selected, mentioned
+        self.selected, self.mentioned, self.dismiss = selected, mentioned, dismiss
 
     def opened(self, preview: Preview) -> None:
         # An earlier listener may have ended it already.
@@ -95,6 +97,12 @@ async def _failed(source: _Source, report: ShowFailed) -> Empty:
 async def _gate(source: _Source, report: SwitchGate) -> Empty:
     gate = source.reviewer.policy.switch(report.gate)
     source.editor.tell(Notice(text=f'gate = "{gate}", until the daemon stops', warning=False))
+    return Empty()
+
+
+@_reports.add("dismiss", Named)
+async def _dismiss(source: _Source, report: Named) -> Empty:
+    source.reviewer.dismiss(report.name)
     return Empty()
 
 

@@ -54,6 +54,11 @@ def _launchers() -> Path:
     return paths.state_folder() / "launchers"
 
 
+def path_without_launchers() -> str:
+    """Where the agents themselves are."""
+    return os.pathsep.join(entry for entry in os.get_exec_path() if entry != str(_launchers()))
+
+
 def _lua(text: str | Path) -> str:
     plain = {byte for byte in range(32, 127) if chr(byte) not in '"\\'}
     return '"' + "".join(chr(b) if b in plain else f"\\{b:03}" for b in os.fsencode(text)) + '"'
@@ -95,9 +100,8 @@ def refresh_launchers(names: Iterable[str]) -> None:
     if sys.platform == "win32" or not loader_file().exists():
         return
     folder = _launchers()
-    elsewhere = os.pathsep.join(entry for entry in os.get_exec_path() if entry != str(folder))
     for name in names:
-        if shutil.which(name, path=elsewhere):
+        if shutil.which(name, path=path_without_launchers()):
             command = shlex.join(paths.OWN_COMMAND)
             text = _LAUNCHER.format(folder=shlex.quote(str(folder)), command=command, name=name)
             paths.write_private(folder / name, text, mode=0o700)

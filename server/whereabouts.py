@@ -1,6 +1,8 @@
 """Finds out where a connected agent runs, so that its previews reach the right Neovim."""
 
 import asyncio
+import os
+import sys
 from pathlib import Path
 
 import psutil
@@ -12,13 +14,23 @@ from server.review.preview import Caller
 log = structlog.get_logger()
 
 
+def leader(pid: int | None) -> int | None:
+    if sys.platform == "win32" or not pid:
+        return None
+    try:
+        return os.getsid(pid)
+    except (OSError, OverflowError):
+        # It has gone, or the agent gave a pid that is none.
+        return None
+
+
 def _read(pid: int) -> tuple[Path, str | None]:
     process = psutil.Process(pid)
     return Path(process.cwd()), process.environ().get("NVIM")
 
 
 async def place(caller: Caller, pid: int, bridge: Bridge) -> None:
-    caller.pid = pid
+    caller.pid, caller.leader = pid, leader(pid)
     try:
         folder, caller.editor = await asyncio.to_thread(_read, pid)
     except psutil.Error as error:

@@ -4,6 +4,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.review import Review  # noqa: E402
+from tests.support.sessions import Held  # noqa: E402
 from tests.support.terminal import RUNNING  # noqa: E402
 from tests.support.world import World  # noqa: E402
 
@@ -40,6 +41,12 @@ def daemon(world):
 @pytest.fixture
 def agent(world, daemon):
     return world.agent(daemon)
+
+
+@pytest.fixture
+def hold(world, daemon):
+    """Starts a session."""
+    return lambda *command, **options: Held(world, daemon, *command, **options)
 
 
 @pytest.fixture

@@ -64,6 +64,8 @@ class ToolEnd(Action):
 class TurnEdge(Action):
     """A prompt, a stop, an interrupt or an exit. The verdict may be a Tell."""
 
+    # A prompt begins a turn, and the others end one.
+    begins: bool = False
     # Whether the session's waiting proposals are dead: nothing would be written after an accept.
     withdraws: bool = True
     # Whether those of its IDE connection are dead too, although it has not closed them.

@@ -97,7 +97,9 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
     if event in _TURN_EVENTS:
         # A subagent may still be waiting, and Claude Code ends the hooks that it gives up.
         ends, prompts = event == "SessionEnd", event == "UserPromptSubmit"
-        return TurnEdge(session=session, folder=folder, withdraws=ends, takes_note=prompts)
+        return TurnEdge(
+            session=session, folder=folder, begins=prompts, withdraws=ends, takes_note=prompts
+        )
     given = call.tool_input if isinstance(call.tool_input, dict) else {}
     # Copilot runs these hooks too, with its own keys in the input, or a patch in its place.
     copilots = isinstance(call.tool_input, str) or ("path" in given and "file_path" not in given)

@@ -69,7 +69,9 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
     session, folder, key = call.session_id, call.cwd, call.tool_use_id
     if event in _TURN_EVENTS:
         ends, prompts = _TURN_EVENTS[event], event == "UserPromptSubmit"
-        return TurnEdge(session=session, folder=folder, withdraws=ends, takes_note=prompts)
+        return TurnEdge(
+            session=session, folder=folder, begins=prompts, withdraws=ends, takes_note=prompts
+        )
     if event == "PostToolUse":
         return ToolEnd(session=session, folder=folder, key=key, asked_key=_asked_key(call))
     if call.tool_name == _SHELL:

@@ -112,7 +112,10 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
     call = parse_params(_Payload, payload, event)
     session, folder, tool = call.session_id, call.cwd, call.tool_name
     if event in _TURN_EVENTS:
-        return TurnEdge(session=session, folder=folder, withdraws=_TURN_EVENTS[event])
+        begins = event == "userPromptSubmitted"
+        return TurnEdge(
+            session=session, folder=folder, begins=begins, withdraws=_TURN_EVENTS[event]
+        )
     if event == "permissionRequest":
         name = parse_params(_Permission, call.tool_input, event).file_path
         return Confirm(session=session, folder=folder, names=[name])

@@ -83,6 +83,7 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
         return TurnEdge(
             session=turn.session_id,
             folder=turn.cwd,
+            begins=event == "BeforeAgent",
             # Ctrl-C at its prompt closes no diff, and it opens no other until that one is answered.
             withdraws_diffs=True,
             takes_note=event == "BeforeAgent",

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,10 +32,12 @@ def add_commands(add: AddCommand) -> None:
     serve.add_argument("--nvim", metavar="ADDRESS", help="a Neovim that reviews these workspaces")
     serve.add_argument("--quiet", action="store_true", help="log to the file alone")
     serve.set_defaults(handler=_serve)
-    status = add("status", help="list pending previews, Neovims and agents")
+    status = add("status", help="list pending previews, Neovims, agents and sessions")
     status.add_argument("--json", action="store_true", help="print JSON")
     status.set_defaults(handler=_status)
-    add("stop", help="stop the daemon; nothing is accepted").set_defaults(handler=_stop)
+    stop = add("stop", help="stop the daemon and its sessions; nothing is accepted")
+    stop.add_argument("--yes", action="store_true", help="end running sessions without asking")
+    stop.set_defaults(handler=_stop)
 
 
 def join_fields(workspaces: list[str], paired_editor: str | None = None) -> dict[str, Any]:
@@ -114,6 +117,7 @@ def _status(arguments: argparse.Namespace) -> None:
         ]
         + [f"{e['address']}: {e['problem']}" for e in status["editor_problems"]],
         "Agents": [f"{a['name']}  {a.get('folder', '')}" for a in status["agents"]],
+        "Sessions": [f"{s['name']}  {s['state']}  {s['folder']}" for s in status["sessions"]],
         "Workspaces": status["workspaces"],
     }
     for title, lines in sections.items():
@@ -122,10 +126,29 @@ def _status(arguments: argparse.Namespace) -> None:
             say(f"  {line}")
 
 
-def _stop(_: argparse.Namespace) -> None:
+def _confirm_ending_sessions() -> None:
+    sessions = client.call("session/list")["sessions"]
+    running = ", ".join(each["name"] for each in sessions if each["state"] != "exited")
+    if not running:
+        return
+    if not sys.stdin.isatty():
+        raise CallError(f"Stopping would end these sessions: {running}. Use --yes to do that")
+    print(
+        f"Stopping ends these sessions: {running}. Stop? [y/N] ",
+        end="",
+        file=sys.stderr,
+        flush=True,
+    )
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise CallError("The daemon goes on")
+
+
+def _stop(arguments: argparse.Namespace) -> None:
     from filelock import Timeout
 
     try:
+        if not arguments.yes:
+            _confirm_ending_sessions()
         with client.connect() as daemon:
             daemon.call("stop")
         with _daemon_lock().acquire(timeout=_STOP_SECONDS):

@@ -17,6 +17,10 @@ class NotRunningError(CallError):
         super().__init__("The daemon is not running. `code-preview run` or `serve` starts it")
 
 
+class NoAnswerError(CallError):
+    pass
+
+
 class RefusedError(CallError):
     """The daemon's own error, with its code."""
 
@@ -29,6 +33,9 @@ class Client:
     def __init__(self, link: socket.socket, replies: BinaryIO, pid: int) -> None:
         self._link, self._replies, self.pid = link, replies, pid
 
+    def be_patient(self, seconds: float | None) -> None:
+        self._link.settimeout(seconds)
+
     def call(self, method: str, **params: object) -> Any:
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         try:
@@ -37,7 +44,7 @@ class Client:
             line = self._replies.readline()
         except TimeoutError:
             message = f"The daemon (pid {self.pid}) gave no answer in {ANSWER_SECONDS} seconds"
-            raise CallError(message) from None
+            raise NoAnswerError(message) from None
         except ConnectionError:
             raise NotRunningError from None
         if not line.endswith(b"\n"):
@@ -49,7 +56,8 @@ class Client:
 
 
 @contextmanager
-def connect() -> Iterator[Client]:
+def open_link() -> Iterator[tuple[socket.socket, record.Record]]:
+    """A connection on which nothing has been said yet."""
     found = record.read()
     if found is None or not found.address:
         raise NotRunningError
@@ -60,10 +68,15 @@ def connect() -> Iterator[Client]:
             link.connect(address if isinstance(address, str) else ("127.0.0.1", address))
         except (FileNotFoundError, ConnectionError):
             raise NotRunningError from None
-        with link.makefile("rb") as replies:
-            client = Client(link, replies, found.pid)
-            client.call("hello", token=found.token)
-            yield client
+        yield link, found
+
+
+@contextmanager
+def connect() -> Iterator[Client]:
+    with open_link() as (link, found), link.makefile("rb") as replies:
+        client = Client(link, replies, found.pid)
+        client.call("hello", token=found.token)
+        yield client
 
 
 def call(method: str, **params: object) -> Any:

@@ -1,11 +1,11 @@
-"""The control socket's listener. Commands and hooks both open with the token."""
+"""The control socket's listener. Commands, hooks and viewers all open with the token."""
 
 import asyncio
 import hmac
 import secrets
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -16,14 +16,14 @@ from protocol.base import Empty
 from protocol.control import Hello
 from protocol.errors import CallError, InvalidRequestError, LimitError
 from protocol.limits import MESSAGE_BYTES
-from server import hook
 from server.control.methods import Controls, methods
 from server.rpc import Dispatcher
 from server.transports import read_in_small_pieces
 
 log = structlog.get_logger()
 
-ServeHook = Callable[[list[bytes], asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+# Takes a connection that opened with a greeting of its own, given the fields after its token.
+Serve = Callable[[list[bytes], asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 _PREFIX = "code-preview-"
 # The limit on a Unix socket's path is 104 bytes on macOS, and 108 on Linux.
@@ -50,8 +50,8 @@ async def _lines(reader: asyncio.StreamReader) -> AsyncIterator[bytes]:
 
 
 class ControlEndpoint:
-    def __init__(self, controls: Controls, serve_hook: ServeHook) -> None:
-        self._controls, self._serve_hook = controls, serve_hook
+    def __init__(self, controls: Controls, by_greeting: Mapping[bytes, Serve]) -> None:
+        self._controls, self._by_greeting = controls, by_greeting
         self.token = secrets.token_hex(32)
         self._connections: dict[asyncio.StreamWriter, asyncio.Task[None] | None] = {}
 
@@ -97,10 +97,11 @@ class ControlEndpoint:
         lines = _lines(reader)
         try:
             first = await anext(lines, b"")
-            if first.startswith(hook.GREETING + b" "):
-                _, token, *fields = first.rstrip(b"\n").split(b" ", 20)
+            greeting, _, rest = first.rstrip(b"\n").partition(b" ")
+            if serve := self._by_greeting.get(greeting):
+                token, *fields = rest.split(b" ", 20)
                 self._check(token)
-                await self._serve_hook(fields, reader, writer)
+                await serve(fields, reader, writer)
             elif first:
                 await send(self._greet(first))
                 await Dispatcher(methods, send).serve(self._controls, lines)

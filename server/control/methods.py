@@ -16,6 +16,8 @@ from server.review.changes import Changes
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
 from server.rpc import Methods
+from server.sessions import methods as session_methods
+from server.sessions.held import Sessions
 from server.workspaces import Workspaces
 
 
@@ -26,6 +28,7 @@ class Controls:
     policy: Policy
     bridge: Bridge
     workspaces: Workspaces
+    sessions: Sessions
     port: int
     lockfiles: list[Path]
     callers: Callable[[], list[Caller]]
@@ -34,6 +37,7 @@ class Controls:
 
 
 methods = Methods[Controls]()
+session_methods.add_to(methods, lambda daemon: daemon.sessions)
 
 
 def _editor(editor: Editor) -> control.EditorSummary:
@@ -77,6 +81,7 @@ def _describe(daemon: Controls) -> control.DaemonStatus:
             control.AgentSummary(name=c.name, pid=c.pid, folder=str(c.folder) if c.folder else None)
             for c in daemon.callers()
         ],
+        sessions=daemon.sessions.summaries(),
     )
 
 

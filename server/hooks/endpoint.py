@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ from protocol import json_text
 from protocol.errors import CallError, LimitError, ParseError
 from protocol.hook import HookHeader
 from protocol.limits import MESSAGE_BYTES
-from server import hook, hook_copy, paths
+from server import hook, hook_copy, paths, whereabouts
 from server.agents import INTEGRATIONS
 from server.agents.actions import Action, Allow, Deny, NoOpinion, Propose, Verdict
 from server.agents.integration import Integration
@@ -58,6 +59,9 @@ def _agent_pid(header: HookHeader) -> int | None:
     try:
         process = psutil.Process(header.parent_pid)
         while process.name().removesuffix(".exe") in _SHELLS and (parent := process.parent()):
+            # A session's program may be a shell itself.
+            if parent.pid == os.getpid():
+                break
             process = parent
     except psutil.Error as error:
         log.info("cannot see a hook's agent", agent=header.agent, cause=str(error))
@@ -73,7 +77,8 @@ def _folder(header: HookHeader, *names: str | None) -> Path:
 def _caller(header: HookHeader, title: str, action: Action) -> Caller:
     project = _folder(header, action.project, header.claude_project, action.folder)
     shared = isinstance(action, Propose) and action.from_shared_server
-    return Caller(title, _agent_pid(header), project, None if shared else header.editor)
+    pid = _agent_pid(header)
+    return Caller(title, pid, project, None if shared else header.editor, whereabouts.leader(pid))
 
 
 def _parse(payload: bytes) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """Gives each hook's action its verdict, whichever agent it came from."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from protocol.editor import ChangeStatus
+from protocol.session import State
 from server.agents.actions import (
     Action,
     Allow,
@@ -33,10 +34,19 @@ def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
     return touched(action.command, folder, powershell=action.powershell)
 
 
+def _state_after(action: Action, verdict: Verdict) -> State:
+    if isinstance(action, TurnEdge):
+        return "working" if action.begins else "idle"
+    asks = isinstance(action, Confirm) or (isinstance(action, Propose) and action.asking)
+    return "waiting" if asks and isinstance(verdict, NoOpinion) else "working"
+
+
 class Gatekeeper:
     def __init__(self, parts: Parts, policy: Policy) -> None:
         self._parts, self._policy = parts, policy
         self._waiting: dict[bytes, tuple[Hold, asyncio.Future[Verdict]]] = {}
+        # Hears what each hook shows of its agent's state.
+        self.on_state: list[Callable[[Caller, State], None]] = []
 
     def has_reviewer(self, caller: Caller) -> bool:
         return self._parts.bridge.reviewer_of(caller, caller.folder) is not None
@@ -49,6 +59,12 @@ class Gatekeeper:
             hold.hear()
 
     async def take(self, call: HookCall, action: Action) -> Verdict:
+        verdict = await self._verdict(call, action)
+        for listener in self.on_state:
+            listener(call.caller, _state_after(action, verdict))
+        return verdict
+
+    async def _verdict(self, call: HookCall, action: Action) -> Verdict:
         running, folder = self._parts.running, call.folder
         match action:
             case Propose():

@@ -77,6 +77,8 @@ class Caller:
     folder: Path | None = None
     # The address of the Neovim that it was started from.
     editor: str | None = None
+    # The pid of the first program on its terminal, by which a session knows its own agents.
+    leader: int | None = None
 
 
 @dataclass(eq=False)

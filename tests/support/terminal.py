@@ -2,7 +2,6 @@ import fcntl
 import os
 import pty
 import re
-import struct
 import subprocess
 import termios
 import threading
@@ -16,16 +15,24 @@ from tests.support.waiting import PATIENCE, until
 RUNNING = []
 
 
+def with_history(size):
+    """A terminal that keeps all of its history."""
+    grid = pyghostty.Terminal(*size, scrollback=100_000)
+    option = pyghostty.lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES
+    pyghostty.lib.ghostty_terminal_set(grid._t[0], option, pyghostty.ffi.NULL)
+    return grid
+
+
 class Terminal:
     """A program on a PTY, and the screen that it draws."""
 
     def __init__(self, command, *, cwd, env, size=(100, 30)):
         self.size, self.raw = size, bytearray()
         self._lock = threading.Lock()
-        self._grid = pyghostty.Terminal(*size)
+        self._grid = with_history(size)
         self._fd, child = pty.openpty()
         self._grid.on_reply(self._reply)
-        fcntl.ioctl(self._fd, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
+        termios.tcsetwinsize(self._fd, size[::-1])
         self.process = subprocess.Popen(
             list(map(str, command)),
             cwd=cwd,
@@ -64,6 +71,27 @@ class Terminal:
     def screen(self):
         with self._lock:
             return self._grid.text()
+
+    def contents(self):
+        with self._lock:
+            return self._grid.contents()
+
+    def cursor(self):
+        with self._lock:
+            return tuple(self._grid.cursor)
+
+    def has_mode(self, number):
+        with self._lock:
+            return self._grid.mode(number)
+
+    def settings(self):
+        return termios.tcgetattr(self._fd)
+
+    def resize(self, size):
+        with self._lock:
+            self.size = size
+            self._grid.resize(*size)
+            termios.tcsetwinsize(self._fd, size[::-1])
 
     def style(self, column, row):
         with self._lock:

@@ -2,6 +2,7 @@
 local consent = require("code_preview.consent")
 local corrections = require("code_preview.corrections")
 local decide = require("code_preview.decide")
+local held = require("code_preview.sessions.held")
 local highlights = require("code_preview.highlights")
 local life = require("code_preview.life")
 local presence = require("code_preview.presence")
@@ -82,7 +83,8 @@ local function on_exit()
   -- After a signal nobody has decided anything.
   if current and vim.v.dying == 0 and vim.v.exiting == 0 and not current.preview.ending then
     local exists = vim.api.nvim_win_is_valid(current.win)
-    if not exists or view.is_on_screen(current) then
+    -- A held session outlives this Neovim, and so does its preview, unless :q closed that.
+    if not exists or (view.is_on_screen(current) and not held.owns(current.preview)) then
       decide.reject(current.preview)
     end
   end
@@ -153,6 +155,25 @@ local function define_for_view()
   on("SessionWritePost", on_session_written)
 end
 
+local function define_for_sessions()
+  ---@param name string
+  ---@param later? boolean Once the windows are as they will be.
+  local function call(name, later)
+    return function(event)
+      if next(state.viewers) then
+        local handler = require("code_preview.sessions")[name];
+        (later and vim.schedule_wrap(handler) or handler)(event)
+      end
+    end
+  end
+  on({ "WinLeave", "WinClosed" }, call("on_leave"))
+  on({ "WinResized", "VimResized", "WinScrolled", "VimSuspend", "VimResume" }, call("look"))
+  on(
+    { "WinClosed", "BufWinEnter", "TabEnter", "TermEnter", "UIEnter", "UILeave" },
+    call("look", true)
+  )
+end
+
 function M.define()
   vim.api.nvim_create_augroup("code_preview", {})
   vim.on_key(on_key, vim.api.nvim_create_namespace("code_preview.keys"))
@@ -174,6 +195,7 @@ function M.define()
     vim.b[event.buf].code_preview_outdated = outdated or nil
   end)
   define_for_view()
+  define_for_sessions()
   selection.on_move()
 end
 

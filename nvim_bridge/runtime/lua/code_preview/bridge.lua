@@ -54,6 +54,9 @@ function M.sync(message)
   for _, change in ipairs(message.changes) do
     changes.set(change.path, change.status)
   end
+  if message.held then
+    state.held, state.untidy = message.held, true
+  end
   if message.opened[1] then
     config.report_problems()
   end

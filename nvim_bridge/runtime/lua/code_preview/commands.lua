@@ -95,6 +95,12 @@ M.SUBCOMMANDS = {
     end,
     takes = "text",
   },
+  agent = {
+    run = function(request)
+      require("code_preview.sessions.command").run(request)
+    end,
+    takes = "session",
+  },
   send = { run = send, takes = "file" },
   recover = { run = recover },
   ["visible-only"] = { run = visible_only, takes = { "on", "off" } },
@@ -137,6 +143,8 @@ function M.complete(lead, line)
   local takes = name and M.SUBCOMMANDS[name] and M.SUBCOMMANDS[name].takes
   if takes == "file" then
     return vim.fn.getcompletion(lead, "file")
+  elseif takes == "session" then
+    return require("code_preview.sessions.command").complete(lead)
   end
   local choices = not name and vim.tbl_keys(M.SUBCOMMANDS) or type(takes) == "table" and takes or {}
   return vim.fn.sort(vim.tbl_filter(function(choice)

@@ -6,6 +6,17 @@ return {
   diff = vim.text and vim.text.diff or vim.diff,
   inline_text = vim.fn.has("nvim-0.10") == 1,
 
+  ---@param buf integer
+  ---@param on_input function
+  ---@return integer channel
+  open_raw_terminal = function(buf, on_input)
+    local options = { on_input = on_input }
+    if vim.fn.has("nvim-0.10") == 1 then
+      options.force_crlf = false
+    end
+    return vim.api.nvim_open_term(buf, options)
+  end,
+
   ---@param line string
   ---@param bytes integer
   ---@return integer

@@ -39,6 +39,12 @@ local COUNT = {
     return type(value) == "number" and value >= 1 and value % 1 == 0
   end,
 }
+local PERCENT = {
+  name = "number from 10 to 90",
+  fits = function(value)
+    return type(value) == "number" and value >= 10 and value <= 90
+  end,
+}
 local KEY = {
   name = "string or false",
   fits = function(value)
@@ -75,6 +81,9 @@ local ROWS = {
   { "unsaved_idle_ms", COUNT, 2000, "The same, in a buffer with unsaved changes." },
   { "context", COUNT, 4, "Unchanged lines left unfolded around an inline hunk." },
   { "private_files", GLOBS, PRIVATE, "Files whose selections and diagnostics no agent gets." },
+  { "agent.command", STRING, "claude", "What :CodePreview agent starts." },
+  { "agent.window", one_of("vsplit", "split", "float"), "vsplit", "Where a session is shown." },
+  { "agent.percent", PERCENT, 40, "How much of the screen its split takes." },
   { "keys.accept", KEY, "gA", "Accept, as :w does" },
   { "keys.reject", KEY, "gR", "Reject, with a reason" },
   { "keys.drop", KEY, "gX", "Drop the hunk, or the selected lines" },

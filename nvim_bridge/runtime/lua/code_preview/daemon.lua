@@ -1,4 +1,5 @@
 -- Reports to the daemon. Nothing here waits for it.
+local held = require("code_preview.sessions.held")
 local queue = require("code_preview.queue")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
@@ -12,6 +13,9 @@ function M.forget()
   state.channel = nil
   for _, preview in ipairs(state.previews) do
     preview.ending = preview.ending or "aborted"
+  end
+  if held.all()[1] then
+    state.held.sessions, state.untidy = {}, true
   end
   require("code_preview.changes").clear()
   queue.wake()
@@ -35,7 +39,7 @@ end
 ---Notice the daemon's death, for as long as it would leave something behind.
 function M.watch()
   timers.start("ping", PING_MILLISECONDS, function()
-    if (state.previews[1] or next(state.changes)) and M.report("ping") then
+    if (state.previews[1] or next(state.changes) or held.waiting()[1]) and M.report("ping") then
       M.watch()
     end
   end)

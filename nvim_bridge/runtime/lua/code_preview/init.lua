@@ -1,14 +1,23 @@
 -- What users' configuration calls. See :help code-preview.
+local held = require("code_preview.sessions.held")
 local previews = require("code_preview.previews")
 local state = require("code_preview.state")
 
 local M = {}
 
----Text for a statusline. It is empty when nothing is pending, and holds no text from an agent.
+---Text for a statusline. It is empty when nothing waits. A session's name can hold no `%`.
 ---@return string
 function M.status()
   local count = #previews.pending()
-  return count > 0 and ("%d preview%s"):format(count, count > 1 and "s" or "") or ""
+  local parts, waiting = {}, held.waiting()
+  parts[1] = count > 0 and ("%d preview%s"):format(count, count > 1 and "s" or "") or nil
+  parts[#parts + 1] = waiting[1] and "waiting: " .. table.concat(waiting, ", ") or nil
+  return table.concat(parts, ", ")
+end
+
+---@return code_preview.Session[]
+function M.sessions()
+  return vim.deepcopy(held.all())
 end
 
 ---Each file that an agent is touching, and how.

@@ -158,10 +158,14 @@ end
 ---@param nested boolean
 ---@return number? wait Milliseconds until there may be more to do.
 return function(nested)
-  if not (state.previews[1] or state.notices[1] or state.view or state.unpublished) then
+  local has_news = state.notices[1] or state.unpublished or state.untidy
+  if not (state.previews[1] or state.view or has_news) then
     return nil
   elseif activity.lock(nested) then
     return RETRY_MILLISECONDS
+  end
+  if state.untidy then
+    require("code_preview.sessions").tidy()
   end
   local wait = close_if_due(observe())
   life.discard_ended()

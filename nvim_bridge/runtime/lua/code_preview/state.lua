@@ -64,6 +64,14 @@
 ---@field stale? boolean It must be built again.
 ---@field blocks? code_preview.Block[]
 
+---@class code_preview.Session
+---@field name string
+---@field command string[]
+---@field folder string
+---@field state "working"|"waiting"|"idle"|"exited"
+---@field exit_code? integer
+---@field previews string[]
+
 ---@class (exact) code_preview.State
 ---@field channel? integer
 ---@field pidfile? string
@@ -84,6 +92,9 @@
 ---@field consent code_preview.Consent
 ---@field writes table<string, { since: number, seen?: table }> Files that agents may write.
 ---@field selection code_preview.SelectionState
+---@field held? { sessions: code_preview.Session[], command: string[], record: string }
+---@field viewers table<integer, code_preview.Viewer> By buffer.
+---@field untidy? boolean The sessions or their viewers have changed.
 ---@field reported table<string, boolean> Problems with options that the person has been told of.
 
 local registry = debug.getregistry()
@@ -100,6 +111,7 @@ registry.code_preview = registry.code_preview
     selection = {},
     reported = {},
     switched = {},
+    viewers = {},
   }
 
 ---@type code_preview.State

@@ -1,0 +1,36 @@
+-- Looks sessions up, in the list that the daemon last sent.
+local state = require("code_preview.state")
+
+local M = {}
+
+---@return code_preview.Session[]
+function M.all()
+  return state.held and state.held.sessions or {}
+end
+
+---@param name? string
+---@return code_preview.Session?
+function M.named(name)
+  return vim.tbl_filter(function(session)
+    return session.name == name
+  end, M.all())[1]
+end
+
+---@return string[]
+function M.waiting()
+  local names = {}
+  for _, session in ipairs(M.all()) do
+    names[#names + 1] = session.state == "waiting" and session.name or nil
+  end
+  return names
+end
+
+---@param preview code_preview.Preview
+---@return boolean
+function M.owns(preview)
+  return vim.tbl_filter(function(session)
+    return vim.tbl_contains(session.previews, preview.id)
+  end, M.all())[1] ~= nil
+end
+
+return M

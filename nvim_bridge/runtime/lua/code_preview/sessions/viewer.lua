@@ -1,0 +1,186 @@
+-- A terminal buffer that shows a session. It has no job, so closing it can end nothing.
+local activity = require("code_preview.activity")
+local compat = require("code_preview.compat")
+local daemon = require("code_preview.daemon")
+local link = require("code_preview.sessions.link")
+local notices = require("code_preview.notices")
+local queue = require("code_preview.queue")
+local state = require("code_preview.state")
+local timers = require("code_preview.timers")
+local window = require("code_preview.sessions.window")
+
+local M = {}
+
+local PASTE, PASTE_END = "\27[200~", "\27[201~"
+local PASTE_MILLISECONDS = 150
+local PLAIN = "\27[=0;1u\27[?1000l\27[?1002l\27[?1003l\27[0m"
+
+---@class (exact) code_preview.Viewer
+---@field buf integer
+---@field link code_preview.Link
+---@field name? string The session's, once it has started.
+---@field command? string[] What it was asked to start.
+---@field channel? integer
+---@field size? string As last asked for. Empty while hidden.
+---@field place? table Where the person was reading when its window closed.
+---@field in_paste? boolean The end of a paste is kept back.
+---@field was_listed? boolean The daemon's list has had its session.
+---@field is_over? boolean
+---@field has_exited? boolean
+---@field is_dismissed? boolean
+
+---@param viewer code_preview.Viewer
+---@param text string
+local function write(viewer, text)
+  if state.viewers[viewer.buf] and viewer.channel then
+    vim.api.nvim_chan_send(viewer.channel, text)
+  end
+end
+
+---@param viewer code_preview.Viewer
+---@param why string
+function M.finish(viewer, why)
+  if not viewer.is_over then
+    viewer.is_over = true
+    link.close(viewer.link)
+    write(viewer, ("%s\r\n\27[J[%s. Enter closes this]"):format(PLAIN, notices.printable(why)))
+    M.tidy_soon()
+  end
+end
+
+function M.tidy_soon()
+  state.untidy = true
+  queue.wake()
+end
+
+---@param viewer code_preview.Viewer
+local function empty(viewer)
+  -- Older versions know no sequence for this. The one line that must stay is made blank.
+  write(viewer, "\27[?1049l\27c\27[999B\n")
+  local kept = vim.bo[viewer.buf].scrollback
+  -- Only a lowering takes effect at once, and the history comes before the next redraw.
+  for _, lines in ipairs({ 1, kept, math.max(kept - 1, 1), kept }) do
+    vim.bo[viewer.buf].scrollback = lines
+  end
+  viewer.place = nil
+  window.follow(viewer.buf)
+end
+
+---@param viewer code_preview.Viewer
+local function receive(viewer)
+  local took_all = link.receive(viewer.link, function(kind, payload)
+    -- A repaint replaces the history, so it waits until the person has done reading there.
+    if not state.viewers[viewer.buf] or (kind == "r" and window.is_being_read(viewer.buf)) then
+      return false
+    elseif kind == "o" then
+      write(viewer, payload)
+    elseif kind == "r" then
+      empty(viewer)
+    elseif kind == "x" then
+      viewer.has_exited = true
+      M.finish(viewer, ("%s exited with code %s"):format(viewer.name, payload))
+    elseif kind == "e" then
+      M.finish(viewer, payload)
+    end
+    return true
+  end)
+  if took_all and viewer.link.is_closed then
+    M.finish(viewer, "The daemon has stopped, and the session with it")
+  end
+end
+
+---@param viewer code_preview.Viewer
+---@param keys string
+local function on_input(viewer, keys)
+  if viewer.is_over then
+    -- Not any key: the rest of a word would land in the person's file.
+    if keys == "\r" then
+      viewer.is_dismissed = true
+      if viewer.has_exited then
+        daemon.report("dismiss", { name = viewer.name })
+      end
+      M.tidy_soon()
+    end
+    return
+  end
+  -- Neovim takes a long paste in pieces, and older versions bracket each.
+  if viewer.in_paste then
+    keys = vim.startswith(keys, PASTE) and keys:sub(#PASTE + 1) or PASTE_END .. keys
+  end
+  viewer.in_paste = keys:sub(-#PASTE_END) == PASTE_END
+  if viewer.in_paste then
+    keys = keys:sub(1, -#PASTE_END - 1)
+    timers.start("paste" .. viewer.buf, PASTE_MILLISECONDS, function()
+      if viewer.in_paste then
+        viewer.in_paste = false
+        link.send(viewer.link, "i", PASTE_END)
+      end
+    end)
+  end
+  link.send(viewer.link, "i", keys)
+end
+
+---Ask for the size of its window, or for none, and take what waited for the person.
+---@param viewer code_preview.Viewer
+function M.look(viewer)
+  local columns, rows = window.size(viewer.buf)
+  local size = columns and activity.has_ui() and ("%d %d"):format(columns, rows) or ""
+  if size ~= viewer.size then
+    viewer.size = size
+    link.send(viewer.link, size == "" and "h" or "s", size)
+  end
+  if viewer.link.received ~= "" then
+    receive(viewer)
+  end
+end
+
+---@param viewer code_preview.Viewer
+---@param name string
+function M.attach(viewer, name)
+  viewer.name = name
+  if state.viewers[viewer.buf] then
+    vim.b[viewer.buf].code_preview_session = name
+    notices.attempt(
+      vim.api.nvim_buf_set_name,
+      viewer.buf,
+      ("agent://%d/%s"):format(viewer.buf, name)
+    )
+  end
+  local failure = link.open(viewer.link, state.held.record, name)
+  if failure then
+    M.finish(viewer, failure)
+  end
+end
+
+---Its window is open, and keys typed there wait for `attach`.
+---@return code_preview.Viewer
+function M.open()
+  local buf = vim.api.nvim_create_buf(false, true)
+  ---@type code_preview.Viewer
+  local viewer
+  viewer = {
+    buf = buf,
+    link = link.new(function()
+      receive(viewer)
+    end),
+  }
+  state.viewers[buf] = viewer
+  vim.api.nvim_create_autocmd("BufUnload", {
+    buffer = buf,
+    callback = function()
+      state.viewers[buf] = nil
+      link.close(viewer.link)
+    end,
+  })
+  local win = window.open(buf)
+  vim.api.nvim_win_call(win, function()
+    viewer.channel = compat.open_raw_terminal(buf, function(_, _, _, keys)
+      on_input(viewer, keys)
+    end)
+  end)
+  window.enter(buf)
+  M.look(viewer)
+  return viewer
+end
+
+return M

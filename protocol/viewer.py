@@ -1,0 +1,59 @@
+"""What a viewer and the daemon say to each other. It is light, so that attaching starts quickly.
+
+After one line of greeting, each frame is a letter, a length in four bytes, and a payload.
+"""
+
+import os
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+from protocol.errors import InvalidRequestError
+
+GREETING = b"viewer-1"
+HEAD = struct.Struct(">cI")
+
+# From the viewer: keys; "COLUMNS ROWS", its size; and that nobody sees it until the next size.
+INPUT, SIZE, HIDDEN = b"i", b"s", b"h"
+# From the daemon: text for the terminal; that it must be emptied, history and all; the program's
+# exit code; and why there is nothing to view. No escape sequence spans two frames.
+OUTPUT, RESET, EXIT, REFUSAL = b"o", b"r", b"x", b"e"
+
+# The private modes that decide what keys, the mouse and a paste send.
+INPUT_MODES = (1, 9, 66, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1016, 2004)
+PLAIN_INPUT = "".join(f"\x1b[?{mode}l" for mode in INPUT_MODES) + "\x1b>\x1b[=0;1u\x1b[>4m"
+# Undoes what would bend the text that follows. The cursor stays where it is.
+PLAIN_TEXT = "\x1b[?69l\x1b7\x1b[r\x1b8\x1b[0m\x1b]8;;\x1b\\\x1b(B\x0f\x1b[4l\x1b[?5l\x1b[?7h"
+
+
+def frame(kind: bytes, payload: bytes = b"") -> bytes:
+    return HEAD.pack(kind, len(payload)) + payload
+
+
+def take_frames(received: bytearray) -> Iterator[tuple[bytes, bytes]]:
+    """Remove those that are whole."""
+    while len(received) >= HEAD.size:
+        kind, length = HEAD.unpack_from(received)
+        if len(received) < (end := HEAD.size + length):
+            return
+        payload = bytes(received[HEAD.size : end])
+        del received[:end]
+        yield kind, payload
+
+
+class ViewerHeader(NamedTuple):
+    session: str
+    # The address of the Neovim that the viewer is in, if it is in one.
+    editor: str
+
+    def line(self, token: str) -> bytes:
+        fields = (os.fsencode(field).hex().encode() for field in self)
+        return b" ".join([GREETING, token.encode(), *fields]) + b"\n"
+
+    @classmethod
+    def parse(cls, fields: list[bytes]) -> Self:
+        try:
+            session, editor = (os.fsdecode(bytes.fromhex(field.decode())) for field in fields)
+        except ValueError:
+            raise InvalidRequestError("The viewer's header cannot be read") from None
+        return cls(session, editor)

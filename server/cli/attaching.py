@@ -1,0 +1,153 @@
+"""A terminal as a session's viewer."""
+
+import os
+import re
+import select
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from protocol import viewer as wire
+from protocol.errors import CallError
+from server.cli import terminal
+from server.cli.output import say
+from server.control import client
+
+_SIGNALS = signal.SIGWINCH, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM
+_PASTE, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
+_READ_BYTES = 256 * 1024
+
+
+class _End(NamedTuple):
+    code: int
+    has_exited: bool = False
+
+
+class _DetachKey:
+    """Ctrl with a character, in whichever form the program has asked for. Pasted, it is text."""
+
+    def __init__(self, character: str) -> None:
+        code = ord(character)
+        forms = [
+            *map(re.escape, (_PASTE, _PASTE_END, bytes([code & 0x1F]))),
+            # Kitty's, with Caps Lock or Num Lock too, and then xterm's.
+            rb"\x1b\[%d(?::\d*)*;(?:5|69|133|197)(?::1)?u" % code,
+            rb"\x1b\[27;5;%d~" % code,
+        ]
+        self._forms = re.compile(b"|".join(forms))
+        self._last, self._in_paste = b"", False
+
+    def find(self, keys: bytes) -> int | None:
+        # A read can end inside a sequence.
+        known, data = len(self._last), self._last + keys
+        self._last = data[-32:]
+        for found in self._forms.finditer(data):
+            if found.end() <= known:
+                continue
+            if found[0] in (_PASTE, _PASTE_END):
+                self._in_paste = found[0] == _PASTE
+            elif not self._in_paste:
+                return max(found.start() - known, 0)
+        return None
+
+
+@contextmanager
+def _signal_numbers() -> Iterator[socket.socket]:
+    reading, writing = socket.socketpair()
+    with reading, writing:
+        writing.setblocking(False)
+        signal.set_wakeup_fd(writing.fileno())
+        for number in _SIGNALS:
+            signal.signal(number, lambda *_: None)
+        try:
+            yield reading
+        finally:
+            signal.set_wakeup_fd(-1)
+
+
+class _Relay:
+    def __init__(self, link: socket.socket, screen: terminal.Screen, key: _DetachKey) -> None:
+        self._link, self._screen, self._key = link, screen, key
+        self._unsent, self._received = bytearray(), bytearray()
+        # So that the detach key works while the daemon is stuck.
+        link.setblocking(False)
+
+    def run(self, signals: socket.socket) -> _End:
+        self._send_size()
+        link = self._link.fileno()
+        sources = terminal.KEYS, signals.fileno(), link
+        while True:
+            readable, writable, _ = select.select(sources, [link] if self._unsent else [], [])
+            if writable:
+                self._send(b"")
+            end = (
+                (signals.fileno() in readable and self._take_signal(signals.recv(1)[0]))
+                or (terminal.KEYS in readable and self._take_keys())
+                or (link in readable and self._take_frames())
+            )
+            if end:
+                return end
+
+    def _send(self, data: bytes) -> None:
+        self._unsent += data
+        try:
+            del self._unsent[: self._link.send(self._unsent)]
+        except BlockingIOError:
+            return
+        except ConnectionError:
+            # The daemon's last frames say why.
+            self._unsent.clear()
+
+    def _send_size(self) -> None:
+        self._send(wire.frame(wire.SIZE, b"%d %d" % terminal.size()))
+
+    def _take_signal(self, number: int) -> _End | None:
+        if number != signal.SIGWINCH:
+            return _End(128 + number)
+        self._send_size()
+        return None
+
+    def _take_keys(self) -> _End | None:
+        if not (keys := os.read(terminal.KEYS, _READ_BYTES)):
+            return _End(128 + signal.SIGHUP)
+        place = self._key.find(keys)
+        if place != 0:
+            self._send(wire.frame(wire.INPUT, keys[:place]))
+        return None if place is None else _End(0)
+
+    def _take_frames(self) -> _End | None:
+        try:
+            data = self._link.recv(_READ_BYTES)
+        except ConnectionError:
+            data = b""
+        if not data:
+            raise CallError("The daemon has stopped, and the session with it")
+        self._received += data
+        for kind, payload in wire.take_frames(self._received):
+            if kind == wire.OUTPUT:
+                self._screen.show(payload)
+            elif kind == wire.RESET:
+                self._screen.empty()
+            elif kind == wire.EXIT:
+                return _End(int(payload), has_exited=True)
+            elif kind == wire.REFUSAL:
+                raise CallError(payload.decode())
+        return None
+
+
+def attach(name: str, detach_key: str) -> int:
+    """Return the program's exit code, or 0 after detaching."""
+    if os.environ.get("CODE_PREVIEW_SESSION") == name:
+        raise CallError(f"This terminal is inside {name}, which cannot show itself")
+    terminal.require("`code-preview session tail` prints the screen")
+    with client.open_link() as (link, daemon), _signal_numbers() as signals:
+        link.sendall(wire.ViewerHeader(name, os.environ.get("NVIM", "")).line(daemon.token))
+        with terminal.lent() as screen:
+            end = _Relay(link, screen, _DetachKey(detach_key)).run(signals)
+    if end.has_exited:
+        say(f"{name} exited with code {end.code}. `code-preview session kill {name}` dismisses it.")
+    elif end.code == 0:
+        say(f"Detached. `code-preview session attach {name}` goes back.")
+    return end.code

@@ -1,0 +1,110 @@
+"""Wires a command up for one launch, for `run` and for `session start`."""
+
+import os
+import select
+import shutil
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from protocol.policy import Gate
+from server import VERSION, agents, config, nvim_loader, paths, proxies
+from server.agents.integration import Launch
+from server.cli import detached
+from server.cli.lifecycle import join_fields
+from server.cli.output import warn
+from server.control import client
+
+_READING_SECONDS = 5
+_COMMAND_LINE = (
+    "Until then the command line is the reviewer: "
+    "`code-preview status`, then `show ID`, `accept ID` or `reject ID`."
+)
+
+
+class Wired(NamedTuple):
+    program: str
+    # The first is the command's name.
+    arguments: list[str]
+    environment: dict[str, str]
+    # Something was printed that the command is about to hide.
+    needs_reading: bool
+
+
+def wire(words: list[str], *, expects_agent: bool) -> Wired:
+    """Start the daemon if need be, and say what the person should know."""
+    name, *rest = words
+    if (program := shutil.which(name, path=nvim_loader.path_without_launchers())) is None:
+        sys.exit(_cannot_run(name))
+    policy = config.load(paths.config_file())
+    status = detached.join(join_fields(["."]))
+    # The daemon names a gate only once the person has switched it from Neovim.
+    launch = _launch(name, rest, status.get("gate") or policy.gate)
+    notices = list(policy.warnings)
+    is_agent = expects_agent or agents.for_command(name) is not None
+    notices += launch.warnings if is_agent else []
+    if status["version"] != VERSION:
+        notices.append(
+            f"The daemon is version {status['version']} and this command is {VERSION}. "
+            "After `code-preview stop`, the next `run` starts the new one."
+        )
+    if launch.edits and is_agent:
+        notices += _about_editors(launch)
+    for notice in notices:
+        warn(notice)
+    environment = _environment(status["port"], launch)
+    return Wired(
+        program, [name, *launch.arguments], environment, bool(notices) and launch.interactive
+    )
+
+
+def _cannot_run(name: str) -> int:
+    """The exit codes are a shell's."""
+    if os.sep in name and Path(name).exists():
+        warn(f"{name} is not an executable file")
+        return 126
+    warn(f"{name}: command not found" + ("" if os.sep in name else " on PATH"))
+    return 127
+
+
+def _launch(name: str, arguments: list[str], gate: Gate) -> Launch:
+    if integration := agents.for_command(name):
+        return integration.launch(arguments, gate)
+    warning = (
+        f"{Path(name).name} is not an agent that code-preview knows "
+        f"({', '.join(agents.INTEGRATIONS)}), so its edits may go unreviewed."
+    )
+    return Launch(arguments, [warning], connects=True)
+
+
+def _about_editors(launch: Launch) -> list[str]:
+    folder = os.path.realpath(".")
+    located = client.call("locate", folder=folder, editor=os.environ.get("NVIM") or None)
+    if editor := located.get("editor"):
+        return [] if editor["has_ui"] else ["Your Neovim is suspended. Previews wait for its `fg`."]
+    # Asked again, since `locate` has waited for the Neovims that were still attaching.
+    problems = client.call("status")["editor_problems"]
+    return [
+        *(f"Cannot use the Neovim at {each['address']}: {each['problem']}" for each in problems),
+        f"No Neovim is open in {folder}. Start `nvim` there at any time, and previews go to it.",
+        _COMMAND_LINE if launch.connects else "Until then edits go unreviewed.",
+    ]
+
+
+def let_them_read(name: str) -> None:
+    """Agents switch to the alternate screen at once, which hides what was printed before."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
+        return
+    warn(f"Starting {Path(name).name} in {_READING_SECONDS} seconds. Enter starts it now.")
+    if sys.platform == "win32":
+        time.sleep(_READING_SECONDS)
+    elif select.select([sys.stdin], [], [], _READING_SECONDS)[0]:
+        os.read(sys.stdin.fileno(), 4096)
+
+
+def _environment(port: int, launch: Launch) -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in launch.unset}
+    kept.update(launch.environment)
+    # An unknown command gets the port too: it may be a wrapper around Claude Code.
+    return {**kept, **proxies.loopback_exceptions(kept), "CLAUDE_CODE_SSE_PORT": str(port)}

@@ -1,0 +1,211 @@
+"""`session`: programs that the daemon holds, so that they outlive their window."""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from protocol.errors import CallError
+from protocol.limits import GRID_COLUMNS, GRID_ROWS, UNREAD_INPUT_BYTES
+from server.cli.output import AddCommand, plain, say, warn
+from server.cli.run import command_of
+from server.control import client
+from server.sessions import UNAVAILABLE, Size
+
+_STATES = ("working", "waiting", "idle", "exited")
+_DETACHED_SIZE = Size(120, 40)
+# As timeout(1) gives it.
+_TIMED_OUT = 124
+
+_Handler = Callable[[argparse.Namespace], int | None]
+
+
+def add_commands(add: AddCommand) -> None:
+    session = add("session", help="hold agents, so that they outlive their window")
+    commands = session.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, handler: _Handler, about: str) -> argparse.ArgumentParser:
+        parser = commands.add_parser(name, help=about, description=f"{about.capitalize()}.")
+        parser.set_defaults(handler=_if_available, run=handler, parser=parser)
+        return parser
+
+    start = command("start", _start, "start a command in a new session, and attach")
+    start.add_argument("--detach", action="store_true", help="print its name instead of attaching")
+    start.add_argument("--name", help="default: the command's, numbered if that is taken")
+    start.add_argument("--size", type=_size, metavar="COLSxROWS", help="until a viewer attaches")
+    start.add_argument("command", nargs=argparse.REMAINDER, metavar="CMD", help="such as: claude")
+    listing = command("list", _list, "list the sessions")
+    listing.add_argument("--json", action="store_true", help="print JSON")
+    attach = command("attach", _attach, "show a session in this terminal")
+    attach.add_argument("name", nargs="?", metavar="NAME", help="not needed if there is only one")
+    for parser in (start, attach):
+        about = "default: %(default)s"
+        parser.add_argument("--detach-key", type=_key, default="ctrl-\\", metavar="KEY", help=about)
+    tail = command("tail", _tail, "print a session's screen")
+    send = command("send", _send, "paste a prompt into a session, and press enter")
+    wait = command("wait", _wait, "wait until a session is in one of these states")
+    kill = command("kill", _kill, "end a session's program, or dismiss one that has exited")
+    for parser in (tail, send, wait, kill):
+        parser.add_argument("name", metavar="NAME")
+    tail.add_argument("--all", action="store_true", help="the history too")
+    send.add_argument("text", metavar="TEXT", help="or - for standard input")
+    send.add_argument("--force", action="store_true", help="even at a permission prompt")
+    send.add_argument("--no-enter", action="store_true", help="only paste")
+    about = f"{', '.join(_STATES)} (default: any but working)"
+    wait.add_argument("states", nargs="*", type=_state, metavar="STATE", help=about)
+    wait.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="then exit with 124")
+
+
+def _size(text: str) -> Size:
+    found = re.fullmatch(r"([0-9]{1,9})x([0-9]{1,9})", text)
+    if found and 2 <= int(found[1]) <= GRID_COLUMNS and 2 <= int(found[2]) <= GRID_ROWS:
+        return Size(int(found[1]), int(found[2]))
+    raise argparse.ArgumentTypeError(f"{text!a} is no size from 2x2 to {GRID_COLUMNS}x{GRID_ROWS}")
+
+
+def _key(text: str) -> str:
+    # The others are Backspace, Tab, Enter and Escape as well.
+    if found := re.fullmatch(r"ctrl-([a-gkln-z\\\]^_])", text.lower()):
+        return found[1]
+    raise argparse.ArgumentTypeError(f"{text!a} cannot be the detach key; try ctrl-q or ctrl-]")
+
+
+def _state(text: str) -> str:
+    if text not in _STATES:
+        raise argparse.ArgumentTypeError(f"{text!a} is not one of {', '.join(_STATES)}")
+    return text
+
+
+def _seconds(text: str) -> float:
+    if not (re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,3}", text) and 0 < float(text) < 1e9):
+        raise argparse.ArgumentTypeError(f"{text!a} is not a number of seconds above 0")
+    return float(text)
+
+
+def _if_available(arguments: argparse.Namespace) -> int | None:
+    if find_spec("pyghostty") is None:
+        raise CallError(UNAVAILABLE)
+    run: _Handler = arguments.run
+    return run(arguments)
+
+
+def _start(arguments: argparse.Namespace) -> int:
+    from server.cli import attaching, launching, terminal
+
+    words = command_of(arguments)
+    if not arguments.detach:
+        terminal.require("Use --detach to start it without attaching")
+    wired = launching.wire(words, expects_agent=False)
+    if wired.needs_reading and not arguments.detach:
+        launching.let_them_read(words[0])
+    size = arguments.size or (_DETACHED_SIZE if arguments.detach else terminal.size())
+    # It can be read only by setting it.
+    os.umask(umask := os.umask(0o077))
+    name = client.call(
+        "session/start",
+        name=arguments.name,
+        command=words,
+        program=str(Path(wired.program).absolute()),
+        arguments=wired.arguments,
+        folder=str(Path.cwd()),
+        environment=wired.environment,
+        umask=umask,
+        columns=min(max(size.columns, 2), GRID_COLUMNS),
+        rows=min(max(size.rows, 2), GRID_ROWS),
+    )["name"]
+    if arguments.detach:
+        say(name)
+        return 0
+    return attaching.attach(name, arguments.detach_key)
+
+
+def _sessions() -> list[dict[str, Any]]:
+    try:
+        return [
+            {**each, "exit_code": each.get("exit_code")}
+            for each in client.call("session/list")["sessions"]
+        ]
+    except client.NotRunningError:
+        return []
+
+
+def _state_of(session: dict[str, Any]) -> str:
+    state: str = session["state"]
+    return f"exited ({session['exit_code']})" if state == "exited" else state
+
+
+def _list(arguments: argparse.Namespace) -> None:
+    sessions = _sessions()
+    if arguments.json:
+        print(json.dumps(sessions, indent=2))
+        return
+    if not sessions:
+        say("There are no sessions. `code-preview session start claude` starts one.")
+        return
+    rows = [["NAME", "STATE", "PREVIEWS", "FOLDER", "COMMAND"]]
+    for each in sessions:
+        previews, command = " ".join(each["previews"]) or "-", shlex.join(each["command"])
+        rows.append([each["name"], _state_of(each), previews, plain(each["folder"]), command])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        colour = "bold" if row is rows[0] else "yellow" if row[1] == "waiting" else None
+        say("  ".join(map(str.ljust, row, widths)).rstrip(), colour)
+
+
+def _attach(arguments: argparse.Namespace) -> int:
+    from server.cli import attaching
+
+    names = [arguments.name] if arguments.name else [each["name"] for each in _sessions()]
+    if len(names) != 1:
+        raise CallError(f"Name one of: {', '.join(names)}" if names else "There are no sessions")
+    return attaching.attach(names[0], arguments.detach_key)
+
+
+def _tail(arguments: argparse.Namespace) -> None:
+    text = client.call("session/tail", name=arguments.name, history=arguments.all)["text"]
+    for line in text.split("\n") if text else []:
+        say(line)
+
+
+def _send(arguments: argparse.Namespace) -> None:
+    piped = arguments.text == "-"
+    data = sys.stdin.buffer.read(UNREAD_INPUT_BYTES + 1) if piped else os.fsencode(arguments.text)
+    if len(data) > UNREAD_INPUT_BYTES:
+        raise CallError(f"The text is over the limit of {UNREAD_INPUT_BYTES >> 20} MiB")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CallError(f"The text is not UTF-8, at byte {error.start}; nothing was sent") from None
+    options = {"enter": not arguments.no_enter, "force": arguments.force}
+    # A file's last line ending is no part of the prompt.
+    client.call("session/send", name=arguments.name, text=text.rstrip("\r\n"), **options)
+
+
+def _wait(arguments: argparse.Namespace) -> int:
+    states = arguments.states or _STATES[1:]
+    with client.connect() as daemon:
+        daemon.be_patient(arguments.timeout)
+        try:
+            session = daemon.call("session/wait", name=arguments.name, states=states)
+        except client.NoAnswerError:
+            warn(
+                f"{arguments.name} is not {' or '.join(states)} after {arguments.timeout:g} seconds"
+            )
+            return _TIMED_OUT
+    if session["state"] not in states:
+        raise CallError(f"{arguments.name} has {_state_of(session)}")
+    say(_state_of(session))
+    return 0
+
+
+def _kill(arguments: argparse.Namespace) -> None:
+    if client.call("session/kill", name=arguments.name)["dismissed"]:
+        say(f"Dismissed {arguments.name}.")
+    else:
+        say(f"Ended {arguments.name}. Its screen stays until another `kill` dismisses it.")

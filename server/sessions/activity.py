@@ -1,0 +1,95 @@
+"""Whether a running program is working, waiting or idle. Times are given, in seconds."""
+
+import math
+import re
+
+from protocol.session import State
+
+# Text that changed this recently is work.
+_WORK_SECONDS = 1.5
+# Within a turn the text may stand still for longer. An interrupt often ends one with no hook.
+_TURN_SECONDS = 10.0
+# A prompt that was sent counts as work for this long, unless the agent speaks first.
+_SENT_SECONDS = 2.0
+_ECHO_SECONDS = 0.5
+
+_REPORTS: dict[bytes, State] = {
+    b"idle": "idle",
+    b"done": "idle",
+    b"error": "idle",
+    b"working": "working",
+    b"blocked": "waiting",
+}
+_REPORTED = re.compile(rb"(?:^|:)state=(\w+)")
+_ENTER = re.compile(rb"\r|\x1b\[13u")
+# Enter, Escape or a plain key: not an arrow, the mouse or a change of focus.
+_ANSWER = re.compile(rb"\r|\x1b\[(?:13|27|99;5)u|\A[^\x1b]|\A\x1b\Z")
+_FIRST_CHOICE = re.compile(r"^\W*1\. (?:Yes|Allow|Trust)\b", re.MULTILINE)
+_CHOSEN = re.compile(r"^[\s│┃]*[❯›>●] \d\. ", re.MULTILINE)  # noqa: RUF001
+_QUESTION = re.compile(r"Allow once +Allow always +Reject|[\[(]y(?:es)?/no?[\])][?: ]*\Z", re.I)
+
+
+def _asks(text: str) -> bool:
+    return bool(_QUESTION.search(text) or (_FIRST_CHOICE.search(text) and _CHOSEN.search(text)))
+
+
+class Activity:
+    def __init__(self, now: float) -> None:
+        self._report: State | None = None
+        self._hook: State | None = None
+        self._text, self._asks = "", False
+        # A program that has just started is at work until it has settled.
+        self._changed_at = now
+        self._sent_at = self._excused_at = -math.inf
+
+    def reported(self, fields: bytes) -> None:
+        """The body of an OSC 7501, in which the agent gives its own state."""
+        found = _REPORTED.search(fields)
+        self._report, self._sent_at = _REPORTS.get(found[1]) if found else None, -math.inf
+
+    def hooked(self, state: State, now: float) -> None:
+        self._hook, self._changed_at, self._sent_at = state, now, -math.inf
+
+    def forget(self) -> None:
+        """Another program has the terminal, and the last one's word no longer holds."""
+        self._report = self._hook = None
+
+    def typed(self, keys: bytes, now: float) -> None:
+        entered = _ENTER.search(keys)
+        self._excused_at = -math.inf if entered else now
+        # No hook says that a prompt was answered, and some agents have none for a new turn.
+        if (self._hook == "waiting" and _ANSWER.search(keys)) or (self._hook == "idle" and entered):
+            self._hook = None
+
+    def sent(self, now: float) -> None:
+        self._sent_at = now
+
+    def resized(self, now: float) -> None:
+        self._excused_at = now
+
+    def saw(self, text: str, now: float) -> None:
+        """The screen without its colours."""
+        if text == self._text:
+            return
+        self._text, self._asks = text, _asks(text)
+        # The echo of a key, or text that has only reflowed, starts no work.
+        if now > self._excused_at + _ECHO_SECONDS or now < self._working_until():
+            self._changed_at = now
+
+    def _working_until(self) -> float:
+        return self._changed_at + (_TURN_SECONDS if self._hook == "working" else _WORK_SECONDS)
+
+    def state(self, now: float) -> State:
+        said = self._report or ("waiting" if self._asks else self._hook)
+        if said == "waiting":
+            return "waiting"
+        if now < self._sent_at + _SENT_SECONDS:
+            return "working"
+        if self._report or said == "idle":
+            return self._report or "idle"
+        return "working" if now < self._working_until() else "idle"
+
+    def next_change(self, now: float) -> float | None:
+        """When the state may change although nothing happens."""
+        times = self._sent_at + _SENT_SECONDS, self._working_until()
+        return min((time for time in times if time > now), default=None)

@@ -1,0 +1,95 @@
+"""Takes a viewer's connection on the control socket."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import structlog
+
+from protocol import viewer as wire
+from protocol.errors import CallError, InvalidRequestError, LimitError
+from protocol.limits import UNREAD_INPUT_BYTES
+from server.sessions import Size
+from server.sessions.held import Sessions
+
+if TYPE_CHECKING:
+    from server.sessions.session import Session
+    from server.sessions.viewer import Viewer
+
+log = structlog.get_logger()
+
+# Takes a session's pid, and the address of a Neovim in which it has come into view.
+Shown = Callable[[int, str], None]
+_SIZE = re.compile(rb"([1-9]\d{0,4}) ([1-9]\d{0,4})")
+
+
+class _Link:
+    def __init__(self, writer: asyncio.StreamWriter) -> None:
+        self._writer = writer
+
+    @property
+    def backlog(self) -> int:
+        return self._writer.transport.get_write_buffer_size()
+
+    def send(self, kind: bytes, payload: bytes = b"") -> None:
+        if not self._writer.is_closing():
+            self._writer.write(wire.frame(kind, payload))
+
+    def output(self, data: bytes) -> None:
+        self.send(wire.OUTPUT, data)
+
+    def reset(self) -> None:
+        self.send(wire.RESET)
+
+    async def drain(self) -> None:
+        await self._writer.drain()
+
+
+async def _hear(
+    session: "Session", viewer: "Viewer", reader: asyncio.StreamReader, shown: Callable[[], None]
+) -> None:
+    while True:
+        kind, length = wire.HEAD.unpack(await reader.readexactly(wire.HEAD.size))
+        if length > UNREAD_INPUT_BYTES:
+            raise LimitError(f"The limit of {UNREAD_INPUT_BYTES >> 20} MiB of input is passed")
+        payload = await reader.readexactly(length)
+        if kind == wire.INPUT:
+            session.type(payload)
+            continue
+        if kind == wire.HIDDEN:
+            viewer.is_hidden = True
+        elif kind == wire.SIZE and (size := _SIZE.fullmatch(payload)):
+            if viewer.is_hidden or not viewer.size:
+                shown()
+            viewer.show(Size(int(size[1]), int(size[2])))
+        else:
+            raise InvalidRequestError("The viewer sent a frame or a size that cannot be read")
+        session.fit()
+
+
+async def serve(
+    sessions: Sessions,
+    shown: Shown,
+    fields: list[bytes],
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
+) -> None:
+    header, link = wire.ViewerHeader.parse(fields), _Link(writer)
+
+    def in_view() -> None:
+        if header.editor and session.state != "exited":
+            shown(session.program.pid, header.editor)
+
+    try:
+        session = sessions.get(header.session)
+        with session.viewed(link) as viewer:
+            async with asyncio.TaskGroup() as tasks:
+                hearing = tasks.create_task(_hear(session, viewer, reader, in_view))
+                await viewer.keep_up(lambda: session.state == "exited")
+                hearing.cancel()
+        link.send(wire.EXIT, b"%d" % (session.exit_code or 0))
+    except* asyncio.IncompleteReadError:
+        log.debug("a viewer detached")
+    except* CallError as errors:
+        link.send(wire.REFUSAL, str(errors.exceptions[0]).encode())

@@ -1,0 +1,205 @@
+"""The one true screen. Only this file calls pyghostty, whose version is pinned for its privates."""
+
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from pyghostty import Terminal, UnknownSequence, ffi, lib
+from pyghostty._ffi import check, union_fn
+from pyghostty.core import init_sized
+
+from server.sessions import Size
+
+HISTORY_ROWS = 10_000
+# History is dropped a page at a time, so the limit is set a page above what is promised.
+_PAGE_CELLS = 50_000
+_CELL_PIXELS = 8, 16
+_TRACK = "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyTrackedGridRef*)"
+# DECSCUSR's number for each shape when it blinks. A block is left to the viewer's own taste.
+_SHAPES = {
+    lib.GHOSTTY_RENDER_STATE_CURSOR_VISUAL_STYLE_UNDERLINE: 3,
+    lib.GHOSTTY_RENDER_STATE_CURSOR_VISUAL_STYLE_BAR: 5,
+}
+
+
+class Mark:
+    """The end of the history at some moment. It moves up as old rows are dropped."""
+
+    def __init__(self, reference: Any = None) -> None:
+        self._reference = reference
+        if reference is not None:
+            weakref.finalize(self, lib.ghostty_tracked_grid_ref_free, reference)
+
+    def next_row(self) -> int | None:
+        """The first row that has joined the history since, or None if that is no longer known."""
+        if self._reference is None:
+            return 0
+        point = ffi.new("GhosttyPointCoordinate*")
+        tag = lib.GHOSTTY_POINT_TAG_SCREEN
+        lost = lib.ghostty_tracked_grid_ref_point(self._reference, tag, point)
+        return None if lost else int(point.y) + 1
+
+
+class Grid:
+    """Rows count from the oldest in the history."""
+
+    def __init__(self, size: Size) -> None:
+        self._terminal = Terminal(*size)
+        # The default keeps about 600 rows, whatever the limit on rows says.
+        self._set("SCROLLBACK_MAX_BYTES", ffi.NULL)
+        # No viewer could be repainted with an image, so programs are not offered them.
+        self._set("KITTY_IMAGE_STORAGE_LIMIT", ffi.new("uint64_t*", 0))
+        self.resize(size)
+
+    def _set(self, option: str, value: Any) -> None:
+        number = getattr(lib, f"GHOSTTY_TERMINAL_OPT_{option}")
+        check(lib.ghostty_terminal_set(self._terminal._t[0], number, value), option)
+
+    def listen(self, reply: Callable[[bytes], None], unknown_osc: Callable[[bytes], None]) -> None:
+        def unknown(sequence: UnknownSequence) -> None:
+            if sequence.kind == "osc":
+                unknown_osc(sequence.content)
+
+        def measure(_terminal: Any, _data: Any, out: Any) -> bool:
+            out.columns, out.rows = self.size
+            out.cell_width, out.cell_height = _CELL_PIXELS
+            return True
+
+        self._terminal.on_reply(reply)
+        self._terminal.on_unknown_sequence(unknown)
+        self._measure = ffi.callback("GhosttyTerminalSizeFn", measure)
+        self._set("SIZE", self._measure)
+
+    def feed(self, data: bytes | str) -> None:
+        self._terminal.feed(data)
+
+    def resize(self, size: Size) -> None:
+        self.size = size
+        rows = HISTORY_ROWS + _PAGE_CELLS // size.columns
+        self._set("SCROLLBACK_MAX_LINES", ffi.new("size_t*", rows))
+        self._terminal.resize(*size, *_CELL_PIXELS)
+
+    def close(self) -> None:
+        self._terminal.close()
+
+    @property
+    def cursor(self) -> tuple[int, int]:
+        column, row = self._terminal.cursor
+        return column, row
+
+    @property
+    def on_alternate(self) -> bool:
+        return bool(self._terminal.get("active_screen", "int"))
+
+    @property
+    def history_rows(self) -> int:
+        return int(self._terminal.get("scrollback_rows", "size_t"))
+
+    @property
+    def title(self) -> str:
+        out = ffi.new("GhosttyString*")
+        wanted = lib.GHOSTTY_TERMINAL_DATA_TITLE
+        check(lib.ghostty_terminal_get(self._terminal._t[0], wanted, out), "title")
+        return bytes(ffi.buffer(out.ptr, out.len)).decode(errors="replace")
+
+    def mode(self, number: int, *, ansi: bool = False) -> bool:
+        return bool(self._terminal.mode(number, ansi))
+
+    def cursor_shape(self) -> int:
+        """As DECSCUSR numbers it."""
+        state, shape = ffi.new("GhosttyRenderState*"), ffi.new("int*")
+        check(lib.ghostty_render_state_new(ffi.NULL, state), "render state")
+        try:
+            check(lib.ghostty_render_state_update(state[0], self._terminal._t[0]), "render state")
+            wanted = lib.GHOSTTY_RENDER_STATE_DATA_CURSOR_VISUAL_STYLE
+            check(lib.ghostty_render_state_get(state[0], wanted, shape), "cursor shape")
+        finally:
+            lib.ghostty_render_state_free(state[0])
+        return _SHAPES[shape[0]] + (not self.mode(12)) if shape[0] in _SHAPES else 0
+
+    def text(self) -> str:
+        """The screen's rows, as they are shown."""
+        return self._format(self._rows(self.history_rows), plain=True)
+
+    def contents(self) -> str:
+        """The history and the screen, with wrapped lines joined."""
+        return self._format(self._rows(0), plain=True, unwrap=True)
+
+    def styled(self, first: int, last: int | None = None, *, unwrap: bool = True) -> str:
+        """These rows with their colours, CRLF between lines. Blank ones at the end are left out."""
+        return self._format(self._rows(first, last), unwrap=unwrap)
+
+    def state(self, *parts: str) -> str:
+        """What sets these parts of the state, by the formatter's names for them."""
+        # The formatter always writes some text first.
+        cell = self._rows(self.history_rows)
+        cell.end = cell.start
+        return self._format(cell, parts=parts).removeprefix(self._format(cell))
+
+    def mark(self) -> Mark:
+        if not self.history_rows:
+            return Mark()
+        point, out = ffi.new("GhosttyPointS*"), ffi.new("GhosttyTrackedGridRef*")
+        point.tag, point.value.y = lib.GHOSTTY_POINT_TAG_SCREEN, self.history_rows - 1
+        track = union_fn("ghostty_terminal_grid_ref_track", _TRACK)
+        check(track(self._terminal._t[0], point[0], out), "mark")
+        return Mark(out[0])
+
+    @contextmanager
+    def primary(self) -> Iterator["Grid"]:
+        """The primary screen. Behind the alternate one it can be read only in a copy."""
+        if not self.on_alternate:
+            yield self
+            return
+        data, size = ffi.new("uint8_t**"), ffi.new("size_t*")
+        decoder, handle = ffi.new("GhosttySnapshotDecoder*"), ffi.new("GhosttyTerminal*")
+        with ExitStack() as stack:
+            # Output that is not well formed can leave the parser where no copy can be made.
+            self.feed("\x18")
+            original = self._terminal._t[0]
+            check(lib.ghostty_snapshot_encode_alloc(original, ffi.NULL, data, size), "encode")
+            stack.callback(lib.ghostty_free, ffi.NULL, data[0], size[0])
+            check(lib.ghostty_snapshot_decoder_new_buf(ffi.NULL, decoder, data[0], size[0]), "copy")
+            stack.callback(lib.ghostty_snapshot_decoder_free, decoder[0])
+            check(lib.ghostty_snapshot_decoder_decode(decoder[0], handle), "decode")
+            stack.callback(lib.ghostty_terminal_free, handle[0])
+            copy = Grid.__new__(Grid)
+            copy.size, copy._terminal = self.size, Terminal.__new__(Terminal)
+            copy._terminal._t, copy._terminal._cb_err = handle, None
+            copy.feed("\x1b[?1049l")
+            yield copy
+
+    def _rows(self, first: int, last: int | None = None) -> Any:
+        last = self.history_rows + self.size.rows - 1 if last is None else last
+        selection = init_sized("GhosttySelection")
+        selection.start = self._terminal.ref(0, first, "screen")[0]
+        selection.end = self._terminal.ref(self.size.columns - 1, last, "screen")[0]
+        return selection
+
+    def _format(
+        self,
+        selection: Any,
+        *,
+        plain: bool = False,
+        unwrap: bool = False,
+        parts: tuple[str, ...] = (),
+    ) -> str:
+        options = init_sized("GhosttyFormatterTerminalOptions")
+        options.emit = (
+            lib.GHOSTTY_FORMATTER_FORMAT_PLAIN if plain else lib.GHOSTTY_FORMATTER_FORMAT_VT
+        )
+        options.selection, options.unwrap, options.trim = selection, unwrap, plain
+        for part in parts:
+            setattr(
+                options.extra if hasattr(options.extra, part) else options.extra.screen, part, 1
+            )
+        formatter, terminal = ffi.new("GhosttyFormatter*"), self._terminal._t[0]
+        data, size = ffi.new("uint8_t**"), ffi.new("size_t*")
+        check(lib.ghostty_formatter_terminal_new(ffi.NULL, formatter, terminal, options[0]), "new")
+        try:
+            check(lib.ghostty_formatter_format_alloc(formatter[0], ffi.NULL, data, size), "format")
+            return str(ffi.buffer(data[0], size[0]), errors="replace")
+        finally:
+            lib.ghostty_free(ffi.NULL, data[0], size[0])
+            lib.ghostty_formatter_free(formatter[0])

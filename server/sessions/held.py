@@ -1,0 +1,120 @@
+"""The sessions, by name. It loads no grid until one is started."""
+
+import asyncio
+import itertools
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import structlog
+
+from protocol.errors import LimitError, SessionError
+from protocol.limits import SESSIONS
+from protocol.session import Killed, SessionSummary, Start, State
+from server.review.preview import Caller, Preview
+from server.sessions import UNAVAILABLE
+
+if TYPE_CHECKING:
+    from server.sessions.session import Session
+
+log = structlog.get_logger()
+
+
+def _session_class() -> type["Session"]:
+    try:
+        from server.sessions.session import Session
+    except (ImportError, OSError) as error:
+        raise SessionError(f"{UNAVAILABLE} ({error})") from None
+    return Session
+
+
+class Sessions:
+    def __init__(self) -> None:
+        self._by_name: dict[str, Session] = {}
+        self._starting = asyncio.Lock()
+        self._tasks: asyncio.TaskGroup | None = None
+        self.on_change: list[Callable[[], None]] = []
+
+    @asynccontextmanager
+    async def holding(self) -> AsyncIterator[None]:
+        """On the way out, every program is ended."""
+        async with asyncio.TaskGroup() as self._tasks:
+            try:
+                yield
+            finally:
+                async with self._starting:
+                    self._tasks = None
+                await asyncio.gather(*(each.program.end() for each in self._by_name.values()))
+
+    def summaries(self) -> list[SessionSummary]:
+        return [session.summary() for session in self._by_name.values()]
+
+    def get(self, name: str) -> "Session":
+        if name not in self._by_name:
+            names = f"There are: {', '.join(self._by_name)}" if self._by_name else "There are none"
+            raise SessionError(f"No session is called {name[:100]!a}. {names}")
+        return self._by_name[name]
+
+    async def start(self, start: Start) -> "Session":
+        async with self._starting:
+            if self._tasks is None:
+                raise SessionError("The daemon is stopping")
+            if len(self._by_name) >= SESSIONS:
+                raise LimitError(f"The limit of {SESSIONS} sessions is reached; `kill` some")
+            name = self._name(start)
+            try:
+                session = _session_class()(name, start, self._changed)
+            except OSError as error:
+                raise SessionError(f"Cannot open a terminal: {error.strerror}") from None
+            await session.start(start)
+            self._by_name[name] = session
+            self._tasks.create_task(session.run())
+        log.info("session started", name=name, pid=session.program.pid)
+        self._changed()
+        return session
+
+    async def kill(self, session: "Session") -> Killed:
+        dismissed = session.state == "exited"
+        if dismissed:
+            self.dismiss(session.name)
+        elif self._tasks:
+            # It goes on to the end even if the caller leaves.
+            self._tasks.create_task(session.program.end())
+        await session.wait([])
+        return Killed(session=session.summary(), dismissed=dismissed)
+
+    def dismiss(self, name: str) -> None:
+        if name in self._by_name and self._by_name[name].state == "exited":
+            del self._by_name[name]
+            self._changed()
+
+    def follow(self, preview: Preview) -> None:
+        if session := self._of(preview.caller):
+            session.follow_preview(preview.id, is_pending=preview.outcome is None)
+
+    def hooked(self, caller: Caller, state: State) -> None:
+        if session := self._of(caller):
+            session.hooked(state)
+
+    def _of(self, caller: Caller) -> "Session | None":
+        # The newest first, as an exited one's pid may have been used again.
+        sessions = reversed(self._by_name.values())
+        return next((each for each in sessions if each.program.pid == caller.leader), None)
+
+    def _name(self, start: Start) -> str:
+        if start.name in self._by_name:
+            state = self._by_name[start.name].state
+            remedy = "; `kill` dismisses it" if state == "exited" else ""
+            raise SessionError(
+                f"The name {start.name} is taken by a session that is {state}{remedy}"
+            )
+        base = "-".join(re.findall(r"\w[\w.+]*", Path(start.command[0]).name))[:50] or "session"
+        numbered = (f"{base}-{number}" for number in itertools.count(2))
+        names = itertools.chain([start.name or base], numbered)
+        return next(name for name in names if name not in self._by_name)
+
+    def _changed(self) -> None:
+        for listener in self.on_change:
+            listener()

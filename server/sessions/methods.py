@@ -1,0 +1,55 @@
+"""What the control socket offers for sessions."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from protocol import session as models
+from protocol.base import Empty, Model
+from server.rpc import Later, Methods
+from server.sessions.held import Sessions
+
+C = TypeVar("C")
+
+
+def add_to(methods: Methods[C], sessions: Callable[[C], Sessions]) -> None:
+    @methods.add("session/start", models.Start)
+    async def _start(daemon: C, params: models.Start) -> Model:
+        return (await sessions(daemon).start(params)).summary()
+
+    @methods.add("session/list", Empty)
+    async def _list(daemon: C, _: Empty) -> Model:
+        return models.SessionList(sessions=sessions(daemon).summaries())
+
+    @methods.add("session/tail", models.Tail)
+    async def _tail(daemon: C, params: models.Tail) -> Model:
+        grid = sessions(daemon).get(params.name).grid
+        if not params.history:
+            return models.GridText(text=grid.text())
+        with grid.primary() as primary:
+            texts = [primary.contents(), grid.text() if grid.on_alternate else ""]
+        return models.GridText(text="\n".join(filter(None, texts)))
+
+    @methods.add("session/send", models.Send)
+    async def _send(daemon: C, params: models.Send) -> Later:
+        session = sessions(daemon).get(params.name)
+
+        async def sent() -> Model:
+            await session.send(params)
+            return session.summary()
+
+        return Later(sent)
+
+    @methods.add("session/wait", models.Wait)
+    async def _wait(daemon: C, params: models.Wait) -> Later:
+        session = sessions(daemon).get(params.name)
+
+        async def reached() -> Model:
+            await session.wait(params.states)
+            return session.summary()
+
+        return Later(reached)
+
+    @methods.add("session/kill", models.Named)
+    async def _kill(daemon: C, params: models.Named) -> Later:
+        session = sessions(daemon).get(params.name)
+        return Later(lambda: sessions(daemon).kill(session))

@@ -1,0 +1,70 @@
+"""Text that makes a terminal show what the grid holds."""
+
+import re
+
+from protocol.viewer import INPUT_MODES, PLAIN_INPUT, PLAIN_TEXT
+from server.sessions import Size
+from server.sessions.grid import Grid
+
+# In two steps, since tmux takes an erase from the corner for a wish to keep the screen in history.
+_BLANK = "\x1b[H\x1b[2K\x1b[B\x1b[J\x1b[H"
+_PLAIN = "\x1b[?6l" + PLAIN_TEXT
+_MOST_BLANK_ROWS = 100
+
+
+def _history(grid: Grid, first: int, size: Size) -> str:
+    last = grid.history_rows - 1
+    if first > last:
+        return ""
+    text, blank = grid.styled(first, last, unwrap=size.columns == grid.size.columns), 0
+    while blank < min(last - first, _MOST_BLANK_ROWS) and not grid.styled(last - blank, last):
+        blank += 1
+    return f"{_BLANK}{text}\x1b[0m" + "\r\n" * (blank + size.rows)
+
+
+def _screen(grid: Grid, size: Size) -> str:
+    text = grid.styled(grid.history_rows, unwrap=size.columns == grid.size.columns)
+    column, row = grid.cursor
+    return f"{_BLANK}{text}\x1b[0m\x1b[{row + 1};{column + 1}H"
+
+
+def everything(grid: Grid, size: Size) -> str:
+    """For an empty terminal of this size, which is the grid's or larger."""
+    with grid.primary() as primary:
+        text = _PLAIN + _history(primary, 0, size) + _screen(primary, size)
+    if grid.on_alternate:
+        text += "\x1b[?1049h" + _screen(grid, size)
+    title = "".join(filter(str.isprintable, grid.title))
+    return text + (f"\x1b]2;{title}\x07" if title else "")
+
+
+def since(grid: Grid, row: int, size: Size) -> str:
+    """For a terminal that has the history up to this row."""
+    return _PLAIN + _history(grid, row, size) + _screen(grid, size)
+
+
+def input_modes(grid: Grid) -> str:
+    modes = "".join(f"\x1b[?{mode}h" for mode in INPUT_MODES if grid.mode(mode))
+    # Some terminals know the keypad's mode only by its older name.
+    keypad = "\x1b=" if grid.mode(66) else ""
+    return PLAIN_INPUT + modes + keypad + grid.state("keyboard", "kitty_keyboard")
+
+
+def cursor(grid: Grid) -> str:
+    return f"\x1b[{grid.cursor_shape()} q\x1b[?25{'h' if grid.mode(25) else 'l'}"
+
+
+def pen(grid: Grid) -> str:
+    """What the program's next output counts on, in a terminal of the grid's own size."""
+    text = ("\x1b[?69h" if grid.mode(69) else "") + grid.state("scrolling_region")
+    if grid.mode(6):
+        # In origin mode, rows count from the top margin.
+        top = re.search(r"\[(\d+);\d+r", text)
+        column, row = grid.cursor
+        text += f"\x1b[?6h\x1b[{row + 2 - (int(top[1]) if top else 1)};{column + 1}H"
+        text += grid.state("style", "charsets")
+    else:
+        text += grid.state("cursor", "style", "charsets")
+    text += "\x1b[4h" if grid.mode(4, ansi=True) else ""
+    text += "\x1b[?5h" if grid.mode(5) else ""
+    return text + ("" if grid.mode(7) else "\x1b[?7l")

@@ -1,0 +1,240 @@
+"""One held program, with its grid, its viewers and its state."""
+
+import asyncio
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+import structlog
+
+from protocol.errors import LimitError, SessionError
+from protocol.limits import GRID_COLUMNS, GRID_ROWS
+from protocol.session import Send, SessionSummary, Start, State
+from server.sessions import Size
+from server.sessions.activity import Activity
+from server.sessions.grid import Grid
+from server.sessions.program import Program
+from server.sessions.resizing import Resizing
+from server.sessions.stream import Splitter
+from server.sessions.viewer import Link, Viewer
+
+log = structlog.get_logger()
+
+# The screen's text is read this long after output, and so never while there is none.
+_LOOK_SECONDS = 0.2
+# Agents take an Enter that comes with a paste for a part of it.
+_ENTER_SECONDS = 0.25
+_READ_SECONDS = 10
+_STATUS = b"7501;"
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# They describe the terminal that it was started from, and its terminal is the grid.
+_OF_THE_TERMINAL = re.compile(
+    r"COLUMNS|LINES|STY|TMUX(_PANE)?|TERM_PROGRAM(_VERSION)?|TERMCAP|VTE_VERSION|LC_TERMINAL.*"
+    r"|ZELLIJ.*|KITTY_WINDOW_ID|WEZTERM_PANE|ITERM_SESSION_ID"
+)
+
+
+def _environment(given: dict[str, str], name: str) -> dict[str, str]:
+    kept = {key: value for key, value in given.items() if not _OF_THE_TERMINAL.fullmatch(key)}
+    return {**kept, "TERM": "xterm-256color", "CODE_PREVIEW_SESSION": name}
+
+
+def _readable(word: str) -> str:
+    return word.encode(errors="replace").decode()
+
+
+class Session:
+    def __init__(self, name: str, start: Start, changed: Callable[[], None]) -> None:
+        self.name, self._changed = name, changed
+        self._command, self._folder = list(map(_readable, start.command)), _readable(start.folder)
+        self._loop = asyncio.get_running_loop()
+        size = Size(start.columns, start.rows)
+        self.program = Program(size, self._take)
+        self.grid, self._splitter = Grid(size), Splitter()
+        self.grid.listen(self._reply, self._osc)
+        self._resizing = Resizing(self.grid, self.program, self._resized)
+        self._viewers: list[Viewer] = []
+        self._activity = Activity(self._loop.time())
+        self._foreground: int | None = None
+        self._look: asyncio.TimerHandle | None = None
+        self._expiry: asyncio.TimerHandle | None = None
+        self._sending = asyncio.Lock()
+        self._news = asyncio.Event()
+        self._previews: list[str] = []
+        self.state: State = "working"
+        self.exit_code: int | None = None
+
+    async def start(self, start: Start) -> None:
+        await self.program.start(start, _environment(start.environment, self.name))
+        self._judge()
+
+    async def run(self) -> None:
+        code = await self.program.wait()
+        self._resizing.release()
+        self.exit_code = code
+        log.info("session exited", name=self.name, code=code)
+        self._judge()
+        for viewer in self._viewers:
+            viewer.wake()
+
+    def summary(self) -> SessionSummary:
+        return SessionSummary(
+            name=self.name,
+            command=self._command,
+            folder=self._folder,
+            pid=self.program.pid,
+            state=self.state,
+            exit_code=self.exit_code,
+            previews=list(self._previews),
+            columns=self.grid.size.columns,
+            rows=self.grid.size.rows,
+            viewers=len(self._viewers),
+        )
+
+    # Output
+
+    def _take(self, data: bytes) -> None:
+        output = self._splitter.whole(data)
+        if not output or self._resizing.holds(output):
+            return
+        for viewer in self._viewers:
+            viewer.pass_on(output)
+        self.grid.feed(output)
+        self._look = self._look or self._loop.call_later(_LOOK_SECONDS, self._read_screen)
+
+    def _reply(self, data: bytes) -> None:
+        try:
+            self.program.write(data)
+        except LimitError:
+            log.debug("dropped a reply to a program that does not read", name=self.name)
+
+    def _osc(self, content: bytes) -> None:
+        if content == _STATUS + b"?":
+            self._reply(b"\x1b]%s\x1b\\" % content)
+        elif content.startswith(_STATUS):
+            self._note_foreground()
+            self._activity.reported(content.removeprefix(_STATUS))
+            self._judge()
+
+    # Viewers
+
+    @contextmanager
+    def viewed(self, link: Link) -> Iterator[Viewer]:
+        viewer = Viewer(self.grid, link, lambda: not self._resizing.is_busy)
+        self._viewers.append(viewer)
+        try:
+            yield viewer
+        finally:
+            self._viewers.remove(viewer)
+            self.fit()
+
+    def fit(self) -> None:
+        """Take the smallest size that a viewer asks for. With none asking, the size stays."""
+        sizes = [viewer.size for viewer in self._viewers if viewer.size and not viewer.is_hidden]
+        columns, rows = map(min, zip(*(sizes or [self.grid.size]), strict=True))
+        self._resizing.want(Size(min(max(columns, 2), GRID_COLUMNS), min(max(rows, 2), GRID_ROWS)))
+        for viewer in self._viewers:
+            viewer.wake()
+
+    def _resized(self, signals: bytes) -> None:
+        self._activity.resized(self._loop.time())
+        self._read_screen()
+        for viewer in self._viewers:
+            viewer.signal(signals)
+            viewer.lose_track()
+
+    # Input
+
+    def type(self, keys: bytes) -> None:
+        self.program.write(keys)
+        self._activity.typed(keys, self._loop.time())
+        if self.state == "waiting":
+            self._judge()
+
+    async def send(self, send: Send) -> None:
+        text = send.text.replace("\r\n", "\n").replace("\r", "\n")
+        # An escape could end the paste early, and what follows would be keys.
+        if found := _CONTROL.search(text):
+            raise SessionError(f"The text has the control character {found[0]!a}; nothing was sent")
+        async with self._sending:
+            self._check_ready(force=send.force, done="nothing was sent")
+            # Outside a paste, a program takes a line's end as a terminal sends it.
+            pasted = (
+                f"\x1b[200~{text}\x1b[201~" if self.grid.mode(2004) else text.replace("\n", "\r")
+            )
+            # A prompt takes its answer as a key, and ignores a paste.
+            is_key = self.state == "waiting" and len(text) == 1
+            self.type((text if is_key or not text else pasted).encode())
+            if send.enter:
+                await self._until_read()
+                self._check_ready(force=send.force, done="the text was typed, but not Enter")
+                self.type(b"\r")
+                self._activity.sent(self._loop.time())
+                self._judge()
+
+    async def _until_read(self) -> None:
+        deadline = self._loop.time() + _READ_SECONDS
+        while self._loop.time() < deadline:
+            was_read = not self.program.has_unread_input
+            await asyncio.sleep(_ENTER_SECONDS)
+            if was_read:
+                return
+        raise SessionError(
+            f"{self.name} does not read its input, so the text was typed, but not Enter"
+        )
+
+    def _check_ready(self, *, force: bool, done: str) -> None:
+        self.program.read()
+        self._read_screen()
+        if self.state == "exited":
+            raise SessionError(f"{self.name} has exited, so {done}")
+        if self.state == "waiting" and not force:
+            raise SessionError(
+                f"{self.name} is waiting for an answer, which Enter could give, so {done}. "
+                "Attach to see its question, or use --force"
+            )
+
+    # State
+
+    def hooked(self, state: State) -> None:
+        self._note_foreground()
+        self._activity.hooked(state, self._loop.time())
+        self._judge()
+
+    def follow_preview(self, preview_id: str, *, is_pending: bool) -> None:
+        self._previews = [each for each in self._previews if each != preview_id]
+        self._previews += [preview_id] if is_pending else []
+        self._judge()
+        self._changed()
+
+    async def wait(self, states: Collection[State]) -> None:
+        """Until it is in one of these states, or has exited."""
+        while self.state != "exited" and self.state not in states:
+            await self._news.wait()
+
+    def _note_foreground(self) -> None:
+        if (group := self.program.foreground()) != self._foreground:
+            self._foreground = group
+            self._activity.forget()
+
+    def _read_screen(self) -> None:
+        if self._look:
+            self._look.cancel()
+        self._look = None
+        self._note_foreground()
+        self._activity.saw(self.grid.text(), self._loop.time())
+        self._judge()
+
+    def _judge(self) -> None:
+        now = self._loop.time()
+        if self._expiry:
+            self._expiry.cancel()
+        later = self._activity.next_change(now)
+        self._expiry = self._loop.call_at(later, self._judge) if later else None
+        state = "waiting" if self._previews else self._activity.state(now)
+        state = state if self.exit_code is None else "exited"
+        if state != self.state:
+            self.state = state
+            self._news.set()
+            self._news = asyncio.Event()
+            self._changed()

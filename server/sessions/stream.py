@@ -1,0 +1,65 @@
+"""A program's output: cut between escape sequences, and with nothing that a viewer would answer."""
+
+import re
+
+# A string that has not ended by this length is dropped.
+_LONGEST_SEQUENCE = 256 * 1024
+_STRING = rb"[^\x1b\x07\x18\x1a]*+"
+_OPEN_SEQUENCE = re.compile(rb"\x1b(?:[\]PX^_]%s\x1b?|\[[0-?]*+[ -/]*+|[ -/]*+)\Z" % _STRING)
+_OPEN_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
+
+_END = rb"(?:\x07|\x1b\\)"
+# Titles, notifications and writes to the clipboard, which are nowhere on the grid's screen.
+_SIGNAL = rb"\](?:[029];|777;|52;[a-z0-9]*;(?!\?))%s%s" % (_STRING, _END)
+_SIGNALS = re.compile(rb"(\x1b%s|\x07)|\x1b[\]PX^_]%s%s?" % (_SIGNAL, _STRING, _END))
+_WITHHELD = re.compile(
+    rb"""\x1b(?:
+        # Attributes, status, windows, modes, version, keyboard, parameters, checksums, graphics
+        \[ (?: [0-?]*+ (?: [cntx] | \$[puw] | \*y | "v | '\| | \#[R|] )
+             | > [0-9;]*+ q | \? [0-9;]*+ [umSg] )
+        # Modes that make a terminal send reports unasked, and the one that resizes it
+      | \[\? ( (?:[0-9]*+;)*? (?:3|2031|2048) (?:;[0-9]*+)*+ ) h
+        # Every string but a signal or a link: they ask, or set what no repaint would bring back
+      | (?! %s | \]8; ) [\]PX^_] %s %s?
+      | Z
+    )"""
+    % (_SIGNAL, _STRING, _END),
+    re.VERBOSE,
+)
+# After one of these, a terminal that missed it cannot be brought up to date from the screen alone.
+UPHEAVAL = re.compile(rb"\x1b(?:c|\[3J|\[\?(?:[0-9]*;)*(?:47|1047|1049)[;hl])")
+
+
+class Splitter:
+    """Keeps back an unfinished end, so that a viewer can join or leave between any two pieces."""
+
+    def __init__(self) -> None:
+        self._kept = b""
+
+    def whole(self, data: bytes) -> bytes:
+        data = self._kept + data
+        # A last ESC may be half of a string's terminator.
+        start = max(data.rfind(b"\x1b", 0, -1), 0)
+        found = (
+            _OPEN_SEQUENCE.match(data, start)
+            or _OPEN_SEQUENCE.match(data, len(data) - 1)
+            or _OPEN_CHARACTER.search(data, len(data) - 3)
+        )
+        cut = found.start() if found else len(data)
+        self._kept = data[cut:] if len(data) - cut < _LONGEST_SEQUENCE else b"\x1bX"
+        return data[:cut]
+
+
+def _stand_in(found: re.Match[bytes]) -> bytes:
+    modes = set((found[1] or b"").split(b";")) - {b"", b"3", b"2031", b"2048"}
+    # A lone terminator does nothing, and keeps the bytes on either side from making a new query.
+    return b"\x1b[?%sh" % b";".join(sorted(modes)) if modes else b"\x1b\\"
+
+
+def without_queries(data: bytes) -> bytes:
+    return _WITHHELD.sub(_stand_in, data).replace(b"\x05", b"\x00")
+
+
+def signals(data: bytes) -> bytes:
+    """Only the bells, titles, notifications and writes to the clipboard."""
+    return b"".join(_SIGNALS.findall(data))

@@ -1,0 +1,110 @@
+"""Keeps one viewer's terminal showing the grid, whatever carries the bytes to it.
+
+A viewer of the grid's size is live: it gets the program's own output. One that is larger, hidden
+or slow is painted from the grid instead, from the point in the history where it left off.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from server.sessions import Size, painting, stream
+from server.sessions.grid import Grid, Mark
+
+_BACKLOG_BYTES = 256 * 1024
+_FRAME_SECONDS = 1 / 60
+# After painting, a viewer rests this many times as long as that took.
+_REST = 8
+
+
+class Link(Protocol):
+    @property
+    def backlog(self) -> int:
+        """How many bytes the viewer has yet to take."""
+
+    def output(self, data: bytes) -> None: ...
+
+    def reset(self) -> None: ...
+
+    async def drain(self) -> None: ...
+
+
+class Viewer:
+    def __init__(self, grid: Grid, link: Link, may_paint: Callable[[], bool]) -> None:
+        self._grid, self._link, self._may_paint = grid, link, may_paint
+        self.size: Size | None = None
+        self.is_hidden = False
+        self.is_live = False
+        # Where its history ends, while it is not live. None if it needs everything.
+        self._mark: Mark | None = None
+        self._modes = ""
+        self._allowance = _BACKLOG_BYTES
+        self._is_behind = True
+        self._woken = asyncio.Event()
+
+    def show(self, size: Size) -> None:
+        if size != self.size:
+            # Its terminal has reflowed or cut the text in a way of its own.
+            self.lose_track()
+        self.size, self.is_hidden = size, False
+        self.wake()
+
+    def lose_track(self) -> None:
+        self.is_live, self._mark, self._is_behind = False, None, True
+        self.wake()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def pass_on(self, output: bytes) -> None:
+        """Call it before the grid is fed this output."""
+        has_room = self._link.backlog < self._allowance
+        if self.is_live and has_room and not self.is_hidden:
+            self._link.output(stream.without_queries(output))
+            return
+        if self.is_live:
+            self.is_live, self._mark, self._modes = False, self._grid.mark(), ""
+        if self._mark and stream.UPHEAVAL.search(output):
+            self._mark = None
+        self.signal(output)
+        self._is_behind = True
+        if not self.is_hidden:
+            self.wake()
+
+    def signal(self, output: bytes) -> None:
+        if self._link.backlog < self._allowance and (signals := stream.signals(output)):
+            self._link.output(signals)
+
+    async def keep_up(self, is_over: Callable[[], bool]) -> None:
+        """Return when `is_over`, and the viewer has the last screen."""
+        while await self._woken.wait():
+            await self._link.drain()
+            self._woken.clear()
+            size = self.size
+            if self._is_behind and size and not self.is_hidden and self._may_paint():
+                began = time.perf_counter()
+                self._paint(size)
+                if not is_over():
+                    await asyncio.sleep(max(_FRAME_SECONDS, (time.perf_counter() - began) * _REST))
+            if is_over() and not self._is_behind:
+                return
+
+    def _paint(self, size: Size) -> None:
+        grid = self._grid
+        row = self._mark.next_row() if self._mark else None
+        if row is None:
+            self._link.reset()
+            text, self._modes = painting.everything(grid, size), ""
+        else:
+            text = painting.since(grid, row, size)
+        # Only when they change: some terminals answer each request for focus events.
+        if (modes := painting.input_modes(grid)) != self._modes:
+            text, self._modes = text + modes, modes
+        self.is_live, self._is_behind = size == grid.size, False
+        self._mark = None if self.is_live else grid.mark()
+        text += (painting.pen(grid) if self.is_live else "") + painting.cursor(grid)
+        data = f"\x1b[?2026h{text}\x1b[?2026l".encode()
+        # Or a slow viewer would be behind again at the next byte, for ever.
+        self._allowance = len(data) + _BACKLOG_BYTES
+        self._link.output(data)

@@ -1,0 +1,313 @@
+"""`:CodePreview agent`: a session in a window of Neovim."""
+
+import signal
+
+import pytest
+
+from tests.support.review import NEW, NOTES
+from tests.support.sessions import REPAINTER
+from tests.support.waiting import until
+
+TOGGLE = "vim.keymap.set({ 'n', 't' }, '<F2>', '<Cmd>CodePreview agent<CR>')\n"
+NORMAL = r"<C-\><C-n>"
+every_window = pytest.mark.parametrize("window", ["vsplit", "split", "float"])
+
+
+@pytest.fixture
+def window():
+    return "vsplit"
+
+
+@pytest.fixture
+def review(start_review, window):
+    return start_review(init=TOGGLE, options={"agent": {"window": window, "command": "cat -u"}})
+
+
+@pytest.fixture
+def nvim(review):
+    return review.nvim
+
+
+def wait_until_listed(nvim, count):
+    nvim.wait_for(f"#require('code_preview').sessions() == {count}")
+
+
+def show(nvim, session):
+    nvim.wait_for(f"vim.inspect(require('code_preview').sessions()):find('{session.pid}')")
+    nvim.keys(f":CodePreview agent {session.name}<CR>")
+    nvim.wait_for_mode("t")
+    wait_until_it_fits(nvim, session)
+
+
+def wait_until_it_fits(nvim, session):
+    session.wait_for_size((nvim.eval("winwidth(0)"), nvim.eval("winheight(0)")))
+
+
+def words(lines):
+    return " ".join(lines).split()
+
+
+@every_window
+def test_one_key_starts_hides_and_shows_the_agent_and_leaves_no_window(review, nvim, daemon):
+    nvim.keys("<F2>typed ahead<CR>")
+    nvim.see(r"typed ahead[\s\S]*typed ahead")
+    (session,) = daemon.status()["sessions"]
+    assert (session["command"], session["folder"]) == (["cat", "-u"], str(review.scratch.workspace))
+
+    nvim.keys("<F2>")
+    nvim.see_no("typed ahead")
+    nvim.wait_for_mode("n")
+    nvim.keys("<F2>")
+    nvim.wait_for_mode("t")
+    nvim.keys("<C-d>")
+    nvim.see("cat exited with code 0")
+    nvim.keys("dd<CR>")
+
+    until(lambda: daemon.status()["sessions"] == [])
+    review.assert_tidy()
+    assert nvim.lines() == NOTES.splitlines()
+
+
+def test_a_command_is_split_into_words_and_nothing_in_it_is_expanded(nvim):
+    nvim.keys(""":CodePreview agent printf '[%s]' "a b" $HOME \\"c | %<CR>""")
+
+    nvim.see(r'\[a b\]\[\$HOME\]\["c\]\[\|\]\[%\]')
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("no-such", "no-such: command not found"), ("a 'b", "quote is not closed")]
+)
+def test_a_bad_command_is_named(review, nvim, text, cause):
+    nvim.keys(f":CodePreview agent {text}<CR>")
+
+    until(lambda: cause in nvim.messages(), nvim.screen)
+    nvim.keys("<CR>gg")
+    review.assert_tidy()
+
+
+def test_with_several_there_is_a_picker_and_completion(nvim, hold):
+    hold("cat", name="first")
+    hold("sh", "-c", "echo I am the second; cat", name="second")
+    wait_until_listed(nvim, 2)
+    assert nvim.eval("getcompletion('CodePreview agent ', 'cmdline')") == ["first", "second"]
+
+    nvim.keys("<F2>")
+    nvim.see(r"1: first .*\n2: second .*\n3: Start cat -u here")
+    nvim.keys("2<CR>")
+
+    nvim.see("I am the second")
+    nvim.wait_for_mode("t")
+
+
+@every_window
+def test_hiding_and_showing_repeats_no_line_and_keeps_the_cursor_on_the_prompt(nvim, hold):
+    session = hold(*REPAINTER, "tall")
+    session.see("busy")
+    show(nvim, session)
+    nvim.see(r"\d+ by \d+, busy")
+
+    for _ in range(6):
+        nvim.keys("<F2>")
+        nvim.see_no("busy")
+        nvim.keys("<F2>")
+        nvim.see("busy")
+    nvim.keys(".")
+
+    total = int(nvim.see(r"total (\d+)")[1])
+    assert "total" in nvim.screen().split("\n")[nvim.cursor()[1]]
+    said = [word for word in "".join(nvim.lines()).replace(" ", "").split(".") if word[0] == "w"]
+    assert said == [f"w{number:05}" for number in range(total)]
+
+
+def test_resizing_the_window_doubles_and_loses_nothing(nvim, hold):
+    session = hold(*REPAINTER, "tall", size=(40, 28))
+    session.see("busy")
+    show(nvim, session)
+
+    for width in (70, 35, 55):
+        nvim.command(f"vertical resize {width}")
+        wait_until_it_fits(nvim, session)
+    nvim.keys(".")
+
+    total = int(nvim.see(r"total (\d+)")[1])
+    said = [word for word in "".join(nvim.lines()).replace(" ", "").split(".") if word[0] == "w"]
+    assert said == [f"w{number:05}" for number in range(total)]
+
+
+def test_a_hidden_window_asks_for_no_size(nvim, hold):
+    session = hold()
+    session.view((90, 40))
+    show(nvim, session)
+
+    for away, back in (("<F2>", "<F2>"), (f"{NORMAL}:tabnew<CR>", ":tabclose<CR>")):
+        nvim.keys(away)
+        session.wait_for_size((90, 40))
+        nvim.keys(back)
+        session.wait_for(columns=40)
+
+
+@pytest.mark.parametrize(("away", "back"), [("<C-w>h", "<C-w>l"), ("<F2>", "<F2>")])
+def test_the_reading_position_is_kept(nvim, hold, away, back):
+    session = hold()
+    show(nvim, session)
+    session.write("".join(f"line {number}\r\n" for number in range(300)))
+    nvim.see("line 299")
+    nvim.keys(f"{NORMAL}?line 100$<CR>zt")
+    nvim.see("line 100 *\n.*line 101")
+
+    nvim.keys(away)
+    nvim.wait_for("vim.bo.buftype == ''")
+    session.write("".join(f"more {number}\r\n" for number in range(50)))
+    session.see("more 49")
+    nvim.keys(back)
+
+    nvim.wait_for("vim.fn.search('more 49', 'nw') > 0")
+    assert (nvim.eval("getline('w0')"), nvim.eval("getline('.')")) == ("line 100", "line 100")
+    assert nvim.mode() == "nt"
+
+
+def test_a_repaint_waits_until_the_person_has_done_reading(nvim, hold):
+    session = hold()
+    show(nvim, session)
+    session.write("".join(f"line {number}\r\n" for number in range(300)))
+    nvim.see("line 299")
+    nvim.keys(f"{NORMAL}?line 100$<CR>zt")
+    nvim.see("line 100 *\n.*line 101")
+
+    other = session.view((30, 10))
+    session.wait_for_size((30, 10))
+    session.write("news")
+    other.see("news")
+
+    assert nvim.eval("getline('w0')") == "line 100"
+    nvim.keys("i")
+    nvim.see("news")
+    assert words(nvim.lines()) == session.tail(history=True).split()
+
+
+def test_a_window_that_was_left_follows_the_output(nvim, hold):
+    session = hold()
+    show(nvim, session)
+
+    nvim.keys(f"{NORMAL}<C-w>h")
+    nvim.wait_for("vim.bo.buftype == ''")
+    session.write("".join(f"line {number}\r\n" for number in range(300)))
+
+    nvim.see("line 299")
+
+
+def test_a_long_paste_is_one_paste(nvim, hold):
+    session = hold()
+    show(nvim, session)
+    session.write("\x1b[?2004hready")
+    nvim.see("ready")
+    lines = [f"line {number} of a long prompt" for number in range(3000)]
+
+    nvim.type("\x1b[200~" + "\r".join(lines) + "\x1b[201~")
+
+    until(lambda: session.keys().endswith(b"2999 of a long prompt\x1b[201~"), session.keys)
+    assert session.keys().decode().splitlines() == (
+        f"\x1b[200~{chr(10).join(lines)}\x1b[201~"
+    ).split("\n")
+
+
+@every_window
+def test_neovim_survives_a_terminal_that_is_closed_at_once(review, nvim, daemon):
+    for _ in range(3):
+        nvim.command("execute 'CodePreview! agent cat' | bwipeout! | stopinsert")
+
+    wait_until_listed(nvim, 3)
+    review.assert_tidy()
+
+
+@every_window
+@pytest.mark.parametrize("event", ["BufLeave", "WinLeave", "WinEnter", "BufEnter", "TermOpen"])
+@pytest.mark.parametrize("move", ["wincmd p", "wincmd t", "new", "tabnew", "silent! close"])
+def test_a_handler_that_moves_windows_never_costs_the_persons_buffer(nvim, hold, event, move):
+    hold("cat")
+    wait_until_listed(nvim, 1)
+    nvim.command("call setline(1, 'unsaved') | vsplit")
+    nvim.command(f"autocmd {event} * ++once {move}")
+
+    nvim.command("CodePreview agent")
+
+    nvim.keys("<Cmd>let g:settled = 1<CR>")
+    nvim.wait_for("vim.g.settled")
+    assert nvim.eval("getbufline('notes.txt', 1)") == ["unsaved"]
+    assert len(nvim.eval("win_findbuf(bufnr('notes.txt'))")) >= 2 - ("close" in move)
+    assert nvim.mode() in ("n", "nt", "t")
+    assert "traceback" not in nvim.messages()
+
+
+def test_the_statusline_says_who_is_waiting(nvim, hold, daemon):
+    nvim.command("set laststatus=2 statusline=[%{v:lua.require'code_preview'.status()}]")
+    sessions = [hold(name=name) for name in ("one", "two", "three")]
+
+    for session in sessions[::2]:
+        session.write("\x1b]7501;state=blocked\x07")
+
+    nvim.see(r"\[waiting: one, three\]")
+    daemon.stop(signal.SIGKILL)
+    nvim.see(r"\[\]")
+
+
+def test_the_daemons_death_is_shown_in_the_window(review, nvim, hold, daemon):
+    show(nvim, hold())
+
+    daemon.stop(signal.SIGKILL)
+
+    nvim.see("The daemon has stopped")
+    nvim.keys("<CR>")
+    nvim.wait_until_as(review.before)
+
+
+@every_window
+def test_a_preview_comes_beside_the_agent_and_takes_none_of_its_keys(world, review, nvim, hold):
+    session = hold()
+    show(nvim, session)
+
+    call = world.agent(review.daemon, pid=session.pid).open_diff(review.path, NEW)
+
+    nvim.see("welcome")
+    nvim.keys(":w<CR>")
+    session.wait_for_keys(b":w\r")
+    assert call.is_pending()
+    session.wait_for(state="waiting", previews=[review.daemon.previews()[0]["id"]])
+
+
+def test_the_agent_and_its_preview_outlive_neovim_and_follow_to_the_next(
+    world, review, nvim, hold, start_nvim, scratch
+):
+    session = hold()
+    show(nvim, session)
+    nvim.keys("<F2>")
+    nvim.wait_for_mode("n")
+    call = world.agent(review.daemon, pid=session.pid).open_diff(review.path, NEW)
+    nvim.wait_for_preview("welcome")
+
+    nvim.type(":qa\r")
+    until(lambda: not nvim.is_running(), nvim.screen)
+
+    # It is in another folder, so only the session can bring the preview there.
+    other = start_nvim(cwd=scratch.folder("elsewhere"))
+    assert "editor" not in review.daemon.previews()[0]
+    show(other, session)
+    other.see("welcome")
+    other.keys(f"{NORMAL}:CodePreview<CR>")
+    other.wait_for_preview("welcome")
+    other.keys(":w<CR>")
+    assert call.accepted() == NEW
+
+
+def test_previews_go_to_the_neovim_that_showed_the_session_last(
+    world, review, nvim, hold, start_nvim
+):
+    session, other = hold(), start_nvim()
+    show(nvim, session)
+    world.agent(review.daemon, pid=session.pid).open_diff(review.path, NEW)
+    nvim.see("welcome")
+
+    show(other, session)
+
+    other.see("welcome")
+    nvim.see_no("welcome")

@@ -1,0 +1,143 @@
+import json
+import os
+import re
+import shutil
+import socket
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from protocol import viewer as wire
+from tests.support.scratch import COMMAND
+from tests.support.terminal import with_history
+from tests.support.waiting import until
+
+PROGRAMS = Path(__file__).parent / "programs"
+REPAINTER = [sys.executable, "-I", "-S", PROGRAMS / "repainter.py"]
+
+
+def start_fields(scratch, command, size=(80, 24), env=None, **fields):
+    words = list(map(str, command))
+    return {
+        "command": words,
+        "program": shutil.which(words[0]) or words[0],
+        "arguments": words,
+        "folder": str(scratch.workspace),
+        "environment": scratch.environ(env),
+        "columns": size[0],
+        "rows": size[1],
+        **fields,
+    }
+
+
+class Held:
+    """A session. Without a command it holds a puppet, which writes what it is told to."""
+
+    def __init__(self, world, daemon, *command, **options):
+        self.world, self.daemon = world, daemon
+        self._folder = Path(tempfile.mkdtemp(dir=world.scratch.tmp))
+        os.mkfifo(self._folder / "orders")
+        puppet = [sys.executable, "-I", "-S", PROGRAMS / "puppet.py", self._folder]
+        reply = daemon.call(
+            "session/start", **start_fields(world.scratch, command or puppet, **options)
+        )
+        assert "result" in reply, reply
+        self.name, self.pid = reply["result"]["name"], reply["result"]["pid"]
+        if not command:
+            until((self._folder / "keys").exists, self.tail)
+
+    def write(self, text):
+        (self._folder / "orders").write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def keys(self):
+        return (self._folder / "keys").read_bytes()
+
+    def wait_for_keys(self, keys):
+        until(lambda: self.keys() == keys, lambda: self.keys()[-300:])
+
+    def sizes(self):
+        """One for each SIGWINCH."""
+        return (self._folder / "sizes").read_text().split()
+
+    def call(self, method, **params):
+        return self.daemon.call(f"session/{method}", name=self.name, **params)
+
+    def tail(self, *, history=False):
+        return self.call("tail", history=history)["result"]["text"]
+
+    def see(self, pattern):
+        return until(lambda: re.search(pattern, self.tail(), re.MULTILINE), self.tail)
+
+    def summary(self):
+        listed = self.daemon.call("session/list")["result"]["sessions"]
+        return next(each for each in listed if each["name"] == self.name)
+
+    def wait_for(self, **fields):
+        until(
+            lambda: fields.items() <= self.summary().items(), lambda: (self.summary(), self.tail())
+        )
+
+    def wait_for_size(self, size):
+        self.wait_for(columns=size[0], rows=size[1])
+
+    def view(self, size=(80, 24), **options):
+        return self.world.enter_context(
+            closing(Viewer(self.world.scratch, self.name, size, **options))
+        )
+
+    def attach(self, *options, size=(80, 24)):
+        terminal = self.world.terminal(
+            [*COMMAND, "session", "attach", *options, self.name], size=size
+        )
+        until(lambda: b"\x1b[?2026l" in terminal.raw, terminal.screen)
+        return terminal
+
+
+class Viewer:
+    """One on the socket itself. It reads only while it is asked something."""
+
+    def __init__(self, scratch, name, size, editor=""):
+        record = json.loads((scratch.state / "daemon.json").read_text())
+        self._link = socket.socket(socket.AF_UNIX)
+        self._link.connect(record["address"])
+        self._link.sendall(wire.ViewerHeader(name, editor).line(record["token"]))
+        self._received, self.raw, self.ending = bytearray(), bytearray(), None
+        self.grid, self.resets = with_history(size), 0
+        self.resize(size)
+
+    def send(self, kind, payload=b""):
+        self._link.sendall(wire.frame(kind, payload))
+
+    def resize(self, size):
+        self.size = size
+        self.grid.resize(*size)
+        self.send(wire.SIZE, b"%d %d" % size)
+
+    def read(self):
+        try:
+            while data := self._link.recv(1 << 20, socket.MSG_DONTWAIT):
+                self._received += data
+        except (BlockingIOError, ConnectionResetError):
+            pass
+        for kind, payload in wire.take_frames(self._received):
+            if kind == wire.OUTPUT:
+                self.raw += payload
+                self.grid.feed(payload)
+            elif kind == wire.RESET:
+                self.grid, self.resets = with_history(self.size), self.resets + 1
+            else:
+                self.ending = kind, payload.decode()
+        return self
+
+    def screen(self):
+        return self.read().grid.text()
+
+    def contents(self):
+        return self.read().grid.contents()
+
+    def see(self, pattern):
+        return until(lambda: re.search(pattern, self.screen(), re.MULTILINE), self.screen)
+
+    def close(self):
+        self._link.close()
