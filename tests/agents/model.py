@@ -26,7 +26,7 @@ class Model:
 
     def __init__(self):
         self.script, self.conversation = deque(), []
-        self.turn_is_over = False
+        self.turn_is_over, self.last_words = False, LAST_WORDS
         self._numbers = itertools.count()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -55,7 +55,7 @@ class Model:
             reason = "tool_use"
         else:
             block, reason = {"type": "text", "text": ""}, "end_turn"
-            delta = {"type": "text_delta", "text": LAST_WORDS if is_main else "Edits"}
+            delta = {"type": "text_delta", "text": self.last_words if is_main else "Edits"}
         usage = {"input_tokens": 1, "output_tokens": 1}
         head = {"id": f"msg_{number}", "type": "message", "role": "assistant", "content": []}
         yield "message_start", {"message": {**head, "model": request["model"], "usage": usage}}

@@ -18,7 +18,7 @@ class OpenAIModel:
 
     def __init__(self):
         self.script, self.conversation = deque(), []
-        self.turn_is_over = False
+        self.turn_is_over, self.last_words = False, LAST_WORDS
         self._numbers = itertools.count()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -71,9 +71,9 @@ def _item(call_id, tool, arguments):
     return {**head, "type": "function_call", "arguments": json.dumps(arguments)}
 
 
-def _responses(model, calls):
+def _responses(model, calls, last_words):
     """The whole reply, and the same as the events of a stream."""
-    words = {"type": "output_text", "text": LAST_WORDS, "annotations": []}
+    words = {"type": "output_text", "text": last_words, "annotations": []}
     message = {"id": "msg", "type": "message", "role": "assistant", "status": "completed"}
     output = [_item(*call) for call in calls] or [{**message, "content": [words]}]
     head = {"id": "resp", "object": "response", "created_at": 0, "model": model}
@@ -91,7 +91,7 @@ def _responses(model, calls):
     ]
 
 
-def _chat(model, calls):
+def _chat(model, calls, last_words):
     tool_calls = [
         {
             "index": index,
@@ -101,7 +101,7 @@ def _chat(model, calls):
         }
         for index, (call_id, tool, arguments) in enumerate(calls)
     ]
-    said = {"content": None, "tool_calls": tool_calls} if calls else {"content": LAST_WORDS}
+    said = {"content": None, "tool_calls": tool_calls} if calls else {"content": last_words}
     message, reason = {"role": "assistant", **said}, "tool_calls" if calls else "stop"
     usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 
@@ -129,7 +129,8 @@ class _Handler(BaseHTTPRequestHandler):
         if (api := _APIS.get(self.path)) is None:
             self.send_error(404)
             return
-        whole, events = api(request["model"], self.server.model.next_calls(request))
+        model = self.server.model
+        whole, events = api(request["model"], model.next_calls(request), model.last_words)
         if request.get("stream"):
             kind, body = "text/event-stream", "".join(f"{event}\n\n" for event in events)
         else:

@@ -9,9 +9,10 @@ from contextlib import closing
 from pathlib import Path
 
 from protocol import viewer as wire
+from tests.support.daemon import control
 from tests.support.scratch import COMMAND
 from tests.support.terminal import with_history
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 
 PROGRAMS = Path(__file__).parent / "programs"
 REPAINTER = [sys.executable, "-I", "-S", PROGRAMS / "repainter.py"]
@@ -31,46 +32,23 @@ def start_fields(scratch, command, size=(80, 24), env=None, **fields):
     }
 
 
-class Held:
-    """A session. Without a command it holds a puppet, which writes what it is told to."""
+class Named:
+    """A session that exists."""
 
-    def __init__(self, world, daemon, *command, **options):
-        self.world, self.daemon = world, daemon
-        self._folder = Path(tempfile.mkdtemp(dir=world.scratch.tmp))
-        os.mkfifo(self._folder / "orders")
-        puppet = [sys.executable, "-I", "-S", PROGRAMS / "puppet.py", self._folder]
-        reply = daemon.call(
-            "session/start", **start_fields(world.scratch, command or puppet, **options)
-        )
-        assert "result" in reply, reply
-        self.name, self.pid = reply["result"]["name"], reply["result"]["pid"]
-        if not command:
-            until((self._folder / "keys").exists, self.tail)
-
-    def write(self, text):
-        (self._folder / "orders").write_bytes(text if isinstance(text, bytes) else text.encode())
-
-    def keys(self):
-        return (self._folder / "keys").read_bytes()
-
-    def wait_for_keys(self, keys):
-        until(lambda: self.keys() == keys, lambda: self.keys()[-300:])
-
-    def sizes(self):
-        """One for each SIGWINCH."""
-        return (self._folder / "sizes").read_text().split()
+    def __init__(self, world, name):
+        self.world, self.name = world, name
 
     def call(self, method, **params):
-        return self.daemon.call(f"session/{method}", name=self.name, **params)
+        return control(self.world.scratch, f"session/{method}", name=self.name, **params)
 
     def tail(self, *, history=False):
         return self.call("tail", history=history)["result"]["text"]
 
-    def see(self, pattern):
-        return until(lambda: re.search(pattern, self.tail(), re.MULTILINE), self.tail)
+    def see(self, pattern, timeout=PATIENCE):
+        return until(lambda: re.search(pattern, self.tail(), re.MULTILINE), self.tail, timeout)
 
     def summary(self):
-        listed = self.daemon.call("session/list")["result"]["sessions"]
+        listed = control(self.world.scratch, "session/list")["result"]["sessions"]
         return next(each for each in listed if each["name"] == self.name)
 
     def wait_for(self, **fields):
@@ -92,6 +70,36 @@ class Held:
         )
         until(lambda: b"\x1b[?2026l" in terminal.raw, terminal.screen)
         return terminal
+
+
+class Held(Named):
+    """A new session. Without a command it holds a puppet, which writes what it is told to."""
+
+    def __init__(self, world, daemon, *command, **options):
+        self._folder = Path(tempfile.mkdtemp(dir=world.scratch.tmp))
+        os.mkfifo(self._folder / "orders")
+        puppet = [sys.executable, "-I", "-S", PROGRAMS / "puppet.py", self._folder]
+        reply = daemon.call(
+            "session/start", **start_fields(world.scratch, command or puppet, **options)
+        )
+        assert "result" in reply, reply
+        super().__init__(world, reply["result"]["name"])
+        self.pid = reply["result"]["pid"]
+        if not command:
+            until((self._folder / "keys").exists, self.tail)
+
+    def write(self, text):
+        (self._folder / "orders").write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def heard(self):
+        return (self._folder / "keys").read_bytes()
+
+    def wait_for_keys(self, keys):
+        until(lambda: self.heard() == keys, lambda: self.heard()[-300:])
+
+    def sizes(self):
+        """One for each SIGWINCH."""
+        return (self._folder / "sizes").read_text().split()
 
 
 class Viewer:

@@ -69,7 +69,7 @@ def test_the_terminal_is_restored_however_attaching_ends(shell, hold, daemon, en
     assert shell._grid.get("kitty_keyboard_flags", "uint8_t") == 0
     assert "\nearlier output\n" in shell.contents()
     assert shell.style(*shell.cursor()) == shell.style(79, 23)
-    assert session.keys() == b""
+    assert session.heard() == b""
 
 
 def test_mouse_paste_and_modified_keys_pass_through(hold):

@@ -43,7 +43,8 @@ def is_gone(process):
 
 def test_a_command_runs_with_the_callers_folder_and_environment_wired_as_by_run(scratch, daemon):
     folder = scratch.folder("else where")
-    script = 'pwd; echo "$MINE $CLAUDE_CODE_SSE_PORT [$TMUX] $1"; printf %s "$ODD" | od -An -tx1; stty size'
+    script = 'pwd; echo "$MINE $CLAUDE_CODE_SSE_PORT [$TMUX] $1"'
+    script += '; printf %s "$ODD" | od -An -tx1; stty size'
     env = {"MINE": "mine", "TMUX": "outer", "ODD": os.fsdecode(b"\xff")}
     start = [
         "session",

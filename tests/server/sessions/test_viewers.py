@@ -57,7 +57,7 @@ def test_a_viewer_that_comes_late_is_as_one_that_saw_everything(hold, output):
         session.write(more)
         witness.feed(more)
         until(lambda: state_of(viewer.read().grid) == state_of(witness), viewer.screen)
-    assert (session.keys(), session.sizes()) == (asked, [])
+    assert (session.heard(), session.sizes()) == (asked, [])
 
 
 def test_ten_thousand_lines_of_history_are_kept_and_repainted(hold):
@@ -77,13 +77,13 @@ def test_only_the_grid_answers_queries(hold):
 
     for session in (alone, watched):
         session.write("".join(f"\x1b{query}" for query in QUERIES) + "done\x1b[7;7H\x1b[6n")
-        until(lambda session=session: session.keys().endswith(b"\x1b[7;7R"), session.keys)
+        until(lambda session=session: session.heard().endswith(b"\x1b[7;7R"), session.keys)
     for terminal in terminals:
         terminal.see("done")
         terminal.type("!")
 
-    assert b"\x1b[1;1R" in alone.keys()
-    watched.wait_for_keys(alone.keys() + b"!!")
+    assert b"\x1b[1;1R" in alone.heard()
+    watched.wait_for_keys(alone.heard() + b"!!")
 
 
 def test_titles_bells_and_the_clipboard_reach_viewers_of_every_size(hold):

@@ -1,4 +1,5 @@
 -- Everything that Neovim tells us. Handlers take note and wake the queue; they change no window.
+local compat = require("code_preview.compat")
 local consent = require("code_preview.consent")
 local corrections = require("code_preview.corrections")
 local decide = require("code_preview.decide")
@@ -172,6 +173,7 @@ local function define_for_sessions()
     { "WinClosed", "BufWinEnter", "TabEnter", "TermEnter", "UIEnter", "UILeave" },
     call("look", true)
   )
+  compat.on_unreported_resize(call("look", true))
 end
 
 function M.define()

@@ -17,6 +17,20 @@ return {
     return vim.api.nvim_open_term(buf, options)
   end,
 
+  ---0.9 fires no WinResized in Terminal mode, so there each redraw stands in for it.
+  ---@param callback fun()
+  on_unreported_resize = function(callback)
+    if vim.fn.has("nvim-0.10") == 0 then
+      vim.api.nvim_set_decoration_provider(vim.api.nvim_create_namespace("code_preview.resize"), {
+        on_end = function()
+          if vim.fn.mode() == "t" then
+            callback()
+          end
+        end,
+      })
+    end
+  end,
+
   ---@param line string
   ---@param bytes integer
   ---@return integer

@@ -1,0 +1,154 @@
+"""The real Claude Code and Codex, held in a session."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.agents.claude import PROGRAM, prepare
+from tests.agents.model import LAST_WORDS, Model, edit, read
+from tests.agents.patch_reviews import decide, recolour
+from tests.agents.patchers import START_SECONDS, TRUSTING, Codex
+from tests.agents.poem import GREEN, POEM
+from tests.support.sessions import Named
+
+SIZES = [(70, 24), (150, 45), (60, 20), (110, 50), (90, 30), (140, 22), (65, 40), (120, 40)]
+WORDS = [f"w{number:04}x" for number in range(600)]
+
+
+def start(world, env, name, *arguments):
+    command = PROGRAM.with_name(name), *arguments
+    done = world.scratch.cli("session", "start", "--detach", *command, env=env)
+    assert done.returncode == 0, done.stderr
+    return Named(world, done.stdout.strip())
+
+
+def run(scratch, *arguments):
+    done = scratch.cli("session", *arguments)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@pytest.fixture
+def model(world):
+    return world.enter_context(closing(Model()))
+
+
+def start_claude(world, model, *arguments, env=None):
+    session = start(world, prepare(world, model) | (env or {}), "claude", *arguments)
+    session.see("❯", START_SECONDS)
+    session.wait_for(state="idle")
+    return session
+
+
+def start_codex(world, *arguments):
+    codex = Codex(world)
+    session = start(world, codex.env, "codex", "--no-daemon", TRUSTING, *arguments)
+    session.see(r"Ask Codex to do anything[─\s]*GPT-5\.5", START_SECONDS)
+    session.wait_for(state="idle")
+    return codex.model, session
+
+
+def test_a_script_prompts_claude_and_waits_while_its_edit_is_reviewed(
+    world, scratch, model, nvim, poem
+):
+    session = start_claude(world, model)
+    model.play(read(poem), edit(poem, "blue", "green"))
+
+    run(scratch, "send", "claude", "first line\nsecond line")
+
+    assert run(scratch, "wait", "claude") == "waiting"
+    assert "first line\nsecond line" in model.heard()
+    nvim.wait_for("require('code_preview').status() == '1 preview, waiting: claude'")
+    assert "is waiting for an answer" in scratch.cli("session", "send", "claude", "hi").stderr
+    decide(nvim, "violets are green", ":w<CR>")
+    assert run(scratch, "wait", "claude", "idle") == "idle"
+    session.see(LAST_WORDS)
+    assert poem.read_text() == GREEN
+    run(scratch, "send", "claude", "/exit")
+    assert run(scratch, "wait", "claude", "exited") == "exited (0)"
+
+
+def test_claudes_own_prompt_counts_as_waiting_until_it_is_answered(world, scratch, model, poem):
+    session = start_claude(world, model, "--permission-mode", "manual")
+    model.play(("Bash", {"command": "sed -i s/blue/green/ poem.txt"}))
+
+    run(scratch, "send", "claude", "go on")
+
+    assert run(scratch, "wait", "claude") == "waiting"
+    terminal = session.attach()
+    terminal.see("Do you want to")
+    terminal.type("\x1b[27u")
+    session.wait_for(state="idle")
+    assert poem.read_text() == POEM
+
+
+def test_no_prompt_is_sent_into_claudes_question_of_trust(world, scratch, model):
+    session = start(world, prepare(world, model, {"projects": {}}), "claude")
+    session.see("trust this folder", START_SECONDS)
+
+    done = scratch.cli("session", "send", "claude", "go on")
+
+    assert "is waiting for an answer" in done.stderr
+    assert "trust this folder" in session.tail()
+
+
+def test_a_script_prompts_codex_and_waits_while_its_edit_is_reviewed(world, scratch, nvim, poem):
+    model, session = start_codex(world, "-s", "danger-full-access")
+    model.play(recolour("blue", "green"))
+
+    run(scratch, "send", "codex", "first line\nsecond line")
+
+    assert run(scratch, "wait", "codex", "waiting") == "waiting"
+    assert "first line\nsecond line" in model.heard()
+    assert len(session.summary()["previews"]) == 1
+    decide(nvim, "violets are green", ":w<CR>")
+    assert run(scratch, "wait", "codex", "idle") == "idle"
+    session.see(LAST_WORDS)
+    assert poem.read_text() == GREEN
+
+
+def test_codexs_own_prompt_counts_as_waiting(world, scratch, poem):
+    model, session = start_codex(world, "-s", "read-only", "-a", "on-request")
+    escalated = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+    model.play(("exec_command", {"cmd": "rm poem.txt", **escalated}))
+
+    run(scratch, "send", "codex", "go on")
+
+    session.see("May I")
+    assert "is waiting for an answer" in scratch.cli("session", "send", "codex", "hi").stderr
+    assert poem.exists()
+
+
+def counts_after_resizing(session):
+    """How often each of the words stands in the grid and in a viewer."""
+    session.see(WORDS[-1])
+    session.wait_for(state="idle")
+    viewer = session.view((120, 40))
+    for size in SIZES:
+        viewer.resize(size)
+        session.wait_for_size(size)
+        viewer.see(WORDS[-1])
+    session.wait_for(state="idle")
+    return {
+        text.count(word)
+        for text in (session.tail(history=True), viewer.contents())
+        for word in WORDS
+    }
+
+
+def test_resizing_doubles_and_loses_nothing_of_what_claude_said(world, scratch, model):
+    session = start_claude(world, model, env={"CLAUDE_CODE_NO_FLICKER": "0"})
+    model.last_words = " ".join(WORDS)
+
+    run(scratch, "send", "claude", "go on")
+
+    assert counts_after_resizing(session) == {1}
+
+
+def test_resizing_doubles_and_loses_nothing_of_what_codex_said(world, scratch):
+    model, session = start_codex(world, "--no-alt-screen")
+    model.last_words = " ".join(WORDS)
+
+    run(scratch, "send", "codex", "go on")
+
+    assert counts_after_resizing(session) == {1}
