@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 import pytest
+from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
 from tests.support.neovim import nvim_program
@@ -78,3 +79,24 @@ def test_an_installed_copy_reviews_edits_in_neovim(scratch, source):
 
 def files_in(folder):
     return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("platforms", "has_grid"),
+    [
+        (["manylinux_2_36_aarch64", "manylinux_2_27_aarch64"], True),
+        (["macosx_14_0_arm64", "macosx_13_0_arm64"], True),
+        (["musllinux_1_2_x86_64", "linux_x86_64"], False),
+        (["manylinux_2_17_x86_64"], False),
+        (["manylinux_2_27_s390x"], False),
+        (["macosx_12_0_arm64"], False),
+        (["win_amd64"], False),
+    ],
+)
+def test_pyghostty_is_required_only_where_it_has_a_wheel(monkeypatch, platforms, has_grid):
+    monkeypatch.setattr("packaging.tags.platform_tags", lambda: iter(platforms))
+
+    names = WheelBuilder(str(CHECKOUT)).metadata.core.dependencies_complex.values()
+
+    assert "pynvim" in {each.name for each in names}
+    assert ("pyghostty" in {each.name for each in names}) == has_grid

@@ -28,6 +28,15 @@ def _screen(grid: Grid, size: Size) -> str:
     return f"{_BLANK}{text}\x1b[0m\x1b[{row + 1};{column + 1}H"
 
 
+def glimpse(grid: Grid, size: Size) -> str:
+    """As much of the screen as fits a terminal of any size, with nothing added to its history."""
+    column, row = grid.cursor
+    skipped = max(row + 1 - size.rows, 0)
+    first = grid.history_rows + skipped
+    text = grid.styled(first, first + min(size.rows, grid.size.rows) - 1, unwrap=False)
+    return f"{_PLAIN}{_BLANK}\x1b[?7l{text}\x1b[0m\x1b[?7h\x1b[{row + 1 - skipped};{column + 1}H"
+
+
 def everything(grid: Grid, size: Size) -> str:
     """For an empty terminal of this size, which is the grid's or larger."""
     with grid.primary() as primary:

@@ -13,7 +13,10 @@ _END = rb"(?:\x07|\x1b\\)"
 _SIGNAL = rb"\](?:[029];|777;|52;[a-z0-9]*;(?!\?))%s%s" % (_STRING, _END)
 _SIGNALS = re.compile(rb"(\x1b%s|\x07)|\x1b[\]PX^_]%s%s?" % (_SIGNAL, _STRING, _END))
 _WITHHELD = re.compile(
-    rb"""\x1b(?:
+    rb"""\x1b
+    # Most are colours and moves, which this passes over three times as fast
+    (?! \[ [0-9;]*+ [mHK] )
+    (?:
         # Attributes, status, windows, modes, version, keyboard, parameters, checksums, graphics
         \[ (?: [0-?]*+ (?: [cntx] | \$[puw] | \*y | "v | '\| | \#[R|] )
              | > [0-9;]*+ q | \? [0-9;]*+ [umSg] )
@@ -62,4 +65,5 @@ def without_queries(data: bytes) -> bytes:
 
 def signals(data: bytes) -> bytes:
     """Only the bells, titles, notifications and writes to the clipboard."""
-    return b"".join(_SIGNALS.findall(data))
+    may_have_one = b"\x07" in data or b"\x1b]" in data
+    return b"".join(_SIGNALS.findall(data)) if may_have_one else b""

@@ -40,12 +40,15 @@ class Viewer:
         self._mark: Mark | None = None
         self._modes = ""
         self._allowance = _BACKLOG_BYTES
-        self._is_behind = True
+        self._is_behind = self._is_new = True
+        # It has been emptied, and given no history since.
+        self._is_empty = False
         self._woken = asyncio.Event()
 
     def show(self, size: Size) -> None:
         if size != self.size:
             # Its terminal has reflowed or cut the text in a way of its own.
+            self._is_empty = False
             self.lose_track()
         self.size, self.is_hidden = size, False
         self.wake()
@@ -81,8 +84,12 @@ class Viewer:
         while await self._woken.wait():
             await self._link.drain()
             self._woken.clear()
-            size = self.size
-            if self._is_behind and size and not self.is_hidden and self._may_paint():
+            size = None if self.is_hidden else self.size
+            if size and self._is_new and (self._grid.history_rows or not self._may_paint()):
+                self._glimpse(size)
+                await asyncio.sleep(_FRAME_SECONDS)
+                self.wake()
+            elif size and self._is_behind and self._may_paint():
                 began = time.perf_counter()
                 self._paint(size)
                 if not is_over():
@@ -90,17 +97,28 @@ class Viewer:
             if is_over() and not self._is_behind:
                 return
 
+    def _glimpse(self, size: Size) -> None:
+        """The screen comes first, as the history or the program's answer to a resize takes time."""
+        self._link.reset()
+        self._is_new, self._is_empty = False, True
+        self._link.output((painting.glimpse(self._grid, size) + self._new_modes()).encode())
+
+    def _new_modes(self) -> str:
+        # Only when they change: some terminals answer each request for focus events.
+        before, self._modes = self._modes, painting.input_modes(self._grid)
+        return "" if self._modes == before else self._modes
+
     def _paint(self, size: Size) -> None:
         grid = self._grid
         row = self._mark.next_row() if self._mark else None
         if row is None:
-            self._link.reset()
+            if not self._is_empty:
+                self._link.reset()
             text, self._modes = painting.everything(grid, size), ""
         else:
             text = painting.since(grid, row, size)
-        # Only when they change: some terminals answer each request for focus events.
-        if (modes := painting.input_modes(grid)) != self._modes:
-            text, self._modes = text + modes, modes
+        text += self._new_modes()
+        self._is_new = self._is_empty = False
         self.is_live, self._is_behind = size == grid.size, False
         self._mark = None if self.is_live else grid.mark()
         text += (painting.pen(grid) if self.is_live else "") + painting.cursor(grid)

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from xml.etree import ElementTree
 
-from tests.benchmarks.speed import contestants, report
+from tests.benchmarks.speed import contestants, holders, report
 from tests.benchmarks.speed.texts import Case
 
 
@@ -17,3 +17,12 @@ def test_a_round_fills_the_table_and_the_chart():
     assert [row.split("|")[2].count("/") for row in rows] == [1] * len(everyone)
     labels = ElementTree.fromstring(report.chart(samples, everyone)).itertext()
     assert set(everyone) <= set(labels)
+
+
+def test_both_holders_fill_the_table_of_sessions():
+    samples = report.Samples()
+    for who, holder in (("ours", holders.Daemon), ("tmux", holders.Tmux)):
+        with ExitStack() as stack:
+            samples.add(who, "held", holder(stack).measure(100))
+    rows = list(report.sessions(samples))[1:]
+    assert [row.count(" ms |") + row.count(" MiB |") >= 2 for row in rows] == [True] * 10

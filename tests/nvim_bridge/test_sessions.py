@@ -205,7 +205,7 @@ def test_a_long_paste_is_one_paste(nvim, hold):
 
     nvim.type("\x1b[200~" + "\r".join(lines) + "\x1b[201~")
 
-    until(lambda: session.heard().endswith(b"2999 of a long prompt\x1b[201~"), session.keys)
+    until(lambda: session.heard().endswith(b"2999 of a long prompt\x1b[201~"), session.heard)
     assert session.heard().decode().splitlines() == (
         f"\x1b[200~{chr(10).join(lines)}\x1b[201~"
     ).split("\n")

@@ -11,6 +11,7 @@ from protocol import control, errors, gemini, jsonrpc, limits, mcp
 from protocol import tools as models
 from protocol.base import Empty
 from protocol.lockfile import Lockfile
+from protocol.session import SessionSummary
 from server.control import record
 from server.control.methods import methods as controls
 from server.gemini_ide import methods as gemini_ide
@@ -41,7 +42,13 @@ RESULTS = {
 }
 VALUES = {
     model.__name__: model
-    for model in (Lockfile, gemini.Discovery, models.FileDiagnostics, models.Unavailable)
+    for model in (
+        Lockfile,
+        gemini.Discovery,
+        models.FileDiagnostics,
+        models.Unavailable,
+        SessionSummary,
+    )
 }
 
 

@@ -15,6 +15,7 @@ from tests.support.terminal import with_history
 from tests.support.waiting import PATIENCE, until
 
 PROGRAMS = Path(__file__).parent / "programs"
+PAINTED = b"\x1b[?2026l"
 REPAINTER = [sys.executable, "-I", "-S", PROGRAMS / "repainter.py"]
 
 
@@ -68,7 +69,7 @@ class Named:
         terminal = self.world.terminal(
             [*COMMAND, "session", "attach", *options, self.name], size=size
         )
-        until(lambda: b"\x1b[?2026l" in terminal.raw, terminal.screen)
+        until(lambda: PAINTED in terminal.raw, terminal.screen)
         return terminal
 
 
@@ -137,6 +138,10 @@ class Viewer:
             else:
                 self.ending = kind, payload.decode()
         return self
+
+    def wait_until_painted(self):
+        """A glimpse of the screen can come before that."""
+        until(lambda: PAINTED in self.read().raw, self.screen)
 
     def screen(self):
         return self.read().grid.text()

@@ -3,7 +3,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.benchmarks.speed import alone, contestants, report
+from tests.benchmarks.speed import alone, contestants, holders, report
 from tests.benchmarks.speed.texts import Case
 
 GROWTH = {
@@ -24,7 +24,7 @@ def arguments():
     parser.add_argument("peers", nargs="*", type=checkout, help="checkouts of the peers")
     parser.add_argument("--rounds", type=int, default=7, help="each figure is their median")
     parser.add_argument("--chart", type=Path, help="where to write the chart")
-    parts = ["drawing", "typing", "commands", "growth", "idle"]
+    parts = ["drawing", "typing", "commands", "growth", "idle", "sessions"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the parts to run")
     return parser.parse_args()
 
@@ -37,6 +37,8 @@ def one_round(samples, everyone, parts):
         samples.add("typing", case, alone.keystroke(everyone["ours"], case))
     if "commands" in parts:
         samples.add("command", "", alone.commands(everyone["ours, by hook"]))
+    if "sessions" in parts:
+        holders.one_round(samples)
 
 
 def main():
@@ -54,7 +56,10 @@ def main():
                 samples.add(what, scale, measure(scale))
     if "idle" in given.only:
         samples.add("idle", "", alone.idle())
-    print(*report.targets(samples), sep="\n")
+    if given.only != ["sessions"]:
+        print(*report.targets(samples), sep="\n")
+    if "sessions" in given.only:
+        print("", *report.sessions(samples), sep="\n")
     if "drawing" in given.only:
         print("", *report.times(samples, everyone), sep="\n")
     if given.chart:

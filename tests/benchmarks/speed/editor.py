@@ -10,6 +10,7 @@ import msgpack
 import psutil
 
 from tests.support.neovim import Neovim
+from tests.support.terminal import Terminal
 
 SIZE = (160, 50)
 PATIENCE = 120
@@ -17,14 +18,11 @@ PATIENCE = 120
 AFTERMATH = 0.3
 
 
-class TimedNeovim(Neovim):
-    def __init__(self, scratch, init=""):
-        self._wanted, self._seen = None, threading.Event()
-        super().__init__(scratch, "-n", init=init, size=SIZE)
-
-    @classmethod
-    def start(cls, world, init=""):
-        return world.enter_context(closing(cls(world.scratch, init)))
+class Timed(Terminal):
+    def __init__(self, *arguments, wanted=None, **options):
+        self._wanted, self._seen = wanted, threading.Event()
+        self._began = time.perf_counter()
+        super().__init__(*arguments, **options)
 
     def fed(self):
         if self._wanted and self._wanted(self.screen()):
@@ -34,10 +32,19 @@ class TimedNeovim(Neovim):
     def time_until(self, wanted, action):
         """Seconds from the start of `action` until `wanted` is true of the screen."""
         self._seen.clear()
-        self._wanted, start = wanted, time.perf_counter()
+        self._wanted, self._began = wanted, time.perf_counter()
         action()
+        return self.time_taken()
+
+    def time_taken(self):
         assert self._seen.wait(PATIENCE), self.screen()
-        return self._seen_at - start
+        return self._seen_at - self._began
+
+
+class TimedNeovim(Neovim, Timed):
+    @classmethod
+    def start(cls, world, init=""):
+        return world.enter_context(closing(cls(world.scratch, "-n", init=init, size=SIZE)))
 
     @contextmanager
     def freezes(self):

@@ -61,23 +61,51 @@ def _comparisons(samples):
 def _figure(value):
     if value is None:
         return ""
+    if value < 0.001:
+        return f"{value * 1000:.2g} ms"
     return f"{value / MIB:.1f} MiB" if value > 1000 else f"{value * 1000:.1f} ms"
 
 
-def targets(samples):
+def _table(comparisons):
     yield "| Measure | Ours | Against | Ratio | Target | |\n|---|--:|--:|--:|--:|---|"
-    for name, ours, other, most in _comparisons(samples):
+    for name, ours, other, most in comparisons:
         if ours is not None and other:
             verdict = "met" if ours / other <= most else "**missed**"
-            cells = [
-                name,
-                _figure(ours),
-                _figure(other),
-                f"{ours / other:.2f}",
-                f"{most:g}",
-                verdict,
-            ]
+            ratio = format(ours / other, ".2f" if ours / other >= 0.1 else ".2g")
+            cells = name, _figure(ours), _figure(other), ratio, f"{most:g}", verdict
             yield f"| {' | '.join(cells)} |"
+
+
+def _beside_tmux(samples):
+    get = samples.median
+    for name, most, *theirs in (
+        ("Output, detached", 1),
+        ("Output, attached", 1),
+        ("Key echo", 1.5),
+        ("Reattaching, by command", 1.5),
+        ("Reattaching, in Neovim", 1.5),
+        ("One state, on the socket", 0.01),
+        ("20 states, on the socket", 0.01),
+        ("20 states, in the statusline", 0.01, "20 states, on the socket"),
+    ):
+        yield name, get("ours", "held", name), get("tmux", "held", *theirs or [name]), most
+    for case in CASES[:2]:
+        figures = (get(load, case, "drawn") for load in ("flooded", "calm"))
+        yield f"Drawn, {case}, in a flood against none", *figures, 2
+
+
+def sessions(samples):
+    yield from _table(_beside_tmux(samples))
+    ours, theirs = (samples.median(who, "held", "memory") for who in ("ours", "tmux"))
+    verdict = "met" if ours <= 15 * MIB else "**missed**"
+    figures = f"{_figure(ours)} | {_figure(theirs)} | {ours / theirs:.2f}"
+    yield f"| A session with full history | {figures} | 15 MiB | {verdict} |"
+    freezes = (_figure(samples.median(who, "held", "freeze")) for who in ("ours", "tmux"))
+    yield f"| Freeze while Neovim takes that history | {' | '.join(freezes)} | | | |"
+
+
+def targets(samples):
+    yield from _table(_comparisons(samples))
     if memory := samples.median("idle", "", "memory"):
         verdict = "met" if memory <= 60 * MIB else "**missed**"
         yield f"| The idle daemon with one Neovim | {_figure(memory)} | | | 60 MiB | {verdict} |"

@@ -39,6 +39,7 @@ def test_no_word_is_doubled_or_lost_in_the_grid_or_in_any_viewer(hold, habit):
 
     late = session.view(SIZES[-1])
     for viewer in (larger, late):
+        viewer.wait_until_painted()
         viewer.see(f"total {total}")
     for text in (session.tail(history=True), *(v.contents() for v in (terminal, larger, late))):
         assert faults(text, total) == {"doubled": 0, "lost": 0}

@@ -46,12 +46,12 @@ def state_of(grid):
 def test_a_viewer_that_comes_late_is_as_one_that_saw_everything(hold, output):
     session, witness = hold(), with_history((80, 24))
     session.write(output + "\x1b[6n")
-    asked = until(session.keys)
+    asked = until(session.heard)
     witness.feed(output)
 
     viewer = session.view()
 
-    until(lambda: viewer.read().raw)
+    viewer.wait_until_painted()
     assert state_of(viewer.grid) == state_of(witness)
     for more in ("more lqk\r\n" * 3 + "1", "\x1b[?1049l\r\n2"):
         session.write(more)
@@ -66,9 +66,25 @@ def test_ten_thousand_lines_of_history_are_kept_and_repainted(hold):
 
     viewer = session.view()
 
-    viewer.see("^30000")
+    viewer.wait_until_painted()
     for text in (session.tail(history=True), viewer.contents()):
         assert text.split()[-10_000:] == list(map(str, range(20_001, 30_001)))
+
+
+@pytest.mark.parametrize("size", [(80, 24), (30, 8), (120, 50)])
+def test_the_screen_comes_before_the_history_and_is_not_left_in_it(hold, size):
+    session = hold()
+    session.write(LINES + "x" * 70 + "\r\nprompt")
+    session.see("prompt")
+
+    viewer = session.view(size)
+
+    viewer.wait_until_painted()
+    early = with_history(size)
+    early.feed(bytes(viewer.raw).partition(b"\x1b[?2026h")[0])
+    assert early.contents() == early.text()
+    assert early.text().split("\n")[-3:] == ["line 59", "x" * min(size[0], 70), "prompt"]
+    assert (viewer.contents(), viewer.resets) == (session.tail(history=True), 1)
 
 
 def test_only_the_grid_answers_queries(hold):
@@ -77,7 +93,7 @@ def test_only_the_grid_answers_queries(hold):
 
     for session in (alone, watched):
         session.write("".join(f"\x1b{query}" for query in QUERIES) + "done\x1b[7;7H\x1b[6n")
-        until(lambda session=session: session.heard().endswith(b"\x1b[7;7R"), session.keys)
+        until(lambda session=session: session.heard().endswith(b"\x1b[7;7R"), session.heard)
     for terminal in terminals:
         terminal.see("done")
         terminal.type("!")
