@@ -159,6 +159,7 @@ end
 local function define_for_sessions()
   ---@param name string
   ---@param later? boolean Once the windows are as they will be.
+  ---@return function
   local function call(name, later)
     return function(event)
       if next(state.viewers) then

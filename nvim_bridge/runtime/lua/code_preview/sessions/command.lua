@@ -103,9 +103,11 @@ end
 local function by_command(text, always_new)
   local words = words_of(text)
   if not (words and words[1]) then
-    return notices.warn(words and "no command is given" or "a quote is not closed in: " .. text)
+    notices.warn(words and "no command is given" or "a quote is not closed in: " .. text)
+    return
   elseif always_new then
-    return start(words)
+    start(words)
+    return
   end
   local starting = viewer_that(function(each)
     return vim.deep_equal(each.command, words)
@@ -128,6 +130,7 @@ end
 local function pick()
   local choices = { unpack(held.all()) }
   ---@param choice code_preview.Session|string
+  ---@return string
   local function label(choice)
     if type(choice) == "string" then
       return notices.printable("Start " .. choice .. " here")
