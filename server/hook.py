@@ -5,6 +5,7 @@ this one file runs with `python -I -S`. Most agents write the file when a hook f
 exits with 0, and once it has reached the daemon any failure prints a refusal.
 """
 
+import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 import sys
@@ -51,6 +52,14 @@ def _ask(link: _socket.socket, request: bytes, refusal: bytes) -> bytes:
     return refusal
 
 
+def _hang_up_on_signals(link: _socket.socket) -> None:
+    """The agent may outlive the signal, and to it a hook that has died is no objection."""
+    for name in ("SIGHUP", "SIGINT", "SIGTERM"):
+        # Windows has no SIGHUP.
+        if hasattr(_signal, name):
+            _signal.signal(getattr(_signal, name), lambda *_: link.close())
+
+
 def _timeout(options: list[str]) -> str:
     words = [word for option in options for word in option.split("=")]
     return words[-1] if words[:-1] == ["--timeout"] and words[-1].isdecimal() else ""
@@ -77,6 +86,7 @@ def run(arguments: list[str], folder: str) -> None:
     except (OSError, ValueError):
         # There is no daemon, and so no opinion.
         return
+    _hang_up_on_signals(link)
     prefix = os.fsencode(f"{agent} {event} ")
     refusal = next((line[len(prefix) :] for line in refusals if line.startswith(prefix)), b"")
     if timeout := _timeout(options):

@@ -61,7 +61,10 @@ def with_hooks(
         "--ignore-user-config" in words or not _is_trusted(files)
     ):
         warnings.append(_untrusted(interactive))
-    return Launch(arguments if places else _with_flags(arguments, hooks), warnings, interactive)
+    # A shared server would end with the session that started it, and speak for all the others.
+    is_placed = first in _SHARED_COMMANDS or words & {"--no-daemon", *_ELSEWHERE_FLAGS}
+    wired = arguments if places else _with_flags(arguments, hooks)
+    return Launch(wired, warnings, interactive, when_held=() if is_placed else ("--no-daemon",))
 
 
 def _with_flags(arguments: list[str], hooks: Mapping[str, object]) -> list[str]:

@@ -24,6 +24,8 @@ class Launch:
     connects: bool = False
     # False for a command such as `--version`, which starts no conversation.
     edits: bool = True
+    # Flags that go first in a session, to keep all of the agent on the session's terminal.
+    when_held: tuple[str, ...] = ()
 
 
 class Integration(Protocol):

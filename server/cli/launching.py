@@ -32,7 +32,7 @@ class Wired(NamedTuple):
     needs_reading: bool
 
 
-def wire(words: list[str], *, expects_agent: bool) -> Wired:
+def wire(words: list[str], *, held: bool) -> Wired:
     """Start the daemon if need be, and say what the person should know."""
     name, *rest = words
     if (program := shutil.which(name, path=nvim_loader.path_without_launchers())) is None:
@@ -42,7 +42,8 @@ def wire(words: list[str], *, expects_agent: bool) -> Wired:
     # The daemon names a gate only once the person has switched it from Neovim.
     launch = _launch(name, rest, status.get("gate") or policy.gate)
     notices = list(policy.warnings)
-    is_agent = expects_agent or agents.for_command(name) is not None
+    # A session is for any command, so there an unknown one is no cause for a warning.
+    is_agent = not held or agents.for_command(name) is not None
     notices += launch.warnings if is_agent else []
     if status["version"] != VERSION:
         notices.append(
@@ -54,9 +55,8 @@ def wire(words: list[str], *, expects_agent: bool) -> Wired:
     for notice in notices:
         warn(notice)
     environment = _environment(status["port"], launch)
-    return Wired(
-        program, [name, *launch.arguments], environment, bool(notices) and launch.interactive
-    )
+    arguments = [name, *(launch.when_held if held else ()), *launch.arguments]
+    return Wired(program, arguments, environment, bool(notices) and launch.interactive)
 
 
 def _cannot_run(name: str) -> int:

@@ -101,7 +101,7 @@ def _start(arguments: argparse.Namespace) -> int:
     words = command_of(arguments)
     if not arguments.detach:
         terminal.require("Use --detach to start it without attaching")
-    wired = launching.wire(words, expects_agent=False)
+    wired = launching.wire(words, held=True)
     if wired.needs_reading and not arguments.detach:
         launching.let_them_read(words[0])
     size = arguments.size or (_DETACHED_SIZE if arguments.detach else terminal.size())

@@ -177,7 +177,10 @@ class Program:
             # Most are not our children, so there is nothing to wait on.
             while any(map(_is_alive, family)) and self._loop.time() < deadline:  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
-            _signal(family | await asyncio.to_thread(_family, self.pid), signal.SIGKILL)
+            family |= await asyncio.to_thread(_family, self.pid)
+            # All stop first: an agent that saw its hook die would write the file.
+            _signal(family, signal.SIGSTOP)
+            _signal(family, signal.SIGKILL)
             self._has_ended = True
 
     def _close(self) -> None:

@@ -40,12 +40,16 @@ def start_claude(world, model, *arguments, env=None):
     return session
 
 
-def start_codex(world, *arguments):
-    codex = Codex(world)
-    session = start(world, codex.env, "codex", "--no-daemon", TRUSTING, *arguments)
+@pytest.fixture
+def codex(world):
+    return Codex(world)
+
+
+def start_codex(codex, *arguments):
+    session = start(codex.world, codex.env, "codex", *arguments)
     session.see(r"Ask Codex to do anything[─\s]*GPT-5\.5", START_SECONDS)
     session.wait_for(state="idle")
-    return codex.model, session
+    return session
 
 
 def test_a_script_prompts_claude_and_waits_while_its_edit_is_reviewed(
@@ -92,8 +96,8 @@ def test_no_prompt_is_sent_into_claudes_question_of_trust(world, scratch, model)
     assert "trust this folder" in session.tail()
 
 
-def test_a_script_prompts_codex_and_waits_while_its_edit_is_reviewed(world, scratch, nvim, poem):
-    model, session = start_codex(world, "-s", "danger-full-access")
+def test_a_script_prompts_codex_and_waits_while_its_edit_is_reviewed(scratch, codex, nvim, poem):
+    model, session = codex.model, start_codex(codex, TRUSTING, "-s", "danger-full-access")
     model.play(recolour("blue", "green"))
 
     run(scratch, "send", "codex", "first line\nsecond line")
@@ -107,8 +111,11 @@ def test_a_script_prompts_codex_and_waits_while_its_edit_is_reviewed(world, scra
     assert poem.read_text() == GREEN
 
 
-def test_codexs_own_prompt_counts_as_waiting(world, scratch, poem):
-    model, session = start_codex(world, "-s", "read-only", "-a", "on-request")
+def test_codexs_own_prompt_counts_as_waiting(scratch, codex, poem):
+    model, session = (
+        codex.model,
+        start_codex(codex, TRUSTING, "-s", "read-only", "-a", "on-request"),
+    )
     escalated = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
     model.play(("exec_command", {"cmd": "rm poem.txt", **escalated}))
 
@@ -117,6 +124,25 @@ def test_codexs_own_prompt_counts_as_waiting(world, scratch, poem):
     session.see("May I")
     assert "is waiting for an answer" in scratch.cli("session", "send", "codex", "hi").stderr
     assert poem.exists()
+
+
+def test_each_codex_is_its_own_and_ending_one_lets_no_edit_through(scratch, codex, nvim, poem):
+    """With installed hooks, and left to itself, Codex runs them all in the first one's server."""
+    codex.install()
+    codex.trust_the_hooks()
+    codex.config.write_text('sandbox_mode = "danger-full-access"\n' + codex.config.read_text())
+    first, second = start_codex(codex), start_codex(codex)
+    codex.model.play(recolour("blue", "green"))
+    run(scratch, "send", second.name, "go on")
+    nvim.wait_for_preview("violets are green")
+    assert [len(each.summary()["previews"]) for each in (first, second)] == [0, 1]
+
+    run(scratch, "kill", first.name)
+    assert second.summary()["state"] == "waiting"
+    run(scratch, "kill", second.name)
+
+    nvim.see_no("violets are green")
+    assert poem.read_text() == POEM
 
 
 def counts_after_resizing(session):
@@ -145,8 +171,8 @@ def test_resizing_doubles_and_loses_nothing_of_what_claude_said(world, scratch, 
     assert counts_after_resizing(session) == {1}
 
 
-def test_resizing_doubles_and_loses_nothing_of_what_codex_said(world, scratch):
-    model, session = start_codex(world, "--no-alt-screen")
+def test_resizing_doubles_and_loses_nothing_of_what_codex_said(scratch, codex):
+    model, session = codex.model, start_codex(codex, TRUSTING, "--no-alt-screen")
     model.last_words = " ".join(WORDS)
 
     run(scratch, "send", "codex", "go on")

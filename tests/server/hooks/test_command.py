@@ -86,6 +86,15 @@ def test_it_denies_when_the_daemon_dies(review, claude, number):
     assert "Nothing was written" in denial(hook)
 
 
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGINT, signal.SIGTERM])
+def test_it_denies_when_it_is_told_to_end(review, claude, number):
+    hook = claude("PreToolUse", "Edit", edit(review.path))
+    review.nvim.wait_for_preview("welcome")
+    hook.process.send_signal(number)
+    assert "Nothing was written" in denial(hook)
+    review.daemon.wait_for_previews(0)
+
+
 @pytest.mark.parametrize("held", [True, False])
 def test_it_denies_in_time_when_the_daemon_hangs(review, claude, held):
     if not held:
