@@ -24,13 +24,17 @@ _REPORTED = re.compile(rb"(?:^|:)state=(\w+)")
 _ENTER = re.compile(rb"\r|\x1b\[13u")
 # Enter, Escape or a plain key: not an arrow, the mouse or a change of focus.
 _ANSWER = re.compile(rb"\r|\x1b\[(?:13|27|99;5)u|\A[^\x1b]|\A\x1b\Z")
-_FIRST_CHOICE = re.compile(r"^\W*1\. (?:Yes|Allow|Trust)\b", re.MULTILINE)
+_FIRST_CHOICE = re.compile(r"^\W*1\. (?:Yes|Allow|Trust|Review)\b", re.MULTILINE)
 _CHOSEN = re.compile(r"^[\s│┃]*[❯›>●] \d\. ", re.MULTILINE)  # noqa: RUF001
 _QUESTION = re.compile(r"Allow once +Allow always +Reject|[\[(]y(?:es)?/no?[\])][?: ]*\Z", re.I)
 
 
-def _asks(text: str) -> bool:
-    return bool(_QUESTION.search(text) or (_FIRST_CHOICE.search(text) and _CHOSEN.search(text)))
+def _asks(text: str, typed: str) -> bool:
+    question = _QUESTION.search(text)
+    # A prompt that is being typed can end like a question.
+    if question and not typed.rstrip().endswith(question[0].rstrip()):
+        return True
+    return bool(_FIRST_CHOICE.search(text) and _CHOSEN.search(text))
 
 
 class Activity:
@@ -38,6 +42,8 @@ class Activity:
         self._report: State | None = None
         self._hook: State | None = None
         self._text, self._asks = "", False
+        # The last keys since Enter.
+        self._typed = b""
         # A program that has just started is at work until it has settled.
         self._changed_at = now
         self._sent_at = self._excused_at = -math.inf
@@ -57,6 +63,7 @@ class Activity:
     def typed(self, keys: bytes, now: float) -> None:
         entered = _ENTER.search(keys)
         self._excused_at = -math.inf if entered else now
+        self._typed = _ENTER.split((self._typed + keys.removesuffix(b"\x1b[201~"))[-100:])[-1]
         # No hook says that a prompt was answered, and some agents have none for a new turn.
         if (self._hook == "waiting" and _ANSWER.search(keys)) or (self._hook == "idle" and entered):
             self._hook = None
@@ -71,7 +78,7 @@ class Activity:
         """The screen without its colours."""
         if text == self._text:
             return
-        self._text, self._asks = text, _asks(text)
+        self._text, self._asks = text, _asks(text, self._typed.decode(errors="replace"))
         # The echo of a key, or text that has only reflowed, starts no work.
         if now > self._excused_at + _ECHO_SECONDS or now < self._working_until():
             self._changed_at = now

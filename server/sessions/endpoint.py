@@ -58,7 +58,7 @@ async def _hear(
             session.type(payload)
             continue
         if kind == wire.HIDDEN:
-            viewer.is_hidden = True
+            viewer.hide()
         elif kind == wire.SIZE and (size := _SIZE.fullmatch(payload)):
             if viewer.is_hidden or not viewer.size:
                 shown()
@@ -89,7 +89,11 @@ async def serve(
                 await viewer.keep_up(lambda: session.state == "exited")
                 hearing.cancel()
         link.send(wire.EXIT, b"%d" % (session.exit_code or 0))
-    except* asyncio.IncompleteReadError:
+    except* (asyncio.IncompleteReadError, ConnectionError):
         log.debug("a viewer detached")
     except* CallError as errors:
         link.send(wire.REFUSAL, str(errors.exceptions[0]).encode())
+    except* Exception:
+        # Without a word, the viewer would take the daemon for dead.
+        log.exception("viewer failed")
+        link.send(wire.REFUSAL, b"Internal error; see the daemon's log")

@@ -78,7 +78,26 @@ class Grid:
         self.size = size
         rows = HISTORY_ROWS + _PAGE_CELLS // size.columns
         self._set("SCROLLBACK_MAX_LINES", ffi.new("size_t*", rows))
+        # Rows that do not reflow can be left with half a wide character, and a terminal with one
+        # cannot be copied. So the primary screen always reflows, and the alternate one is mended.
+        wraps, on_alternate = self.mode(7), self.on_alternate
+        self.feed("\x1b[?7h")
         self._terminal.resize(*size, *_CELL_PIXELS)
+        self.feed("" if on_alternate else "\x1b[?47h")
+        self.feed(self._erasing_halves())
+        self.feed(("" if on_alternate else "\x1b[?47l") + ("" if wraps else "\x1b[?7l"))
+
+    def _erasing_halves(self) -> str:
+        (columns, rows), (column, row) = self.size, self.cursor
+        cut = [each for each in range(rows) if self._is_wide(columns - 1, each)]
+        erasing = "".join(f"\x1b[{each + 1};{columns}H\x1b[P" for each in cut)
+        return erasing and f"{erasing}\x1b[{row + 1};{column + 1}H"
+
+    def _is_wide(self, column: int, row: int) -> bool:
+        cell, width = ffi.new("uint64_t*"), ffi.new("int*")
+        check(lib.ghostty_grid_ref_cell(self._terminal.ref(column, row), cell), "cell")
+        check(lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_WIDE, width), "width")
+        return bool(width[0] == lib.GHOSTTY_CELL_WIDE_WIDE)
 
     def close(self) -> None:
         self._terminal.close()

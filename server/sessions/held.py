@@ -1,8 +1,10 @@
 """The sessions, by name. It loads no grid until one is started."""
 
 import asyncio
+import gc
 import itertools
 import re
+import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -68,8 +70,10 @@ class Sessions:
                 session = _session_class()(name, start, self._changed)
             except OSError as error:
                 raise SessionError(f"Cannot open a terminal: {error.strerror}") from None
+            asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, self._resume)
             await session.start(start)
             self._by_name[name] = session
+            session.program.resume_if_stopped()
             self._tasks.create_task(session.run())
         log.info("session started", name=name, pid=session.program.pid)
         self._changed()
@@ -88,6 +92,8 @@ class Sessions:
     def dismiss(self, name: str) -> None:
         if name in self._by_name and self._by_name[name].state == "exited":
             del self._by_name[name]
+            # The collector does not count a grid's memory, and so would be in no hurry.
+            asyncio.get_running_loop().call_later(1, gc.collect)
             self._changed()
 
     def follow(self, preview: Preview) -> None:
@@ -97,6 +103,10 @@ class Sessions:
     def hooked(self, caller: Caller, state: State) -> None:
         if session := self._of(caller):
             session.hooked(state)
+
+    def _resume(self) -> None:
+        for session in self._by_name.values():
+            session.program.resume_if_stopped()
 
     def _of(self, caller: Caller) -> "Session | None":
         # The newest first, as an exited one's pid may have been used again.

@@ -6,6 +6,7 @@ from typing import TypeVar
 from protocol import session as models
 from protocol.base import Empty, Model
 from server.rpc import Later, Methods
+from server.sessions import sending
 from server.sessions.held import Sessions
 
 C = TypeVar("C")
@@ -34,7 +35,7 @@ def add_to(methods: Methods[C], sessions: Callable[[C], Sessions]) -> None:
         session = sessions(daemon).get(params.name)
 
         async def sent() -> Model:
-            await session.send(params)
+            await sending.send(session, params)
             return session.summary()
 
         return Later(sent)

@@ -3,7 +3,9 @@
 import asyncio
 import fcntl
 import os
+import re
 import signal
+import sys
 import termios
 from collections.abc import Callable
 
@@ -21,8 +23,13 @@ log = structlog.get_logger()
 # A PTY gives 4 KiB at most. One turn of the event loop takes this many, to be fair to the rest.
 _READS_A_TURN, _FULL_READ = 8, 1024
 _GRACE_SECONDS = 2.0
+# With no shell above it, the system drops a program's SIGTSTP, and nothing shows that it has given
+# up the terminal and waits for SIGCONT. So that follows the key, and again for a slow one.
+_CTRL_Z = re.compile(rb"\x1a|\x1b\[122[:\d]*;(?:5|69|133|197)(?::1)?u|\x1b\[27;5;122~")
+_RESUME_SECONDS = 0.3, 1.5, 5.0
 # Erasing takes a whole character. Linux and macOS agree on it; Python 3.11 has no name for it.
 _IUTF8 = 0x4000
+_LINE_BYTES = 4095 if sys.platform == "linux" else 1023
 
 
 def _in_child() -> None:
@@ -125,6 +132,8 @@ class Program:
             limit = f"{UNREAD_INPUT_BYTES >> 20} MiB"
             raise LimitError(f"The limit of {limit} of input that a program has not read is passed")
         if self.is_open:
+            for delay in _RESUME_SECONDS if _CTRL_Z.search(data) else ():
+                self._loop.call_later(delay, self._resume)
             waiting = bool(self._unread)
             self._unread += data
             if not waiting:
@@ -133,6 +142,11 @@ class Program:
     @property
     def has_unread_input(self) -> bool:
         return bool(self._unread)
+
+    @property
+    def longest_line(self) -> int | None:
+        """While the terminal gathers input into lines, it drops what passes this many bytes."""
+        return _LINE_BYTES if termios.tcgetattr(self._near)[3] & termios.ICANON else None
 
     def _flush(self) -> None:
         try:
@@ -154,6 +168,21 @@ class Program:
     def foreground(self) -> int | None:
         """The process group that has the terminal."""
         return os.tcgetpgrp(self._near) if self.is_open else None
+
+    def resume_if_stopped(self) -> None:
+        """One that suspends itself has no shell here to bring it back."""
+        try:
+            if self.is_open and psutil.Process(self.pid).status() == psutil.STATUS_STOPPED:
+                self._resume()
+        except psutil.NoSuchProcess:
+            return
+
+    def _resume(self) -> None:
+        try:
+            if self.is_open:
+                os.killpg(self.pid, signal.SIGCONT)
+        except (ProcessLookupError, PermissionError):
+            log.debug("nothing to resume", pid=self.pid)
 
     async def wait(self) -> int:
         """Return its exit code once nothing of it is left, and its last output has been read."""

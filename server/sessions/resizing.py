@@ -52,9 +52,11 @@ class Resizing:
         if self._held is None:
             return
         output, self._held = bytes(self._held), None
-        merge.resize(self._grid, self._given, output)
-        self._settle()
-        self._done(stream.signals(output))
+        try:
+            merge.resize(self._grid, self._given, output)
+        finally:
+            self._settle()
+            self._done(stream.signals(output))
 
     def close(self) -> None:
         if self._timer:

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import structlog
 
-from protocol.errors import LimitError, SessionError
+from protocol.errors import LimitError
 from protocol.limits import GRID_COLUMNS, GRID_ROWS
-from protocol.session import Send, SessionSummary, Start, State
+from protocol.session import SessionSummary, Start, State
 from server.sessions import Size
 from server.sessions.activity import Activity
 from server.sessions.grid import Grid
@@ -22,11 +22,7 @@ log = structlog.get_logger()
 
 # The screen's text is read this long after output, and so never while there is none.
 _LOOK_SECONDS = 0.2
-# Agents take an Enter that comes with a paste for a part of it.
-_ENTER_SECONDS = 0.25
-_READ_SECONDS = 10
 _STATUS = b"7501;"
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # They describe the terminal that it was started from, and its terminal is the grid.
 _OF_THE_TERMINAL = re.compile(
     r"COLUMNS|LINES|STY|TMUX(_PANE)?|TERM_PROGRAM(_VERSION)?|TERMCAP|VTE_VERSION|LC_TERMINAL.*"
@@ -58,7 +54,7 @@ class Session:
         self._foreground: int | None = None
         self._look: asyncio.TimerHandle | None = None
         self._expiry: asyncio.TimerHandle | None = None
-        self._sending = asyncio.Lock()
+        self.sending = asyncio.Lock()
         self._news = asyncio.Event()
         self._previews: list[str] = []
         self.state: State = "working"
@@ -69,8 +65,13 @@ class Session:
         self._judge()
 
     async def run(self) -> None:
-        code = await self.program.wait()
-        self._resizing.release()
+        try:
+            code = await self.program.wait()
+            self._resizing.release()
+        except Exception:
+            # Or every other session would end with it.
+            log.exception("session failed", name=self.name)
+            code = 1
         self.exit_code = code
         log.info("session exited", name=self.name, code=code)
         self._judge()
@@ -151,50 +152,17 @@ class Session:
         if self.state == "waiting":
             self._judge()
 
-    async def send(self, send: Send) -> None:
-        text = send.text.replace("\r\n", "\n").replace("\r", "\n")
-        # An escape could end the paste early, and what follows would be keys.
-        if found := _CONTROL.search(text):
-            raise SessionError(f"The text has the control character {found[0]!a}; nothing was sent")
-        async with self._sending:
-            self._check_ready(force=send.force, done="nothing was sent")
-            # Outside a paste, a program takes a line's end as a terminal sends it.
-            pasted = (
-                f"\x1b[200~{text}\x1b[201~" if self.grid.mode(2004) else text.replace("\n", "\r")
-            )
-            # A prompt takes its answer as a key, and ignores a paste.
-            is_key = self.state == "waiting" and len(text) == 1
-            self.type((text if is_key or not text else pasted).encode())
-            if send.enter:
-                await self._until_read()
-                self._check_ready(force=send.force, done="the text was typed, but not Enter")
-                self.type(b"\r")
-                self._activity.sent(self._loop.time())
-                self._judge()
-
-    async def _until_read(self) -> None:
-        deadline = self._loop.time() + _READ_SECONDS
-        while self._loop.time() < deadline:
-            was_read = not self.program.has_unread_input
-            await asyncio.sleep(_ENTER_SECONDS)
-            if was_read:
-                return
-        raise SessionError(
-            f"{self.name} does not read its input, so the text was typed, but not Enter"
-        )
-
-    def _check_ready(self, *, force: bool, done: str) -> None:
-        self.program.read()
-        self._read_screen()
-        if self.state == "exited":
-            raise SessionError(f"{self.name} has exited, so {done}")
-        if self.state == "waiting" and not force:
-            raise SessionError(
-                f"{self.name} is waiting for an answer, which Enter could give, so {done}. "
-                "Attach to see its question, or use --force"
-            )
+    def submit(self) -> None:
+        self.type(b"\r")
+        self._activity.sent(self._loop.time())
+        self._judge()
 
     # State
+
+    def catch_up(self) -> None:
+        """Judge by all that the program has written so far."""
+        self.program.read()
+        self._read_screen()
 
     def hooked(self, state: State) -> None:
         self._note_foreground()
@@ -229,7 +197,7 @@ class Session:
         now = self._loop.time()
         if self._expiry:
             self._expiry.cancel()
-        later = self._activity.next_change(now)
+        later = self._activity.next_change(now) if self.exit_code is None else None
         self._expiry = self._loop.call_at(later, self._judge) if later else None
         state = "waiting" if self._previews else self._activity.state(now)
         state = state if self.exit_code is None else "exited"

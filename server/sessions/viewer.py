@@ -7,6 +7,7 @@ or slow is painted from the grid instead, from the point in the history where it
 import asyncio
 import time
 from collections.abc import Callable
+from enum import Enum, auto
 from typing import Protocol
 
 from server.sessions import Size, painting, stream
@@ -30,32 +31,51 @@ class Link(Protocol):
     async def drain(self) -> None: ...
 
 
+class _Has(Enum):
+    """What the viewer's terminal holds."""
+
+    NOTHING = auto()
+    # The screen alone, on a terminal that was emptied for it.
+    GLIMPSE = auto()
+    OLD_PAINT = auto()
+    PAINT = auto()
+    LIVE_OUTPUT = auto()
+
+
 class Viewer:
     def __init__(self, grid: Grid, link: Link, may_paint: Callable[[], bool]) -> None:
         self._grid, self._link, self._may_paint = grid, link, may_paint
         self.size: Size | None = None
         self.is_hidden = False
-        self.is_live = False
+        self._has = _Has.NOTHING
         # Where its history ends, while it is not live. None if it needs everything.
         self._mark: Mark | None = None
         self._modes = ""
         self._allowance = _BACKLOG_BYTES
-        self._is_behind = self._is_new = True
-        # It has been emptied, and given no history since.
-        self._is_empty = False
         self._woken = asyncio.Event()
 
+    @property
+    def _is_up_to_date(self) -> bool:
+        return self._has in (_Has.PAINT, _Has.LIVE_OUTPUT)
+
     def show(self, size: Size) -> None:
-        if size != self.size:
+        if size != self.size and self._has is not _Has.NOTHING:
             # Its terminal has reflowed or cut the text in a way of its own.
-            self._is_empty = False
-            self.lose_track()
+            self._has, self._mark = _Has.OLD_PAINT, None
         self.size, self.is_hidden = size, False
         self.wake()
 
+    def hide(self) -> None:
+        self.is_hidden = True
+
     def lose_track(self) -> None:
-        self.is_live, self._mark, self._is_behind = False, None, True
+        self._mark = None
+        self._fall_behind()
         self.wake()
+
+    def _fall_behind(self) -> None:
+        if self._is_up_to_date:
+            self._has = _Has.OLD_PAINT
 
     def wake(self) -> None:
         self._woken.set()
@@ -63,15 +83,15 @@ class Viewer:
     def pass_on(self, output: bytes) -> None:
         """Call it before the grid is fed this output."""
         has_room = self._link.backlog < self._allowance
-        if self.is_live and has_room and not self.is_hidden:
-            self._link.output(stream.without_queries(output))
-            return
-        if self.is_live:
-            self.is_live, self._mark, self._modes = False, self._grid.mark(), ""
+        if self._has is _Has.LIVE_OUTPUT:
+            if has_room and not self.is_hidden:
+                self._link.output(stream.without_queries(output))
+                return
+            self._mark, self._modes = self._grid.mark(), ""
         if self._mark and stream.UPHEAVAL.search(output):
             self._mark = None
         self.signal(output)
-        self._is_behind = True
+        self._fall_behind()
         if not self.is_hidden:
             self.wake()
 
@@ -85,22 +105,23 @@ class Viewer:
             await self._link.drain()
             self._woken.clear()
             size = None if self.is_hidden else self.size
-            if size and self._is_new and (self._grid.history_rows or not self._may_paint()):
+            is_new = self._has is _Has.NOTHING
+            if size and is_new and (self._grid.history_rows or not self._may_paint()):
                 self._glimpse(size)
                 await asyncio.sleep(_FRAME_SECONDS)
                 self.wake()
-            elif size and self._is_behind and self._may_paint():
+            elif size and not self._is_up_to_date and self._may_paint():
                 began = time.perf_counter()
                 self._paint(size)
                 if not is_over():
                     await asyncio.sleep(max(_FRAME_SECONDS, (time.perf_counter() - began) * _REST))
-            if is_over() and not self._is_behind:
+            if is_over() and self._is_up_to_date:
                 return
 
     def _glimpse(self, size: Size) -> None:
         """The screen comes first, as the history or the program's answer to a resize takes time."""
         self._link.reset()
-        self._is_new, self._is_empty = False, True
+        self._has = _Has.GLIMPSE
         self._link.output((painting.glimpse(self._grid, size) + self._new_modes()).encode())
 
     def _new_modes(self) -> str:
@@ -112,16 +133,15 @@ class Viewer:
         grid = self._grid
         row = self._mark.next_row() if self._mark else None
         if row is None:
-            if not self._is_empty:
+            if self._has is not _Has.GLIMPSE:
                 self._link.reset()
             text, self._modes = painting.everything(grid, size), ""
         else:
             text = painting.since(grid, row, size)
         text += self._new_modes()
-        self._is_new = self._is_empty = False
-        self.is_live, self._is_behind = size == grid.size, False
-        self._mark = None if self.is_live else grid.mark()
-        text += (painting.pen(grid) if self.is_live else "") + painting.cursor(grid)
+        is_live = size == grid.size
+        self._has, self._mark = (_Has.LIVE_OUTPUT, None) if is_live else (_Has.PAINT, grid.mark())
+        text += (painting.pen(grid) if is_live else "") + painting.cursor(grid)
         data = f"\x1b[?2026h{text}\x1b[?2026l".encode()
         # Or a slow viewer would be behind again at the next byte, for ever.
         self._allowance = len(data) + _BACKLOG_BYTES

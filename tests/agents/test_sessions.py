@@ -1,5 +1,6 @@
 """The real Claude Code and Codex, held in a session."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,7 @@ from tests.agents.patch_reviews import decide, recolour
 from tests.agents.patchers import START_SECONDS, TRUSTING, Codex
 from tests.agents.poem import GREEN, POEM
 from tests.support.sessions import Named
+from tests.support.waiting import until
 
 SIZES = [(70, 24), (150, 45), (60, 20), (110, 50), (90, 30), (140, 22), (65, 40), (120, 40)]
 WORDS = [f"w{number:04}x" for number in range(600)]
@@ -84,6 +86,20 @@ def test_claudes_own_prompt_counts_as_waiting_until_it_is_answered(world, scratc
     terminal.type("\x1b[27u")
     session.wait_for(state="idle")
     assert poem.read_text() == POEM
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_an_agent_goes_on_after_ctrl_z(world, model, agent):
+    is_claude = agent == "claude"
+    session = start_claude(world, model) if is_claude else start_codex(Codex(world), TRUSTING)
+    terminal = session.attach()
+    before = len(terminal.raw)
+
+    terminal.type("\x1a")
+
+    until(lambda: re.search(rb"(?s)\?2004l.*\?2004h", terminal.raw[before:]), terminal.screen)
+    terminal.type("still here")
+    terminal.see("[❯›].still here")
 
 
 def test_no_prompt_is_sent_into_claudes_question_of_trust(world, scratch, model):

@@ -99,6 +99,70 @@ def test_with_several_there_is_a_picker_and_completion(nvim, hold):
     nvim.wait_for_mode("t")
 
 
+def test_another_projects_session_is_neither_taken_nor_in_the_way(review, nvim, hold, daemon):
+    hold("sh", folder=str(review.scratch.folder("elsewhere")))
+    wait_until_listed(nvim, 1)
+
+    nvim.keys(":CodePreview agent sh<CR>echo $((6 * 7))<CR>")
+
+    nvim.see("42")
+    assert daemon.status()["sessions"][1]["folder"] == str(review.scratch.workspace)
+    nvim.keys(f"{NORMAL}<C-w>h<F2>")
+    nvim.see_no("42")
+    nvim.keys("<F2>")
+    nvim.see("42")
+
+
+def test_a_neovim_in_a_session_does_not_show_itself(nvim, hold):
+    hold("cat", name="outer")
+    wait_until_listed(nvim, 1)
+    nvim.command("let $CODE_PREVIEW_SESSION = 'outer'")
+
+    nvim.keys(":CodePreview agent outer<CR>")
+    nvim.see("cannot show itself")
+    nvim.keys("<F2>")
+
+    wait_until_listed(nvim, 2)
+
+
+def test_an_old_window_does_not_dismiss_a_new_session_of_its_name(nvim, hold, daemon):
+    old = hold("cat")
+    show(nvim, old)
+    nvim.keys("<C-d>")
+    nvim.see("exited with code 0")
+    old.call("kill")
+    new = hold("sh", "-c", "echo unseen", name="cat")
+    nvim.wait_for(f"(require('code_preview').sessions()[1] or {{}}).pid == {new.pid}")
+    new.wait_for(state="exited")
+
+    nvim.keys("<CR>")
+    nvim.see_no("exited with code 0")
+
+    nvim.keys("<F2>")
+    nvim.see("unseen")
+
+
+@pytest.mark.parametrize("window", ["float"])
+def test_the_float_follows_the_editors_size(nvim, hold):
+    session = hold()
+    show(nvim, session)
+
+    nvim.resize((140, 40))
+
+    session.wait_for_size((119, 32))
+
+
+def test_a_saved_session_of_neovims_has_no_dead_window(nvim, hold, start_nvim):
+    show(nvim, hold())
+    nvim.command("mksession saved.vim")
+
+    other = start_nvim()
+    other.command("source saved.vim")
+
+    # Neovim 0.9 does not say when it has written one.
+    assert other.eval("winnr('$')") == 2 - other.eval("exists('##SessionWritePost')")
+
+
 @every_window
 def test_hiding_and_showing_repeats_no_line_and_keeps_the_cursor_on_the_prompt(nvim, hold):
     session = hold(*REPAINTER, "tall")
@@ -183,6 +247,18 @@ def test_a_repaint_waits_until_the_person_has_done_reading(nvim, hold):
     nvim.keys("i")
     nvim.see("news")
     assert words(nvim.lines()) == session.tail(history=True).split()
+
+
+def test_a_window_that_is_scrolled_back_does_not_hold_up_one_that_is_typed_in(nvim, hold):
+    session = hold("sh", "-c", "seq 200; cat")
+    show(nvim, session)
+    nvim.see("200")
+    nvim.keys(f"{NORMAL}50G:split<CR>")
+    wait_until_it_fits(nvim, session)
+
+    nvim.keys("ivisible")
+
+    nvim.see("visible")
 
 
 def test_a_window_that_was_left_follows_the_output(nvim, hold):
@@ -278,7 +354,7 @@ def test_a_preview_comes_beside_the_agent_and_takes_none_of_its_keys(world, revi
 def test_the_agent_and_its_preview_outlive_neovim_and_follow_to_the_next(
     world, review, nvim, hold, start_nvim, scratch
 ):
-    session = hold()
+    session = hold(name="held")
     show(nvim, session)
     nvim.keys("<F2>")
     nvim.wait_for_mode("n")

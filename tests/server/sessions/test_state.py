@@ -68,6 +68,7 @@ def test_changing_text_is_work_and_a_colour_animation_is_not(hold):
     [
         (QUESTION, "waiting"),
         ("│ ● 1. Allow once\n│   2. No", "waiting"),
+        ("› 1. Review hooks\n  2. Trust all and continue", "waiting"),
         ("Overwrite it? [y/N]", "waiting"),
         ("The steps:\n1. Yes is the answer\n2. No is not", "idle"),
         ("Overwrite it? [y/N] y\n$", "idle"),
@@ -148,6 +149,34 @@ def test_enter_is_not_sent_to_a_prompt_that_came_with_the_paste(hold):
     session.see("ready")
 
     assert "but not Enter" in session.call("send", text="go")["error"]["message"]
+
+
+def test_a_prompt_that_ends_like_a_question_is_sent(hold):
+    session = hold("bash", "--norc", env={"PS1": "ready> "})
+    session.see("ready>")
+
+    assert "result" in session.call("send", text="echo asked # Ask before deleting (y/n)")
+
+    session.see("^asked$")
+
+
+def test_a_line_that_the_terminal_would_cut_is_refused(hold):
+    session = hold("sh", "-c", "wc -c")
+
+    assert "cuts at 4095 bytes" in session.call("send", text="x" * 4096)["error"]["message"]
+
+    session.call("send", text="x" * 4095)
+    session.view().send(b"i", b"\x04")
+    session.see("^4096$")
+
+
+def test_a_program_that_suspends_itself_is_resumed(hold):
+    session = hold("sh", "-c", "kill -STOP 0; echo once; read a; kill -STOP 0; echo twice")
+    session.see("once")
+
+    session.call("send", text="go")
+
+    session.see("twice")
 
 
 def test_text_that_could_end_the_paste_is_refused(hold):

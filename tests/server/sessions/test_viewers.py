@@ -216,6 +216,33 @@ def test_whatever_a_program_writes_no_viewer_is_made_to_answer(pieces, step):
     assert answers == []
 
 
+WIDE = ["漢字かな" * 9, "🙂x" * 11, "a", "\r\n", "\x1bV", "\x1b[2;5r", "\x1b[3;7H", "\x1b[3@"]
+SWITCHES = [f"\x1b[?{mode}{way}" for mode in (6, 7, 47, 1049) for way in "hl"]
+SIZES = st.builds(Size, st.integers(2, 50), st.integers(2, 10))
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(WIDE) | st.sampled_from(SWITCHES) | SIZES, min_size=8, max_size=30))
+def test_a_grid_can_be_painted_after_resizes_that_cut_wide_characters(steps):
+    grid = Grid(Size(30, 8))
+    for step in [*steps, "\x1b[?47h"]:
+        grid.resize(step) if isinstance(step, Size) else grid.feed(step)
+
+    assert "\x1b[?1049h" in painting.everything(grid, grid.size)
+
+
+def test_a_narrower_viewer_sees_the_wide_text_of_a_full_screen_program(hold):
+    session = hold()
+    session.write("before\x1b[?1049h\x1b[H" + "漢字" * 15)
+    session.see("漢字")
+
+    viewer = session.view((11, 5))
+
+    viewer.wait_until_painted()
+    assert viewer.screen() == "漢字漢字漢"
+    assert session.tail(history=True) == "before\n漢字漢字漢"
+
+
 def test_random_bytes_while_resizing_crash_nothing(hold):
     session, chance = hold(), random.Random(7)
     viewers = session.view(), session.view((90, 30))

@@ -169,11 +169,13 @@ local function define_for_sessions()
     end
   end
   on({ "WinLeave", "WinClosed" }, call("on_leave"))
+  on("VimResized", call("fit_floats"))
   on({ "WinResized", "VimResized", "WinScrolled", "VimSuspend", "VimResume" }, call("look"))
   on(
     { "WinClosed", "BufWinEnter", "TabEnter", "TermEnter", "UIEnter", "UILeave" },
     call("look", true)
   )
+  on("SessionWritePost", call("on_session_written"))
   compat.on_unreported_resize(call("look", true))
 end
 

@@ -68,6 +68,7 @@
 ---@field name string
 ---@field command string[]
 ---@field folder string
+---@field pid integer
 ---@field state "working"|"waiting"|"idle"|"exited"
 ---@field exit_code? integer
 ---@field previews string[]

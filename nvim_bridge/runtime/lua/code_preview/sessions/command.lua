@@ -70,7 +70,10 @@ end
 ---@param action fun(viewer: code_preview.Viewer) What to do if it has a viewer already.
 local function view(session, action)
   local viewer = viewer_that(function(each)
-    return each.name == session.name and (session.state == "exited" or not each.is_over)
+    local shown = viewers.session(each)
+    return shown ~= nil
+      and shown.pid == session.pid
+      and (shown.state == "exited" or not each.is_over)
   end)
   if viewer then
     action(viewer)
@@ -99,11 +102,36 @@ local function start(words)
 end
 
 ---@param text string
+---@param words string[]
+---@return code_preview.Session?
+local function meant(text, words)
+  local others, named = held.others(), held.named(text)
+  -- Another project's `claude` is not meant by that command here.
+  if
+    named
+    and vim.tbl_contains(others, named)
+    and (is_here(named) or vim.fn.fnamemodify(named.command[1], ":t") ~= text)
+  then
+    return named
+  end
+  return vim.tbl_filter(function(each)
+    return each.state ~= "exited" and is_here(each) and vim.deep_equal(each.command, words)
+  end, others)[1]
+end
+
+---@param text string
 ---@param always_new boolean
 local function by_command(text, always_new)
   local words = words_of(text)
   if not (words and words[1]) then
     notices.warn(words and "no command is given" or "a quote is not closed in: " .. text)
+    return
+  elseif
+    text == vim.env.CODE_PREVIEW_SESSION
+    and not always_new
+    and vim.fn.executable(text) == 0
+  then
+    notices.warn(("this Neovim is inside %s, which cannot show itself"):format(text))
     return
   elseif always_new then
     start(words)
@@ -112,12 +140,7 @@ local function by_command(text, always_new)
   local starting = viewer_that(function(each)
     return vim.deep_equal(each.command, words)
   end)
-  local named = held.named(text)
-  local session = named and is_here(named) and named
-    or vim.tbl_filter(function(each)
-      return each.state ~= "exited" and is_here(each) and vim.deep_equal(each.command, words)
-    end, held.all())[1]
-    or named
+  local session = meant(text, words)
   if starting then
     toggle(starting)
   elseif session then
@@ -128,7 +151,7 @@ local function by_command(text, always_new)
 end
 
 local function pick()
-  local choices = { unpack(held.all()) }
+  local choices = held.others()
   ---@param choice code_preview.Session|string
   ---@return string
   local function label(choice)
@@ -153,7 +176,8 @@ end
 function M.run(request)
   -- If the daemon has gone, this is how its list is forgotten.
   daemon.report("ping")
-  local all, current = held.all(), state.viewers[vim.api.nvim_get_current_buf()]
+  local all, current = held.others(), state.viewers[vim.api.nvim_get_current_buf()]
+  local here = vim.tbl_filter(is_here, all)
   if not state.held then
     notices.warn("the daemon is not running")
   elseif vim.fn.getcmdwintype() ~= "" then
@@ -164,8 +188,8 @@ function M.run(request)
     toggle(current)
   elseif request.force or not all[1] then
     by_command(config.get("agent.command"), request.force)
-  elseif not all[2] and is_here(all[1]) then
-    view(all[1], toggle)
+  elseif #here == 1 then
+    view(here[1], toggle)
   else
     pick()
   end
@@ -176,7 +200,7 @@ end
 function M.complete(lead)
   local names = vim.tbl_map(function(session)
     return session.name
-  end, held.all())
+  end, held.others())
   for _, name in ipairs(lead ~= "" and vim.fn.getcompletion(lead, "shellcmd") or {}) do
     names[#names + 1] = not held.named(name) and name or nil
   end

@@ -16,6 +16,14 @@ function M.named(name)
   end, M.all())[1]
 end
 
+---Those that this Neovim can show: it may be running in one itself.
+---@return code_preview.Session[]
+function M.others()
+  return vim.tbl_filter(function(session)
+    return session.name ~= vim.env.CODE_PREVIEW_SESSION
+  end, M.all())
+end
+
 ---@return string[]
 function M.waiting()
   local names = {}

@@ -1,5 +1,4 @@
 -- Keeps the viewers in line with the windows and with the daemon's list.
-local held = require("code_preview.sessions.held")
 local notices = require("code_preview.notices")
 local state = require("code_preview.state")
 local viewers = require("code_preview.sessions.viewer")
@@ -10,6 +9,22 @@ local M = {}
 function M.look()
   for _, viewer in pairs(state.viewers) do
     viewers.look(viewer)
+  end
+end
+
+function M.fit_floats()
+  for buf in pairs(state.viewers) do
+    vim.tbl_map(window.fit_float, vim.fn.win_findbuf(buf))
+  end
+end
+
+---:mksession saves a viewer as a file of its name.
+function M.on_session_written()
+  for buf in pairs(state.viewers) do
+    local name = vim.api.nvim_buf_get_name(buf)
+    if name ~= "" then
+      vim.fn.writefile({ "silent! bwipeout " .. vim.fn.fnameescape(name) }, vim.v.this_session, "a")
+    end
   end
 end
 
@@ -32,8 +47,7 @@ function M.tidy()
   state.untidy = nil
   for _, viewer in ipairs(vim.tbl_values(state.viewers)) do
     local windows = vim.fn.win_findbuf(viewer.buf)
-    local is_gone = viewer.is_over or (viewer.was_listed and not held.named(viewer.name))
-    viewer.was_listed = viewer.was_listed or held.named(viewer.name) ~= nil
+    local is_gone = (not viewers.session(viewer) and viewer.pid) or viewer.is_over
     if viewer.is_dismissed or (is_gone and not windows[1]) then
       vim.tbl_map(window.close, windows)
       if vim.api.nvim_buf_is_valid(viewer.buf) then

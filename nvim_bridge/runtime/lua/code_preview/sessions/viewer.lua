@@ -2,6 +2,7 @@
 local activity = require("code_preview.activity")
 local compat = require("code_preview.compat")
 local daemon = require("code_preview.daemon")
+local held = require("code_preview.sessions.held")
 local link = require("code_preview.sessions.link")
 local notices = require("code_preview.notices")
 local queue = require("code_preview.queue")
@@ -24,7 +25,7 @@ local PLAIN = "\27[=0;1u\27[?1000l\27[?1002l\27[?1003l\27[0m"
 ---@field size? string As last asked for. Empty while hidden.
 ---@field place? table Where the person was reading when its window closed.
 ---@field in_paste? boolean The end of a paste is kept back.
----@field was_listed? boolean The daemon's list has had its session.
+---@field pid? integer The session's, once it has been listed.
 ---@field is_over? boolean
 ---@field has_exited? boolean
 ---@field is_dismissed? boolean
@@ -35,6 +36,15 @@ local function write(viewer, text)
   if state.viewers[viewer.buf] and viewer.channel then
     vim.api.nvim_chan_send(viewer.channel, text)
   end
+end
+
+---A later session can have the same name.
+---@param viewer code_preview.Viewer
+---@return code_preview.Session?
+function M.session(viewer)
+  local session = held.named(viewer.name)
+  viewer.pid = viewer.pid or session and session.pid
+  return session and session.pid == viewer.pid and session or nil
 end
 
 ---@param viewer code_preview.Viewer
@@ -66,11 +76,18 @@ local function empty(viewer)
   window.follow(viewer.buf)
 end
 
+---A repaint replaces the history, so it waits until the person has done reading there.
+---@param viewer code_preview.Viewer
+---@return boolean
+local function may_repaint(viewer)
+  local is_typed_in = vim.fn.mode() == "t" and vim.api.nvim_get_current_buf() == viewer.buf
+  return is_typed_in or not window.is_being_read(viewer.buf)
+end
+
 ---@param viewer code_preview.Viewer
 local function receive(viewer)
   local took_all = link.receive(viewer.link, function(kind, payload)
-    -- A repaint replaces the history, so it waits until the person has done reading there.
-    if not state.viewers[viewer.buf] or (kind == "r" and window.is_being_read(viewer.buf)) then
+    if not state.viewers[viewer.buf] or (kind == "r" and not may_repaint(viewer)) then
       return false
     elseif kind == "o" then
       write(viewer, payload)
@@ -96,7 +113,7 @@ local function on_input(viewer, keys)
     -- Not any key: the rest of a word would land in the person's file.
     if keys == "\r" then
       viewer.is_dismissed = true
-      if viewer.has_exited then
+      if viewer.has_exited and M.session(viewer) then
         daemon.report("dismiss", { name = viewer.name })
       end
       M.tidy_soon()
@@ -138,6 +155,7 @@ end
 ---@param name string
 function M.attach(viewer, name)
   viewer.name = name
+  M.session(viewer)
   if state.viewers[viewer.buf] then
     vim.b[viewer.buf].code_preview_session = name
     notices.attempt(

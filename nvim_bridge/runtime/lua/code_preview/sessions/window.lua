@@ -21,19 +21,25 @@ function M.in_this_tab(buf)
   end, vim.api.nvim_tabpage_list_wins(0))
 end
 
----@param buf integer
----@return integer win
-local function float(buf)
+---@return table
+local function float_config()
   local width = math.max(math.floor(vim.o.columns * FLOAT_SHARE), 1)
   local height = math.max(math.floor(vim.o.lines * FLOAT_SHARE) - 2, 1)
-  return vim.api.nvim_open_win(buf, false, {
+  return {
     relative = "editor",
     row = math.floor((vim.o.lines - height - 3) / 2),
     col = math.floor((vim.o.columns - width - 2) / 2),
     width = width,
     height = height,
     border = "rounded",
-  })
+  }
+end
+
+---@param win integer
+function M.fit_float(win)
+  if vim.api.nvim_win_get_config(win).relative ~= "" then
+    vim.api.nvim_win_set_config(win, float_config())
+  end
 end
 
 ---@param buf integer
@@ -54,7 +60,8 @@ end
 function M.open(buf)
   local kind = config.get("agent.window")
   return editor.quietly(function()
-    local win = kind == "float" and float(buf) or split(buf, kind == "vsplit")
+    local win = kind == "float" and vim.api.nvim_open_win(buf, false, float_config())
+      or split(buf, kind == "vsplit")
     editor.set_local(win, BARE)
     return win
   end)
@@ -118,6 +125,7 @@ function M.close(win)
   local is_last = vim.fn.tabpagenr("$") == 1 and vim.deep_equal(editor.split_windows(0), { win })
   if is_last then
     vim.api.nvim_win_call(win, vim.cmd.enew)
+    editor.set_local(win, { winfixwidth = false, winfixheight = false })
   elseif vim.api.nvim_win_is_valid(win) then
     notices.attempt(vim.api.nvim_win_hide, win)
   end

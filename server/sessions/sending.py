@@ -1,0 +1,68 @@
+"""Types a script's prompt into a session, and never into a question that Enter would answer."""
+
+import asyncio
+import re
+from typing import TYPE_CHECKING
+
+from protocol.errors import SessionError
+from protocol.session import Send
+
+if TYPE_CHECKING:
+    from server.sessions.session import Session
+
+# Agents take an Enter that comes with a paste for a part of it.
+_ENTER_SECONDS = 0.25
+_READ_SECONDS = 10
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+async def send(session: "Session", prompt: Send) -> None:
+    text = prompt.text.replace("\r\n", "\n").replace("\r", "\n")
+    # An escape could end the paste early, and what follows would be keys.
+    if found := _CONTROL.search(text):
+        raise SessionError(f"The text has the control character {found[0]!a}; nothing was sent")
+    async with session.sending:
+        _check_ready(session, force=prompt.force, done="nothing was sent")
+        keys, most = _keys(session, text), session.program.longest_line
+        if most and any(len(line) > most for line in keys.splitlines()):
+            raise SessionError(
+                f"{session.name} reads whole lines, which its terminal cuts at {most} bytes, "
+                "so nothing was sent"
+            )
+        session.type(keys)
+        if prompt.enter:
+            await _until_read(session)
+            _check_ready(session, force=prompt.force, done="the text was typed, but not Enter")
+            session.submit()
+
+
+def _keys(session: "Session", text: str) -> bytes:
+    # A question takes its answer as a key, and ignores a paste.
+    if not text or (session.state == "waiting" and len(text) == 1):
+        return text.encode()
+    if session.grid.mode(2004):
+        return f"\x1b[200~{text}\x1b[201~".encode()
+    # Outside a paste, a program takes a line's end as a terminal sends it.
+    return text.replace("\n", "\r").encode()
+
+
+async def _until_read(session: "Session") -> None:
+    for _ in range(int(_READ_SECONDS / _ENTER_SECONDS)):
+        was_read = not session.program.has_unread_input
+        await asyncio.sleep(_ENTER_SECONDS)
+        if was_read:
+            return
+    raise SessionError(
+        f"{session.name} does not read its input, so the text was typed, but not Enter"
+    )
+
+
+def _check_ready(session: "Session", *, force: bool, done: str) -> None:
+    session.catch_up()
+    if session.state == "exited":
+        raise SessionError(f"{session.name} has exited, so {done}")
+    if session.state == "waiting" and not force:
+        raise SessionError(
+            f"{session.name} is waiting for an answer, which Enter could give, so {done}. "
+            "Attach to see its question, or use --force"
+        )
