@@ -157,7 +157,7 @@ def test_a_saved_session_of_neovims_has_no_dead_window(nvim, hold, start_nvim):
     nvim.command("mksession saved.vim")
 
     other = start_nvim()
-    other.command("source saved.vim")
+    other.command("set noswapfile | source saved.vim")
 
     # Neovim 0.9 does not say when it has written one.
     assert other.eval("winnr('$')") == 2 - other.eval("exists('##SessionWritePost')")
