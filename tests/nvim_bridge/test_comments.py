@@ -19,7 +19,7 @@ async def decide(world, scratch, layout, monkeypatch):
         monkeypatch.setenv(name, scratch.env[name])
     monkeypatch.setattr("tempfile.tempdir", None)
     registry, bridge = Registry(), Bridge(scratch.folder("pidfiles"))
-    reviewer = NeovimReviewer(registry, Policy(), bridge, lambda *_: None, lambda *_: None)
+    reviewer = NeovimReviewer(registry, Policy(), bridge, *[lambda *_: None] * 3)
     registry.on_open.append(reviewer.opened)
     registry.on_end.append(reviewer.ended)
     bridge.on_report.append(reviewer.heard)

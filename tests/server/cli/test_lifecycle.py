@@ -69,6 +69,7 @@ def test_status_lists_previews_neovims_agents_and_workspaces(scratch, daemon, ag
         f"  pid {nvim.pid}  {editor['version']}  {scratch.workspace}",
         "Agents:",
         f"  Tester  {scratch.workspace}",
+        "Sessions: none",
         "Workspaces:",
         f"  {scratch.workspace}",
     ]
