@@ -61,7 +61,6 @@ class Gemini:
         """Send a prompt, to which the model replies with these tool calls."""
         self.model.play(*calls)
         self.terminal.type(prompt)
-        self.terminal.see_no(_IDLE)
         due = time.monotonic() + 0.1
 
         def is_sent():
@@ -69,9 +68,14 @@ class Gemini:
             nonlocal due
             if self.model.was_asked:
                 return True
-            if time.monotonic() > due and _IDLE not in self.terminal.screen():
+            screen = self.terminal.screen()
+            if time.monotonic() > due and _IDLE not in screen:
                 self.terminal.type("\r")
                 due = time.monotonic() + 1
+            elif time.monotonic() > due + 5 and "esc to cancel" not in screen:
+                # Some time after a cancel, it empties its input of whatever has been typed since.
+                self.terminal.type(prompt)
+                due = time.monotonic() + 0.1
             return False
 
         until(is_sent, self.terminal.screen)
