@@ -23,6 +23,8 @@ SPECS = {
     "nvim-0.12": ["nvim=0.12.2"],
     # For a peer in the benchmark, whose hook an old jq would slow down.
     "jq": ["jq=1.8"],
+    # What the benchmark holds sessions against, where there is none on PATH.
+    "tmux": ["tmux=3.5a"],
     "lua": ["stylua=2.5.2", "selene=0.29.0", "lua-language-server=3.17.1"],
 }
 

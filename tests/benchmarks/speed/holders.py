@@ -19,6 +19,7 @@ from tests.benchmarks.speed.texts import Case
 from tests.support.review import settings
 from tests.support.sessions import start_fields
 from tests.support.waiting import until
+from tools import fetch
 
 SIZE, SESSIONS = (120, 40), 20
 _STATUSLINE = """
@@ -177,8 +178,7 @@ class Daemon(Holder):
 class Tmux(Holder):
     def __init__(self, stack):
         super().__init__(stack)
-        if not (program := shutil.which("tmux")):
-            raise SystemExit("The part `sessions` needs tmux on PATH")
+        program = shutil.which("tmux") or str(fetch.folder("tmux") / "tmux")
         options = "set -g history-limit 10000\nset -g status off\nset -g default-shell /bin/sh\n"
         self.scratch.file("tmux.conf", options)
         self._command = [program, "-u", "-S", "tmux.socket", "-f", "tmux.conf"]
