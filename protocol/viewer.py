@@ -4,6 +4,7 @@ After one line of greeting, each frame is a letter, a length in four bytes, and 
 """
 
 import os
+import re
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -24,6 +25,14 @@ INPUT_MODES = (1, 9, 66, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1016, 2004)
 PLAIN_INPUT = "".join(f"\x1b[?{mode}l" for mode in INPUT_MODES) + "\x1b>\x1b[=0;1u\x1b[>4m"
 # Undoes what would bend the text that follows. The cursor stays where it is.
 PLAIN_TEXT = "\x1b[?69l\x1b7\x1b[r\x1b8\x1b[0m\x1b]8;;\x1b\\\x1b(B\x0f\x1b[4l\x1b[?5l\x1b[?7h"
+
+
+def with_ctrl(character: str) -> bytes:
+    """A pattern for this key with Ctrl, in whichever form the program has asked for."""
+    code = ord(character)
+    # Kitty's has Caps Lock or Num Lock too.
+    kitty = rb"\x1b\[%d(?::\d*)*;(?:5|69|133|197)(?::1)?u" % code
+    return b"|".join([re.escape(bytes([code & 0x1F])), kitty, rb"\x1b\[27;5;%d~" % code])
 
 
 def frame(kind: bytes, payload: bytes = b"") -> bytes:

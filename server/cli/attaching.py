@@ -26,16 +26,10 @@ class _End(NamedTuple):
 
 
 class _DetachKey:
-    """Ctrl with a character, in whichever form the program has asked for. Pasted, it is text."""
+    """Ctrl with a character. Pasted, it is text."""
 
     def __init__(self, character: str) -> None:
-        code = ord(character)
-        forms = [
-            *map(re.escape, (_PASTE, _PASTE_END, bytes([code & 0x1F]))),
-            # Kitty's, with Caps Lock or Num Lock too, and then xterm's.
-            rb"\x1b\[%d(?::\d*)*;(?:5|69|133|197)(?::1)?u" % code,
-            rb"\x1b\[27;5;%d~" % code,
-        ]
+        forms = re.escape(_PASTE), re.escape(_PASTE_END), wire.with_ctrl(character)
         self._forms = re.compile(b"|".join(forms))
         self._last, self._in_paste = b"", False
 

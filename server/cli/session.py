@@ -104,7 +104,9 @@ def _start(arguments: argparse.Namespace) -> int:
     wired = launching.wire(words, held=True)
     if wired.needs_reading and not arguments.detach:
         launching.let_them_read(words[0])
-    size = arguments.size or (_DETACHED_SIZE if arguments.detach else terminal.size())
+    size = arguments.size or (
+        _DETACHED_SIZE if arguments.detach else terminal.size().within_limits()
+    )
     # It can be read only by setting it.
     os.umask(umask := os.umask(0o077))
     name = client.call(
@@ -116,8 +118,8 @@ def _start(arguments: argparse.Namespace) -> int:
         folder=str(Path.cwd()),
         environment=wired.environment,
         umask=umask,
-        columns=min(max(size.columns, 2), GRID_COLUMNS),
-        rows=min(max(size.rows, 2), GRID_ROWS),
+        columns=size.columns,
+        rows=size.rows,
     )["name"]
     if arguments.detach:
         say(name)

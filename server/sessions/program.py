@@ -15,6 +15,7 @@ import structlog
 from protocol.errors import LimitError, SessionError
 from protocol.limits import UNREAD_INPUT_BYTES
 from protocol.session import Start
+from protocol.viewer import with_ctrl
 from server import whereabouts
 from server.sessions import Size
 
@@ -25,7 +26,7 @@ _READS_A_TURN, _FULL_READ = 8, 1024
 _GRACE_SECONDS = 2.0
 # With no shell above it, the system drops a program's SIGTSTP, and nothing shows that it has given
 # up the terminal and waits for SIGCONT. So that follows the key, and again for a slow one.
-_CTRL_Z = re.compile(rb"\x1a|\x1b\[122[:\d]*;(?:5|69|133|197)(?::1)?u|\x1b\[27;5;122~")
+_CTRL_Z = re.compile(with_ctrl("z"))
 _RESUME_SECONDS = 0.3, 1.5, 5.0
 # Erasing takes a whole character. Linux and macOS agree on it; Python 3.11 has no name for it.
 _IUTF8 = 0x4000

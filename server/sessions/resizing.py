@@ -58,17 +58,17 @@ class Resizing:
             self._settle()
             self._done(stream.signals(output))
 
-    def close(self) -> None:
+    def _stop_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
         self._timer = None
 
     def _at(self, when: float, step: Callable[[], None]) -> None:
-        self.close()
+        self._stop_timer()
         self._timer = self._loop.call_at(when, step)
 
     def _settle(self) -> None:
-        self.close()
+        self._stop_timer()
         if self._wanted != self._grid.size:
             self._at(self._loop.time() + SETTLE_SECONDS, self._begin)
 

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 import structlog
 
 from protocol.errors import LimitError
-from protocol.limits import GRID_COLUMNS, GRID_ROWS
 from protocol.session import SessionSummary, Start, State
 from server.sessions import Size
 from server.sessions.activity import Activity
@@ -133,7 +132,7 @@ class Session:
         """Take the smallest size that a viewer asks for. With none asking, the size stays."""
         sizes = [viewer.size for viewer in self._viewers if viewer.size and not viewer.is_hidden]
         columns, rows = map(min, zip(*(sizes or [self.grid.size]), strict=True))
-        self._resizing.want(Size(min(max(columns, 2), GRID_COLUMNS), min(max(rows, 2), GRID_ROWS)))
+        self._resizing.want(Size(columns, rows).within_limits())
         for viewer in self._viewers:
             viewer.wake()
 

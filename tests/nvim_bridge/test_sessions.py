@@ -43,6 +43,19 @@ def wait_until_it_fits(nvim, session):
     session.wait_for_size((nvim.eval("winwidth(0)"), nvim.eval("winheight(0)")))
 
 
+def read_at_line_100(nvim, session):
+    show(nvim, session)
+    session.write("".join(f"line {number}\r\n" for number in range(300)))
+    nvim.see("line 299")
+    nvim.keys(f"{NORMAL}?line 100$<CR>zt")
+    nvim.see("line 100 *\n.*line 101")
+
+
+def assert_each_word_is_there_once(nvim, total):
+    said = [word for word in "".join(nvim.lines()).replace(" ", "").split(".") if word[0] == "w"]
+    assert said == [f"w{number:05}" for number in range(total)]
+
+
 def words(lines):
     return " ".join(lines).split()
 
@@ -179,8 +192,7 @@ def test_hiding_and_showing_repeats_no_line_and_keeps_the_cursor_on_the_prompt(n
 
     total = int(nvim.see(r"total (\d+)")[1])
     assert "total" in nvim.screen().split("\n")[nvim.cursor()[1]]
-    said = [word for word in "".join(nvim.lines()).replace(" ", "").split(".") if word[0] == "w"]
-    assert said == [f"w{number:05}" for number in range(total)]
+    assert_each_word_is_there_once(nvim, total)
 
 
 def test_resizing_the_window_doubles_and_loses_nothing(nvim, hold):
@@ -194,8 +206,7 @@ def test_resizing_the_window_doubles_and_loses_nothing(nvim, hold):
     nvim.keys(".")
 
     total = int(nvim.see(r"total (\d+)")[1])
-    said = [word for word in "".join(nvim.lines()).replace(" ", "").split(".") if word[0] == "w"]
-    assert said == [f"w{number:05}" for number in range(total)]
+    assert_each_word_is_there_once(nvim, total)
 
 
 def test_a_hidden_window_asks_for_no_size(nvim, hold):
@@ -213,11 +224,7 @@ def test_a_hidden_window_asks_for_no_size(nvim, hold):
 @pytest.mark.parametrize(("away", "back"), [("<C-w>h", "<C-w>l"), ("<F2>", "<F2>")])
 def test_the_reading_position_is_kept(nvim, hold, away, back):
     session = hold()
-    show(nvim, session)
-    session.write("".join(f"line {number}\r\n" for number in range(300)))
-    nvim.see("line 299")
-    nvim.keys(f"{NORMAL}?line 100$<CR>zt")
-    nvim.see("line 100 *\n.*line 101")
+    read_at_line_100(nvim, session)
 
     nvim.keys(away)
     nvim.wait_for("vim.bo.buftype == ''")
@@ -232,11 +239,7 @@ def test_the_reading_position_is_kept(nvim, hold, away, back):
 
 def test_a_repaint_waits_until_the_person_has_done_reading(nvim, hold):
     session = hold()
-    show(nvim, session)
-    session.write("".join(f"line {number}\r\n" for number in range(300)))
-    nvim.see("line 299")
-    nvim.keys(f"{NORMAL}?line 100$<CR>zt")
-    nvim.see("line 100 *\n.*line 101")
+    read_at_line_100(nvim, session)
 
     other = session.view((30, 10))
     session.wait_for_size((30, 10))
