@@ -10,8 +10,9 @@ from nvim_bridge import routing
 from nvim_bridge.editor import Editor
 from nvim_bridge.editors import Editors
 from nvim_bridge.routing import Origin
-from protocol.editor import ChangeStatus, Ended, Ending, HeldSessions, Notice, ShownPreview
+from protocol.editor import ChangeStatus, Ended, Ending, HeldSessions, Notice
 from protocol.errors import EditorError
+from protocol.preview import ShownPreview
 
 _SEARCH_SECONDS = 2.0
 
@@ -45,6 +46,7 @@ class Bridge:
         self._offers: dict[str, Offer] = {}
         self._unplaced = asyncio.Event()
         self._held: HeldSessions | None = None
+        self._recording: list[str] = []
         # By a session's pid, the address of the Neovim that last showed it.
         self._homes: dict[int | None, str] = {}
 
@@ -88,6 +90,16 @@ class Bridge:
         self._homes = {pid: home for pid, home in self._homes.items() if pid in running}
         for editor in self.editors.attached:
             editor.list_sessions(held)
+
+    def watch_saves(self, workspaces: list[str]) -> None:
+        self._recording = workspaces
+        for editor in self.editors.attached:
+            editor.watch_saves(workspaces)
+
+    async def unsaved(self, root: Path) -> set[Path]:
+        return {
+            path for editor in list(self.editors.attached) for path in await editor.unsaved(root)
+        }
 
     def move_home(self, leader: int, address: str) -> None:
         """From now on, a session's agents count as started from this Neovim."""
@@ -153,6 +165,7 @@ class Bridge:
         for editor in self.editors.attached:
             if self._held:
                 editor.list_sessions(self._held)
+            editor.watch_saves(self._recording)
         for listener in self.on_change:
             listener()
 

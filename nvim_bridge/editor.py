@@ -20,11 +20,12 @@ from protocol.editor import (
     HeldSessions,
     Notice,
     Reply,
-    ShownPreview,
     Sync,
+    TurnListing,
 )
 from protocol.errors import EditorError
 from protocol.limits import PENDING_PREVIEWS
+from protocol.preview import ShownPreview
 
 log = structlog.get_logger()
 
@@ -53,6 +54,9 @@ class Editor:
         self._changes_sent: dict[str, ChangeStatus] = {}
         self._held: HeldSessions | None = None
         self._held_sent: HeldSessions | None = None
+        self._recording: list[str] = []
+        self._recording_sent: list[str] = []
+        self._turns: TurnListing | None = None
         self._behind, self.in_sync = asyncio.Event(), asyncio.Event()
         self.in_sync.set()
         self._overdue: set[asyncio.Future[Any]] = set()
@@ -60,7 +64,7 @@ class Editor:
 
     def update(self, state: EditorState) -> None:
         self.pid, self.has_ui, self._visible_only = state.pid, state.has_ui, state.visible_only
-        self.suspended = state.suspended
+        self.suspended, self._unsaved = state.suspended, state.unsaved
         self.addresses = {self.address, *state.addresses}
         self.own_folders = [os.path.realpath(folder) for folder in state.folders]
         if state.focused:
@@ -92,6 +96,15 @@ class Editor:
             self._held = held
             self._changed()
 
+    def watch_saves(self, workspaces: list[str]) -> None:
+        if workspaces != self._recording:
+            self._recording = workspaces
+            self._changed()
+
+    def list_turns(self, turns: TurnListing) -> None:
+        self._turns = turns
+        self._changed()
+
     def tell(self, notice: Notice) -> None:
         self._notices.append(notice)
         self._changed()
@@ -113,8 +126,10 @@ class Editor:
                 if self._changes.get(path) != self._changes_sent.get(path)
             ],
             held=None if self._held is self._held_sent else self._held,
+            recording=None if self._recording is self._recording_sent else self._recording,
+            turns=self._turns,
         )
-        self._held_sent = self._held
+        self._held_sent, self._recording_sent, self._turns = self._held, self._recording, None
         self._ended, self._changes_sent = [], dict(self._changes)
         self._writes.clear()
         self._notices.clear()
@@ -163,6 +178,18 @@ class Editor:
         except EditorError as error:
             log.info("cannot tell which files are in windows", editor=self.pid, cause=str(error))
             return True
+
+    async def unsaved(self, root: Path) -> list[Path]:
+        """The files of its modified buffers. It raises if those in `root` cannot be known."""
+        works_there = any(f.is_relative_to(root) or root.is_relative_to(f) for f in self.folders)
+        try:
+            # What it reported as it was suspended still holds.
+            names = self._unsaved if self.suspended else await self.ask("unsaved")
+        except EditorError as error:
+            if works_there:
+                raise EditorError(f"Cannot tell which files are unsaved. {error}") from None
+            names = self._unsaved
+        return [Path(name) for name in names]
 
     def _came_late(self, call: asyncio.Future[Any]) -> None:
         self._overdue.discard(call)

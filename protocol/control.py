@@ -1,8 +1,9 @@
 """The control socket's messages: JSON-RPC, one to a line."""
 
 from protocol.base import Model, PathText, ShortText, Text
-from protocol.editor import ChangeStatus, Status
+from protocol.editor import ChangeStatus
 from protocol.policy import Gate
+from protocol.preview import Status
 from protocol.session import SessionSummary
 
 

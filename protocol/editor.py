@@ -4,28 +4,14 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from protocol.base import Model, Text
+from protocol.base import Model, ShortText
 from protocol.policy import Gate
-from protocol.session import SessionSummary
+from protocol.preview import ShownPreview, Status
+from protocol.session import SessionSummary, Word
+from protocol.turn import DecideFile, TurnFile, TurnSummary
 
-Status = Literal["modified", "created", "deleted"]
 ChangeStatus = Literal[Status, "bash_modified", "bash_created"]
-Ending = Literal["accepted", "rejected", "withdrawn", "aborted", "moved"]
-
-
-class ShownPreview(Model):
-    """A preview as a reviewer shows it. In both texts, every line ends in one LF."""
-
-    id: str
-    path: str
-    display_path: str
-    status: Status
-    agent: str
-    old: str
-    new: str
-    warnings: list[str]
-    # Its agent shows no prompt of its own, so it opens in visible-only mode too.
-    held: bool
+Ending = Literal["accepted", "rejected", "withdrawn", "aborted", "moved", "left"]
 
 
 class Ended(Model):
@@ -57,6 +43,37 @@ class HeldSessions(Model):
     record: str
 
 
+class AskTurns(Model):
+    folder: Word
+    # Without it, the latest.
+    turn: ShortText | None = None
+
+
+class TurnListing(Model):
+    """The answer to AskTurns."""
+
+    turns: list[TurnSummary]
+    turn: TurnSummary | None = None
+    files: list[TurnFile] = Field(default_factory=list)
+    # Why there is no turn to show.
+    problem: str | None = None
+
+
+class DecideShownFile(DecideFile):
+    # The preview's.
+    id: str
+
+
+class Saved(Model):
+    """The person wrote a file. Bytes that are not UTF-8 come as lone surrogates."""
+
+    path: Word
+    # Absent for a new file.
+    before: str | None = None
+    after: str
+    permissions: int
+
+
 class Sync(Model):
     """The wanted state, as the difference from what this connection has sent so far."""
 
@@ -68,6 +85,9 @@ class Sync(Model):
     changes: list[Change]
     # Absent unless they have changed.
     held: HeldSessions | None
+    # The workspaces in which a turn is open, so that saves there must be reported.
+    recording: list[str] | None = None
+    turns: TurnListing | None = None
 
 
 class EditorState(Model):
@@ -80,31 +100,8 @@ class EditorState(Model):
     suspended: bool
     focused: bool
     visible_only: bool
-
-
-class Comment(Model):
-    """Lines count from 1, in the proposal as it was corrected."""
-
-    line: int
-    end_line: int
-    text: Text
-    # The lines as they read when the comment was made.
-    quote: Text
-
-
-class Decision(Model):
-    id: str
-    comments: list[Comment] = Field(default_factory=list)
-
-
-class Accept(Decision):
-    # Absent when the proposal is untouched.
-    text: Text | None = None
-    force: bool = False
-
-
-class Reject(Decision):
-    reason: Text | None = None
+    # The file paths of its modified buffers.
+    unsaved: list[str] = Field(default_factory=list)
 
 
 class SwitchGate(Model):

@@ -59,3 +59,9 @@ class SessionError(CallError):
     """There is no such session, or it cannot be started, or it is in no state for this."""
 
     code = -32007
+
+
+class TurnError(CallError):
+    """There is no such turn, or it cannot be recorded, read or undone."""
+
+    code = -32008

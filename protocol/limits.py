@@ -18,3 +18,8 @@ GRID_COLUMNS = 1000
 GRID_ROWS = 500
 # What a session's program has been sent and has yet to read.
 UNREAD_INPUT_BYTES = 8 * 1024 * 1024
+# A workspace past either of these is not recorded. Ignored files do not count.
+WORKSPACE_FILES = 200_000
+WORKSPACE_BYTES = 1024 * 1024 * 1024
+# For each workspace.
+TURNS = 500

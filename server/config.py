@@ -9,7 +9,7 @@ from protocol.errors import CallError
 from protocol.policy import Gate
 
 FORMAT = 1
-_KEYS = ("gate", "skip", "version")
+_KEYS = ("gate", "skip", "record_turns", "history_days", "history_mib", "version")
 
 
 class ConfigError(CallError):
@@ -22,6 +22,10 @@ class Config:
     warnings: tuple[str, ...] = ()
     # Globs of the files that are left to the agent's own flow.
     skip: tuple[str, ...] = ()
+    record_turns: bool = True
+    history_days: int = 14
+    # For each workspace.
+    history_mib: int = 512
 
     def skips(self, path: Path, folder: Path | None) -> bool:
         """Globs read as in a .gitignore in the agent's folder. Elsewhere only names match."""
@@ -37,14 +41,24 @@ class Config:
 def load(path: Path) -> Config:
     fields = _read(path)
     # First, since a newer format may give the other keys new values.
-    _check_version(path, fields.get("version", FORMAT))
+    _check_version(path, _count(path, "version", fields.get("version", FORMAT)))
     gate = fields.get("gate", Config.gate)
     if gate not in get_args(Gate):
         raise ConfigError(f'{path}: gate must be "always" or "agent", not {gate!r}')
     unknown = [key for key in fields if key not in _KEYS]
     known = ", ".join(_KEYS)
     warnings = tuple(f"{path}: unknown key {key!r} is ignored; it takes {known}" for key in unknown)
-    return Config(gate, warnings, _globs(path, fields.get("skip", [])))
+    if not isinstance(record := fields.get("record_turns", Config.record_turns), bool):
+        raise ConfigError(f"{path}: record_turns must be true or false, not {record!r}")
+    days = _count(path, "history_days", fields.get("history_days", Config.history_days))
+    mib = _count(path, "history_mib", fields.get("history_mib", Config.history_mib))
+    return Config(gate, warnings, _globs(path, fields.get("skip", [])), record, days, mib)
+
+
+def _count(path: Path, key: str, value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ConfigError(f"{path}: {key} must be a whole number from 1 up, not {value!r}")
+    return value
 
 
 def _globs(path: Path, globs: object) -> tuple[str, ...]:
@@ -73,9 +87,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path} is not valid TOML: {error}") from None
 
 
-def _check_version(path: Path, version: object) -> None:
-    if type(version) is not int or version < 1:
-        raise ConfigError(f"{path}: version must be a whole number from 1 up, not {version!r}")
+def _check_version(path: Path, version: int) -> None:
     if version > FORMAT:
         raise ConfigError(
             f"{path} has version {version}, and this code-preview reads only version {FORMAT}; "

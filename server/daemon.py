@@ -25,17 +25,24 @@ from server.hooks import endpoint as hooks
 from server.hooks.gatekeeper import Gatekeeper
 from server.hooks.notes import Notes
 from server.hooks.proposals import Parts
+from server.hooks.recording import Recording
 from server.hooks.running import Running
 from server.ide.agent import Services
 from server.ide.endpoint import IdeEndpoint
 from server.ide.lockfiles import Lockfiles, remove_if_ours
 from server.neovim import NeovimReviewer
+from server.neovim_turns import NeovimTurns
 from server.policy import Policy
 from server.review.changes import Changes
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
 from server.sessions import endpoint as viewers
 from server.sessions.held import Sessions
+from server.turns import person
+from server.turns.archive import Archive
+from server.turns.indicators import Indicators
+from server.turns.recorder import Recorder
+from server.turns.reviews import Reviews
 from server.twins import Twins
 from server.workspaces import Workspaces
 
@@ -80,7 +87,9 @@ class Daemon:
         self._gemini = GeminiEndpoint(self._registry, self._bridge, self._workspaces)
         running = Running(self._changes, self._bridge.expect)
         self._gatekeeper = Gatekeeper(
-            Parts(self._registry, self._bridge, twins, running, notes, self._callers), self._policy
+            Parts(self._registry, self._bridge, twins, running, notes, self._callers),
+            self._policy,
+            self._wire_turns(),
         )
         self._stopping, self._sessions = asyncio.Event(), Sessions()
         neovim = NeovimReviewer(
@@ -101,9 +110,22 @@ class Daemon:
         self._bridge.on_report.append(neovim.heard)
         self._bridge.on_change += [self._follow_editors, self._gatekeeper.editors_changed]
 
+    def _wire_turns(self) -> Recording:
+        archive = Archive(paths.state_folder() / "turns", self._policy)
+        recorder = Recorder(archive)
+        self._turns = Reviews(archive, recorder, self._bridge.unsaved)
+        neovim = NeovimTurns(self._turns, self._bridge)
+        archive.on_change += [Indicators(archive, self._changes).update, neovim.changed]
+        recorder.on_end.append(neovim.ended)
+        self._turns.on_write.append(self._bridge.expect)
+        self._registry.on_end.append(partial(person.follow, archive))
+        self._bridge.on_report.append(neovim.heard)
+        return Recording(archive, recorder)
+
     async def run(self, first: Join) -> None:
         self._stop_on_signals()
         async with AsyncExitStack() as ide, AsyncExitStack() as ways_in:
+            await ide.enter_async_context(self._turns.archive.kept())
             port = await ide.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
             await ways_in.enter_async_context(self._gemini.listening())
             await self._open_ways_in(ways_in, port)
@@ -143,6 +165,7 @@ class Daemon:
                 callers=self._callers,
                 join=self._join,
                 stop=self._stopping.set,
+                turns=self._turns,
             ),
             {
                 hook.GREETING: partial(hooks.serve, self._gatekeeper),

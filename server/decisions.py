@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from protocol import editor
+from protocol import preview as wire
 from protocol.errors import FileChangedError
 from server.review.files import change_since
 from server.review.preview import Accepted, Comment, Preview, Rejected
@@ -17,7 +17,7 @@ async def accept(
     *,
     force: bool,
     reviewer: str,
-    comments: Sequence[editor.Comment] = (),
+    comments: Sequence[wire.Comment] = (),
 ) -> None:
     """Accept the proposal, or `lines` if it was corrected, after a fresh look at the file."""
     preview = registry.get(preview_id)
@@ -32,11 +32,11 @@ async def accept(
 
 
 def reject(
-    registry: Registry, preview_id: str, reason: str | None, comments: Sequence[editor.Comment] = ()
+    registry: Registry, preview_id: str, reason: str | None, comments: Sequence[wire.Comment] = ()
 ) -> None:
     preview = registry.get(preview_id)
     registry.end(preview, Rejected(reason, _on(preview, comments)))
 
 
-def _on(preview: Preview, comments: Sequence[editor.Comment]) -> tuple[Comment, ...]:
+def _on(preview: Preview, comments: Sequence[wire.Comment]) -> tuple[Comment, ...]:
     return tuple(Comment(preview.path, **comment.model_dump()) for comment in comments)

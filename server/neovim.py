@@ -9,8 +9,9 @@ import structlog
 from nvim_bridge.bridge import Bridge, Offer
 from nvim_bridge.editor import Editor
 from protocol.base import Empty
-from protocol.editor import Accept, Notice, Reject, ShowFailed, SwitchGate
+from protocol.editor import Notice, ShowFailed, SwitchGate
 from protocol.errors import CallError, FileChangedError
+from protocol.preview import Accept, Reject
 from protocol.session import Named
 from protocol.tools import Mention, Selection
 from server import decisions
@@ -50,6 +51,8 @@ class NeovimReviewer:
             self._bridge.expect(preview.path)
 
     async def heard(self, editor: Editor, name: str, fields: dict[str, Any]) -> None:
+        if name.startswith("turn/"):
+            return
         try:
             await _reports.call(_Source(self, editor), name, fields)
         except CallError as error:

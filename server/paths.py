@@ -37,13 +37,16 @@ def gemini_discovery_folder() -> Path:
     return Path(tempfile.gettempdir(), f"gemini-ide-{os.getuid()}")
 
 
-def write_private(path: Path, text: str, mode: int = 0o600) -> None:
+def write_private(path: Path, text: str, mode: int = 0o600, *, durable: bool = False) -> None:
     """Replace a file in one step, with one that only this user can read."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
     try:
         with os.fdopen(handle, "w", encoding="utf-8") as file:
             file.write(text)
+            if durable:
+                file.flush()
+                os.fsync(handle)
         Path(name).chmod(mode)
         Path(name).replace(path)
     finally:

@@ -15,13 +15,16 @@ class Policy:
     def __init__(self) -> None:
         self.switched: Gate | None = None
 
-    def current(self) -> Config:
+    def readable(self) -> Config | None:
         """Read afresh, so that an edit of the file counts from the next proposal."""
         try:
-            policy = config.load(paths.config_file())
+            return config.load(paths.config_file())
         except ConfigError as error:
             log.warning("reviewing every edit, as config.toml cannot be used", cause=str(error))
-            policy = Config()
+            return None
+
+    def current(self) -> Config:
+        policy = self.readable() or Config()
         return replace(policy, gate=self.switched or policy.gate)
 
     def switch(self, gate: Gate | None) -> Gate:

@@ -6,6 +6,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.review import Review  # noqa: E402
 from tests.support.sessions import Held  # noqa: E402
 from tests.support.terminal import RUNNING  # noqa: E402
+from tests.support.turns import Talker  # noqa: E402
 from tests.support.world import World  # noqa: E402
 
 settings.register_profile(
@@ -47,6 +48,11 @@ def agent(world, daemon):
 def hold(world, daemon):
     """Starts a session."""
     return lambda *command, **options: Held(world, daemon, *command, **options)
+
+
+@pytest.fixture
+def talker(world, daemon):
+    return Talker(world)
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ class Action:
     folder: str | None
     # Where the agent was started, if a `cd` has made `folder` another. Routing and `skip` use it.
     project: str | None = None
+    # For a subagent with a session of its own: that of the agent whose turn it is part of.
+    parent: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +68,9 @@ class TurnEdge(Action):
 
     # A prompt begins a turn, and the others end one.
     begins: bool = False
+    prompt: str = ""
+    # Whether the agent finished by itself.
+    stops: bool = False
     # Whether the session's waiting proposals are dead: nothing would be written after an accept.
     withdraws: bool = True
     # Whether those of its IDE connection are dead too, although it has not closed them.

@@ -46,6 +46,7 @@ class _Payload(Model):
     tool_name: str = ""
     tool_use_id: str = ""
     tool_input: Any = None
+    prompt: Any = None
 
 
 class _Replacement(Model):
@@ -92,16 +93,25 @@ def _edit(tool: str, given: Any) -> FileEdit:
 def translate(event: str, payload: dict[str, Any]) -> Action | None:
     if event not in _TURN_EVENTS and payload.get("tool_name") not in _TOOL_EVENTS.get(event, ()):
         return None
+    # Copilot runs these hooks too. It adds a time, and has no permission mode.
+    if "timestamp" in payload and "permission_mode" not in payload:
+        return None
     call = parse_params(_Payload, payload, event)
     session, folder, tool = call.session_id, call.cwd, call.tool_name
     if event in _TURN_EVENTS:
         # A subagent may still be waiting, and Claude Code ends the hooks that it gives up.
         ends, prompts = event == "SessionEnd", event == "UserPromptSubmit"
         return TurnEdge(
-            session=session, folder=folder, begins=prompts, withdraws=ends, takes_note=prompts
+            session=session,
+            folder=folder,
+            begins=prompts,
+            prompt=str(call.prompt or ""),
+            stops=event == "Stop",
+            withdraws=ends,
+            takes_note=prompts,
         )
     given = call.tool_input if isinstance(call.tool_input, dict) else {}
-    # Copilot runs these hooks too, with its own keys in the input, or a patch in its place.
+    # Copilot has its own keys in the input, or a patch in its place.
     copilots = isinstance(call.tool_input, str) or ("path" in given and "file_path" not in given)
     if copilots:
         return None

@@ -43,6 +43,7 @@ class _Payload(Model):
     tool_name: str = ""
     tool_use_id: str = ""
     tool_input: Any = None
+    prompt: Any = None
     tool_target_is_remote: bool | None = None
 
 
@@ -70,7 +71,13 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
     if event in _TURN_EVENTS:
         ends, prompts = _TURN_EVENTS[event], event == "UserPromptSubmit"
         return TurnEdge(
-            session=session, folder=folder, begins=prompts, withdraws=ends, takes_note=prompts
+            session=session,
+            folder=folder,
+            begins=prompts,
+            prompt=str(call.prompt or ""),
+            stops=event == "Stop",
+            withdraws=ends,
+            takes_note=prompts,
         )
     if event == "PostToolUse":
         return ToolEnd(session=session, folder=folder, key=key, asked_key=_asked_key(call))

@@ -19,6 +19,7 @@ from server.agents.actions import (
     Deny,
     Propose,
     RunShell,
+    Tell,
     ToolEnd,
     TurnEdge,
     Verdict,
@@ -62,6 +63,7 @@ class _Payload(CamelModel):
     tool_name: str = ""
     tool_args: Any = None
     tool_input: Any = None
+    prompt: Any = None
 
 
 class _Edit(Model):
@@ -114,7 +116,13 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
     if event in _TURN_EVENTS:
         begins = event == "userPromptSubmitted"
         return TurnEdge(
-            session=session, folder=folder, begins=begins, withdraws=_TURN_EVENTS[event]
+            session=session,
+            folder=folder,
+            begins=begins,
+            prompt=str(call.prompt or ""),
+            stops=event == "agentStop",
+            withdraws=_TURN_EVENTS[event],
+            takes_note=begins,
         )
     if event == "permissionRequest":
         name = parse_params(_Permission, call.tool_input, event).file_path
@@ -152,6 +160,8 @@ def answer(event: str, payload: dict[str, Any], verdict: Verdict) -> dict[str, A
             return {"behavior": "allow"}
         case Deny(reason) if event == "preToolUse":
             return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        case Tell(note):
+            return {"additionalContext": note}
         case Allow(note=note):
             fields: dict[str, Any] = {"additionalContext": note} if note else {}
             if verdict.skips_prompt:

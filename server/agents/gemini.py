@@ -53,6 +53,7 @@ _CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 class _Event(Model):
     session_id: ShortText
     cwd: PathText | None = None
+    prompt: Any = None
 
 
 class _ToolEvent(_Event):
@@ -84,6 +85,8 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
             session=turn.session_id,
             folder=turn.cwd,
             begins=event == "BeforeAgent",
+            prompt=str(turn.prompt or ""),
+            stops=event == "AfterAgent",
             # Ctrl-C at its prompt closes no diff, and it opens no other until that one is answered.
             withdraws_diffs=True,
             takes_note=event == "BeforeAgent",
@@ -113,6 +116,7 @@ def _shell(call: _ToolEvent, key: str) -> RunShell:
     return RunShell(
         session=call.session_id,
         folder=call.cwd and str(Path(call.cwd, shell.dir_path or "")),
+        project=call.cwd,
         key=key,
         command=shell.command,
         powershell=sys.platform == "win32",

@@ -31,7 +31,7 @@ from server.agents.wiring import HOLD_SECONDS, OwnFile, Wiring, hook_file, hook_
 from server.review.text import BOM
 
 _BEFORE, _AFTER, _FAILED = "tool.execute.before", "tool.execute.after", "tool.failed"
-_ASKED, _IDLE = "permission.asked", "session.idle"
+_ASKED, _PROMPT, _IDLE = "permission.asked", "chat.message", "session.idle"
 _EDITS, _SHELL = ("edit", "write", "apply_patch"), "bash"
 
 TITLE = "OpenCode"
@@ -45,6 +45,8 @@ class _Payload(CamelModel):
     call: str = Field("", alias="callID")
     tool: str = ""
     args: Any = None
+    prompt: Any = None
+    parent: str | None = Field(None, alias="parentID")
 
 
 class _Edit(CamelModel):
@@ -69,13 +71,27 @@ class _Shell(CamelModel):
 
 
 def translate(event: str, payload: dict[str, Any]) -> Action | None:
-    if event != _IDLE and payload.get("tool") not in (*_EDITS, _SHELL):
+    if event not in (_PROMPT, _IDLE) and payload.get("tool") not in (*_EDITS, _SHELL):
         return None
     call = parse_params(_Payload, payload, event)
+    action = _action(event, call)
+    return action and replace(action, parent=call.parent, project=call.directory)
+
+
+def _action(event: str, call: _Payload) -> Action | None:
     session, folder, key = call.session, call.directory, call.call
-    if event == _IDLE:
-        # The plugin has ended the hooks that were waiting.
-        return TurnEdge(session=session, folder=folder, withdraws=False)
+    if event in (_PROMPT, _IDLE):
+        begins = event == _PROMPT
+        return TurnEdge(
+            session=session,
+            folder=folder,
+            begins=begins,
+            prompt=str(call.prompt or ""),
+            stops=not begins,
+            # The plugin ends the hooks that were waiting.
+            withdraws=False,
+            takes_note=begins and not call.parent,
+        )
     if event in (_AFTER, _FAILED) and call.tool in (*_EDITS, _SHELL):
         return ToolEnd(session=session, folder=folder, key=key, takes_note=event == _AFTER)
     if event == _BEFORE and call.tool == _SHELL:
@@ -161,7 +177,7 @@ def _explicit(tool: str, *files: Reviewed) -> dict[str, object]:
 
 
 def _plugin() -> str:
-    events = (_BEFORE, _AFTER, _FAILED, _ASKED, _IDLE)
+    events = (_BEFORE, _AFTER, _FAILED, _ASKED, _PROMPT, _IDLE)
     values = {
         "script": str(hook_file()),
         "editTools": _EDITS,

@@ -28,7 +28,11 @@ import { resolve } from "node:path";
  *   | {type: "permission.replied", properties: {requestID: string}}
  *   | {type: "message.part.updated", properties: {part: Part}}
  *   | {type: "session.error", properties: {sessionID?: string, error?: {name: string}}}
+ *   | {type: "session.created", properties: {info: {id: string, parentID?: string}}}
  *   | {type: "session.idle", properties: {sessionID: string}}} BusEvent
+ *
+ * @typedef {{id: string, type: string, text?: string, synthetic?: boolean}} PromptPart
+ * @typedef {{message: {id: string}, parts: PromptPart[]}} Prompt
  *
  * @typedef {{post(options: {url: string, body: object}): Promise<unknown>}} Http
  * @typedef {{directory: string, client: {_client: Http}}} Context
@@ -84,11 +88,33 @@ class Relay {
   #prompts = new Map();
   /** @type {Promise<unknown>} */
   #lastStop = Promise.resolve();
+  /** @type {Map<string | undefined, string>} For a subagent's session, that of its agent. */
+  #parents = new Map();
   #context;
 
   /** @param {Context} context */
   constructor(context) {
     this.#context = context;
+  }
+
+  /**
+   * @param {{sessionID: string}} input
+   * @param {Prompt} prompt
+   */
+  async prompted(input, { message, parts }) {
+    await this.#lastStop;
+    const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;
+    const { note } = await hook("chat.message", { ...this.#payload({ input }), prompt });
+    if (!note) return;
+    // Parts are sorted by id.
+    const id = `${parts.at(-1)?.id ?? "prt_"}z`;
+    const place = { sessionID: input.sessionID, messageID: message.id };
+    parts.push({ ...place, id, type: "text", text: note, synthetic: true });
+  }
+
+  /** OpenCode does not wait for what its events start. */
+  async finish() {
+    await this.#lastStop;
   }
 
   /**
@@ -139,6 +165,9 @@ class Relay {
       await this.#fail(this.#find(properties.part.sessionID, properties.part.callID));
     } else if (type === "session.error" && properties.error?.name === "MessageAbortedError") {
       this.#endSession(properties.sessionID);
+    } else if (type === "session.created" && properties.info.parentID) {
+      const { id, parentID } = properties.info;
+      this.#parents.set(id, this.#parents.get(parentID) ?? parentID);
     } else if (type === "session.idle") {
       this.#endSession(properties.sessionID);
       this.#lastStop = hook(type, this.#payload({ input: properties }));
@@ -200,7 +229,8 @@ class Relay {
 
   /** @param {{input: Partial<Input>, args?: Args}} call */
   #payload({ input: { tool, sessionID, callID }, args }) {
-    return { directory: this.#context.directory, tool, sessionID, callID, args };
+    const parentID = this.#parents.get(sessionID);
+    return { directory: this.#context.directory, tool, sessionID, parentID, callID, args };
   }
 
   /**
@@ -228,6 +258,9 @@ class Relay {
 export async function CodePreview(context) {
   const relay = new Relay(context);
   return {
+    /** @type {Relay["prompted"]} */
+    "chat.message": (input, output) => relay.prompted(input, output),
+    dispose: () => relay.finish(),
     /** @type {(input: Input, output: {args: Args}) => Promise<void>} */
     "tool.execute.before": (input, output) => relay.before(input, output.args),
     /** @type {Relay["after"]} */

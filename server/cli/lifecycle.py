@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from nvim_bridge import addresses_in_environment
 from protocol.errors import CallError
 from server import paths
-from server.cli.output import AddCommand, say
+from server.cli.output import AddCommand, confirm, say
 from server.control import client
 
 if TYPE_CHECKING:
@@ -133,13 +133,7 @@ def _confirm_ending_sessions() -> None:
         return
     if not sys.stdin.isatty():
         raise CallError(f"Stopping would end these sessions: {running}. Use --yes to do that")
-    print(
-        f"Stopping ends these sessions: {running}. Stop? [y/N] ",
-        end="",
-        file=sys.stderr,
-        flush=True,
-    )
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not confirm(f"Stopping ends these sessions: {running}. Stop?"):
         raise CallError("The daemon goes on")
 
 

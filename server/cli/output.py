@@ -31,3 +31,9 @@ def say(text: str = "", colour: str | None = None) -> None:
 
 def warn(text: str) -> None:
     print(f"code-preview: {plain(text)}", file=sys.stderr)
+
+
+def confirm(question: str) -> bool:
+    sys.stdout.flush()
+    print(f"{plain(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

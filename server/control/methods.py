@@ -18,6 +18,8 @@ from server.review.registry import Registry
 from server.rpc import Methods
 from server.sessions import methods as session_methods
 from server.sessions.held import Sessions
+from server.turns import methods as turn_methods
+from server.turns.reviews import Reviews
 from server.workspaces import Workspaces
 
 
@@ -34,10 +36,12 @@ class Controls:
     callers: Callable[[], list[Caller]]
     join: Callable[[control.Join], None]
     stop: Callable[[], None]
+    turns: Reviews
 
 
 methods = Methods[Controls]()
 session_methods.add_to(methods, lambda daemon: daemon.sessions)
+turn_methods.add_to(methods, lambda daemon: daemon.turns)
 
 
 def _editor(editor: Editor) -> control.EditorSummary:

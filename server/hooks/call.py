@@ -6,9 +6,7 @@ from pathlib import Path
 
 from server.agents.actions import Verdict
 from server.review.preview import Caller
-
-# The agent's name, and its own id for the conversation.
-Session = tuple[str, str]
+from server.turns.records import Session
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from server.agents.actions import (
     Action,
     Allow,
     Confirm,
+    Deny,
     NoOpinion,
     Propose,
     RunShell,
@@ -22,9 +23,11 @@ from server.agents.actions import (
 from server.hooks.call import HookCall
 from server.hooks.hold import Hold
 from server.hooks.proposals import LOST, Parts, Proposal
+from server.hooks.recording import Recording
 from server.policy import Policy
 from server.review.files import resolve
 from server.review.preview import Caller
+from server.review.wording import joined
 
 
 def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
@@ -42,8 +45,8 @@ def _state_after(action: Action, verdict: Verdict) -> State:
 
 
 class Gatekeeper:
-    def __init__(self, parts: Parts, policy: Policy) -> None:
-        self._parts, self._policy = parts, policy
+    def __init__(self, parts: Parts, policy: Policy, recording: Recording) -> None:
+        self._parts, self._policy, self._recording = parts, policy, recording
         self._waiting: dict[bytes, tuple[Hold, asyncio.Future[Verdict]]] = {}
         # Hears what each hook shows of its agent's state.
         self.on_state: list[Callable[[Caller, State], None]] = []
@@ -68,7 +71,10 @@ class Gatekeeper:
         running, folder = self._parts.running, call.folder
         match action:
             case Propose():
-                return await self._propose(call, action)
+                await self._recording.follow(call, action)
+                if not isinstance(verdict := await self._propose(call, action), Deny):
+                    await self._recording.edits(call, action)
+                return verdict
             case Confirm(names=names):
                 paths = {resolve(name, folder) for name in names}
                 if paths and paths <= running.accepted_paths(call.session):
@@ -76,12 +82,15 @@ class Gatekeeper:
             case RunShell():
                 marks = await asyncio.to_thread(_touched, action, folder)
                 running.start(call.session, action.key, marks)
+                await self._recording.follow(call, action)
+                self._recording.runs(call, action, marks)
             case ToolEnd():
                 for key in {action.key, action.asked_key or action.key}:
                     running.end(call.session, key)
                     for hold in self._holds(call):
                         if hold.key == key:
                             hold.withdraw()
+                await self._recording.follow(call, action)
                 return self._tell(call) if action.takes_note else NoOpinion()
             case TurnEdge():
                 running.end_all(call.session)
@@ -90,14 +99,16 @@ class Gatekeeper:
                 for caller in self._parts.connected() if action.withdraws_diffs else []:
                     if caller.pid and caller.pid == call.caller.pid:
                         self._parts.registry.withdraw_all(caller)
-                return self._tell(call) if action.takes_note else NoOpinion()
+                await self._recording.follow(call, action)
+                if action.takes_note:
+                    return self._tell(call, self._recording.notes(call))
         return NoOpinion()
 
     def _holds(self, call: HookCall) -> Iterator[Hold]:
         return (hold for hold, _ in [*self._waiting.values()] if hold.call.session == call.session)
 
-    def _tell(self, call: HookCall) -> Verdict:
-        note = self._parts.notes.take(call.session, call.caller.pid)
+    def _tell(self, call: HookCall, more: str = "") -> Verdict:
+        note = joined([self._parts.notes.take(call.session, call.caller.pid), more])
         return Tell(note) if note else NoOpinion()
 
     async def _propose(self, call: HookCall, action: Propose) -> Verdict:

@@ -1,32 +1,11 @@
 """What the model is told of a review, and those notes that wait for a hook to carry them."""
 
-import itertools
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
-import patiencediff
+from server.review.preview import Accepted, Preview, Rejected
+from server.review.wording import comment, diff, joined
 
-from server.review.preview import Accepted, Comment, Preview, Rejected
-from server.review.text import Form, to_lines
-
-_DIFF_CHARACTERS = 20_000
-_QUOTED_LINES = 20
 _WAITING_NOTES, _WAITING_READERS = 20, 200
-
-
-def _diff(proposed: str, final: str) -> str:
-    old, new = (to_lines(text, Form.of(proposed)).split("\n")[:-1] for text in (proposed, final))
-    matcher = patiencediff.PatienceSequenceMatcher
-    lines = patiencediff.unified_diff(old, new, lineterm="", sequencematcher=matcher)
-    text = "\n".join(itertools.islice(lines, 2, None))
-    if len(text) > _DIFF_CHARACTERS:
-        return text[:_DIFF_CHARACTERS] + "\n[cut here; read the file for the rest]"
-    return text
-
-
-def _comment(comment: Comment, name: str) -> str:
-    place = f"{comment.line}" + f"-{comment.end_line}" * (comment.end_line != comment.line)
-    quote = "\n".join(f"> {line}" for line in comment.quote.split("\n")[:_QUOTED_LINES])
-    return f"The user commented on {name}:{place} of the proposal:\n{quote}\n{comment.text}"
 
 
 def about(preview: Preview) -> str:
@@ -38,17 +17,13 @@ def about(preview: Preview) -> str:
         case Accepted(text=text, comments=comments) if text != preview.proposed:
             parts = [
                 f"The user corrected the change to {name} before accepting it. "
-                f"From your version to theirs:\n{_diff(preview.proposed, text)}"
+                f"From your version to theirs:\n{diff(preview.proposed, text)}"
             ]
         case Accepted(comments=comments):
             parts = []
         case _:
             return ""
-    return joined([*parts, *(_comment(comment, name) for comment in comments)])
-
-
-def joined(notes: Iterable[str]) -> str:
-    return "\n\n".join(note for note in notes if note)
+    return joined([*parts, *(comment(each, name, " of the proposal") for each in comments)])
 
 
 class Notes:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from protocol.editor import ChangeStatus
-from server.hooks.call import Session
 from server.review.changes import Changes
+from server.turns.records import Session
 
 # No hook fires when the person refuses at the agent's own prompt, so each call also expires.
 LIFE_SECONDS = 120.0

@@ -9,6 +9,7 @@ from server.agents.edits import Reviewed
 from server.hooks import notes
 from server.hooks.files import ProposedFile
 from server.review.preview import Aborted, Accepted, Preview, Withdrawn
+from server.review.wording import joined
 
 _NOT_WRITTEN = "Nothing was written."
 _FORCED = "{} changed on disk, and the user chose your version of the whole file over that."
@@ -66,9 +67,9 @@ def settle(
 
 
 def verdict(action: Propose, files: Sequence[ProposedFile], settled: Settled) -> Verdict:
-    note, whole = notes.joined(settled.notes), len(settled.files) == len(files)
+    note, whole = joined(settled.notes), len(settled.files) == len(files)
     if not settled.files:
-        return Deny(notes.joined([note, _NOT_WRITTEN]))
+        return Deny(joined([note, _NOT_WRITTEN]))
     if not action.takes_input:
         pairs = zip(files, settled.files, strict=False)
         if (
@@ -76,9 +77,9 @@ def verdict(action: Propose, files: Sequence[ProposedFile], settled: Settled) ->
             or not whole
             or any(file.computed.text != kept.after for file, kept in pairs)
         ):
-            return Deny(notes.joined([note, _AGAIN]))
+            return Deny(joined([note, _AGAIN]))
     if not whole:
-        note = notes.joined([note, "The other files of this edit go ahead."])
+        note = joined([note, "The other files of this edit go ahead."])
     return Allow(
         settled.files,
         as_proposed=not action.takes_input or (whole and all(f.as_proposed for f in settled.files)),

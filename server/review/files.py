@@ -72,7 +72,7 @@ def _without_blocking(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
-def _decode(data: bytes) -> tuple[str, str, str | None]:
+def decode(data: bytes) -> tuple[str, str, str | None]:
     """The text, its encoding, and a note unless that is UTF-8."""
     encoding = next((name for name, marks in _WIDE.items() if data.startswith(marks)), "UTF-8")
     try:
@@ -98,7 +98,7 @@ def read_original(name: str, folder: Path | None) -> Original:
     except OSError as error:
         raise FileError(f"{path} is unreadable: {error.strerror}") from None
     fingerprint = hashlib.sha256(data).hexdigest()
-    text, encoding, remark = _decode(data)
+    text, encoding, remark = decode(data)
     if "\0" in text:
         note = f"replaces a binary file of {len(data):,} bytes"
         return Original(path, named, fingerprint, note=note)

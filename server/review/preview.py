@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
-from protocol.editor import Ending, ShownPreview, Status
+from protocol.editor import Ending
+from protocol.preview import ShownPreview, Status
 from server.review.files import Original
 from server.review.text import Form, differences, to_lines
 

@@ -47,13 +47,19 @@ def to_lines(text: str, proposed: Form) -> str:
     return lines if not lines or lines.endswith("\n") else lines + "\n"
 
 
-def differences(old: Form, new: Form) -> list[str]:
+def differences(
+    old: Form,
+    new: Form,
+    subject: str = "the proposal",
+    was: str = "on disk",
+    will_be: str = "in the proposal",
+) -> list[str]:
     """Put into words what `to_lines` hides from the diff."""
     found = []
     if old.bom != new.bom:
-        found.append(f"the proposal {'adds a' if new.bom else 'drops the'} BOM")
+        found.append(f"{subject} {'adds a' if new.bom else 'drops the'} BOM")
     if old.endings and new.endings and old.endings != new.endings:
-        found.append(f"line endings: {old.endings} on disk, {new.endings} in the proposal")
+        found.append(f"line endings: {old.endings} {was}, {new.endings} {will_be}")
     if {old.final_newline, new.final_newline} == {True, False}:
-        found.append(f"the proposal {'adds a' if new.final_newline else 'has no'} final newline")
+        found.append(f"{subject} {'adds a' if new.final_newline else 'has no'} final newline")
     return found

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from xml.etree import ElementTree
 
-from tests.benchmarks.speed import contestants, holders, report
+from tests.benchmarks.speed import contestants, holders, report, snapshots
 from tests.benchmarks.speed.texts import Case
 
 
@@ -26,3 +26,9 @@ def test_both_holders_fill_the_table_of_sessions():
             samples.add(who, "held", holder(stack).measure(100))
     rows = list(report.sessions(samples))[1:]
     assert [row.count(" ms |") + row.count(" MiB |") >= 2 for row in rows] == [True] * 10
+
+
+def test_snapshots_fill_the_table_of_turns():
+    samples = report.Samples()
+    snapshots.measure(samples, rounds=1, files=100)
+    assert [row.count(" ms |") for row in report.turns(samples)] == [0, 2, 2, 1, 1]

@@ -12,6 +12,7 @@ from protocol import tools as models
 from protocol.base import Empty
 from protocol.lockfile import Lockfile
 from protocol.session import SessionSummary
+from protocol.turn import TurnFile, TurnSummary
 from server.control import record
 from server.control.methods import methods as controls
 from server.gemini_ide import methods as gemini_ide
@@ -48,6 +49,8 @@ VALUES = {
         models.FileDiagnostics,
         models.Unavailable,
         SessionSummary,
+        TurnSummary,
+        TurnFile,
     )
 }
 

@@ -104,6 +104,23 @@ def sessions(samples):
     yield f"| Freeze while Neovim takes that history | {' | '.join(freezes)} | | | |"
 
 
+def turns(samples):
+    def pair(measure):
+        return [samples.median(who, "turns", measure) for who in ("ours", "git")]
+
+    yield from _table(
+        [
+            ("The first snapshot, against `git add -A`", *pair("first"), 1.2),
+            ("A snapshot with ten changed, against `git status`", *pair("later"), 2),
+        ]
+    )
+    for name, measure in (
+        ("The whole stop hook, which also writes the record", "stop"),
+        ("The slowest answer of the daemon during the first snapshot", "freeze"),
+    ):
+        yield f"| {name} | {_figure(samples.median('ours', 'turns', measure))} | | | | |"
+
+
 def targets(samples):
     yield from _table(_comparisons(samples))
     if memory := samples.median("idle", "", "memory"):

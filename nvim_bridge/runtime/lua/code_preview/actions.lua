@@ -50,7 +50,8 @@ function M.reject(current, request)
     decide.reject(current.preview, request.text)
     return
   end
-  vim.ui.input({ prompt = "Reject, because: " }, function(reason)
+  local verb = current.preview.turn and "Undo" or "Reject"
+  vim.ui.input({ prompt = verb .. ", because: " }, function(reason)
     if reason then
       decide.reject(current.preview, reason)
     end

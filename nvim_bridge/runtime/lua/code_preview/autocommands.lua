@@ -86,7 +86,7 @@ local function on_exit()
     local exists = vim.api.nvim_win_is_valid(current.win)
     -- A held session outlives this Neovim, and so does its preview, unless :q closed that.
     if not exists or (view.is_on_screen(current) and not held.owns(current.preview)) then
-      decide.reject(current.preview)
+      decide.close(current.preview)
     end
   end
   -- A long message is written only while the event loop runs.
@@ -179,6 +179,16 @@ local function define_for_sessions()
   compat.on_unreported_resize(call("look", true))
 end
 
+local function define_for_turns()
+  for step, suffix in pairs({ before = "Pre", after = "Post" }) do
+    on({ "BufWrite" .. suffix, "FileWrite" .. suffix, "FileAppend" .. suffix }, function(event)
+      if state.recording[1] then
+        require("code_preview.turns.saves")[step](event)
+      end
+    end)
+  end
+end
+
 function M.define()
   vim.api.nvim_create_augroup("code_preview", {})
   vim.on_key(on_key, vim.api.nvim_create_namespace("code_preview.keys"))
@@ -201,6 +211,7 @@ function M.define()
   end)
   define_for_view()
   define_for_sessions()
+  define_for_turns()
   selection.on_move()
 end
 

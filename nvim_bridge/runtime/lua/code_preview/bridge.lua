@@ -39,6 +39,9 @@ function M.sync(message)
   for _, preview in ipairs(message.opened) do
     preview.text, preview.comments = preview.new, {}
     table.insert(state.previews, preview)
+    if preview.turn and state.turn_asked_for then
+      state.asked_for, state.turn_asked_for = preview, nil
+    end
   end
   for _, notice in ipairs(message.notices) do
     local preview = previews.with_id(notice.id)
@@ -57,6 +60,7 @@ function M.sync(message)
   if message.held then
     state.held, state.untidy = message.held, true
   end
+  state.recording, state.turns = message.recording or state.recording, message.turns or state.turns
   if message.opened[1] then
     config.report_problems()
   end

@@ -101,6 +101,12 @@ M.SUBCOMMANDS = {
     end,
     takes = "session",
   },
+  turn = {
+    run = function(request)
+      require("code_preview.turns").list(request.text ~= "" and request.text or nil)
+    end,
+    takes = "turn",
+  },
   send = { run = send, takes = "file" },
   recover = { run = recover },
   ["visible-only"] = { run = visible_only, takes = { "on", "off" } },
@@ -145,6 +151,8 @@ function M.complete(lead, line)
     return vim.fn.getcompletion(lead, "file")
   elseif takes == "session" then
     return require("code_preview.sessions.command").complete(lead)
+  elseif takes == "turn" then
+    return require("code_preview.turns").complete(lead)
   end
   local choices = not name and vim.tbl_keys(M.SUBCOMMANDS) or type(takes) == "table" and takes or {}
   return vim.fn.sort(vim.tbl_filter(function(choice)

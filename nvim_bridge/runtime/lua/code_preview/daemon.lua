@@ -6,11 +6,12 @@ local timers = require("code_preview.timers")
 
 local M = {}
 
-local PING_MILLISECONDS = 500
+-- A turn's indicators may stand for days.
+local PING_MILLISECONDS, SLOW_PING_MILLISECONDS = 500, 5000
 
 ---Nobody waits for these previews' answers any more.
 function M.forget()
-  state.channel = nil
+  state.channel, state.recording = nil, {}
   for _, preview in ipairs(state.previews) do
     preview.ending = preview.ending or "aborted"
   end
@@ -38,7 +39,8 @@ end
 
 ---Notice the daemon's death, for as long as it would leave something behind.
 function M.watch()
-  timers.start("ping", PING_MILLISECONDS, function()
+  local is_urgent = state.previews[1] or held.waiting()[1]
+  timers.start("ping", is_urgent and PING_MILLISECONDS or SLOW_PING_MILLISECONDS, function()
     if (state.previews[1] or next(state.changes) or held.waiting()[1]) and M.report("ping") then
       M.watch()
     end

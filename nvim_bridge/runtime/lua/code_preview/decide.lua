@@ -7,6 +7,23 @@ local queue = require("code_preview.queue")
 
 local M = {}
 
+local TURN_ACTIONS = { accept = "keep", reject = "undo", leave = "leave" }
+
+---Make a decision on a proposal into one on a turn's file. False if the person thinks again.
+---@param turn code_preview.OfTurn
+---@param name string
+---@param fields table
+---@return boolean
+local function adapt(turn, name, fields)
+  fields.turn, fields.name, fields.action = turn.id, turn.name, TURN_ACTIONS[name]
+  if turn.uncertain and (name == "reject" or (name == "accept" and fields.text)) then
+    local question = ("This may not be the agent's work: %s. Undo it?"):format(turn.uncertain)
+    fields.uncertain = vim.fn.confirm(notices.printable(question), "&Yes\n&No", 2) == 1
+    return fields.uncertain
+  end
+  return true
+end
+
 ---@param preview code_preview.Preview
 ---@param name string
 ---@param fields table
@@ -14,12 +31,12 @@ local function send(preview, name, fields)
   if preview.ending then
     notices.warn("too late: this preview is no longer pending")
     return
-  elseif preview.sent then
+  elseif preview.sent or (preview.turn and not adapt(preview.turn, name, fields)) then
     return
   end
   preview.sent, preview.refusal = proposal.text(preview), nil
   fields.id, fields.comments = preview.id, comments.list(preview)
-  daemon.report(name, fields)
+  daemon.report(preview.turn and "turn/decide" or name, fields)
   queue.wake()
 end
 
@@ -27,6 +44,17 @@ end
 ---@param reason? string
 function M.reject(preview, reason)
   send(preview, "reject", { reason = reason ~= "" and reason or nil })
+end
+
+---Its window was closed. That rejects a proposal, but is no request to write a file.
+---@param preview code_preview.Preview
+function M.close(preview)
+  if preview.turn then
+    local text = proposal.text(preview)
+    send(preview, "leave", { text = text ~= preview.new and text or nil })
+  else
+    M.reject(preview)
+  end
 end
 
 ---@param preview code_preview.Preview
@@ -37,7 +65,9 @@ function M.accept(preview, force)
     -- The daemon has the very bytes.
     send(preview, "accept", { force = force })
   elseif text == preview.old then
-    notices.say("every change was dropped, so the proposal is rejected")
+    if not preview.turn then
+      notices.say("every change was dropped, so the proposal is rejected")
+    end
     M.reject(preview)
   else
     send(preview, "accept", { force = force, text = text })
@@ -53,7 +83,7 @@ function M.refused(preview, cause)
     proposal.wipe(preview.buf)
     preview.buf = nil
   end
-  notices.warn("not accepted: " .. cause)
+  notices.warn((preview.turn and "" or "not accepted: ") .. cause)
 end
 
 return M

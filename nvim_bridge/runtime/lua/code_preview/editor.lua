@@ -80,6 +80,19 @@ function M.loaded_buffer(path)
   end
 end
 
+---The file paths of the modified buffers.
+---@return string[]
+function M.unsaved()
+  local paths = {}
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    paths[#paths + 1] = vim.api.nvim_buf_is_loaded(buf)
+        and vim.bo[buf].modified
+        and M.file_path(buf)
+      or nil
+  end
+  return paths
+end
+
 ---@param path string
 ---@return boolean
 function M.is_visible(path)

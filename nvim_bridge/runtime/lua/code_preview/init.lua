@@ -8,7 +8,7 @@ local M = {}
 ---Text for a statusline. It is empty when nothing waits. A session's name can hold no `%`.
 ---@return string
 function M.status()
-  local count = #previews.pending()
+  local count = #previews.proposed()
   local parts, waiting = {}, held.waiting()
   parts[1] = count > 0 and ("%d preview%s"):format(count, count > 1 and "s" or "") or nil
   parts[#parts + 1] = waiting[1] and "waiting: " .. table.concat(waiting, ", ") or nil

@@ -18,6 +18,7 @@ local ENDINGS = {
   rejected = "rejected",
   withdrawn = "answered in the agent, or withdrawn",
   aborted = "dropped with no decision",
+  left = "closed",
 }
 
 ---@param name string
@@ -33,6 +34,7 @@ local function fire(name, preview)
       agent = preview.agent,
       buf = not preview.ending and preview.buf or nil,
       ending = preview.ending,
+      turn = preview.turn and preview.turn.id,
     },
   })
 end

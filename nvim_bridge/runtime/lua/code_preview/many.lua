@@ -11,7 +11,7 @@ local M = {}
 
 ---@return code_preview.Preview[]?
 local function pending()
-  local all = previews.pending()
+  local all = previews.proposed()
   if not all[1] then
     return notices.say(state.channel and "no preview is pending" or "the daemon is not running")
   end
@@ -42,10 +42,21 @@ local function go_to(preview)
 end
 
 function M.go_to_oldest()
-  go_to((pending() or {})[1])
+  go_to(previews.proposed()[1] or previews.pending()[1] or (pending() or {})[1])
+end
+
+---In a file of a turn, that turn takes the place of the queue.
+---@return string?
+local function turn_under_cursor()
+  local preview = previews.under_cursor()
+  return preview and preview.turn and preview.turn.id
 end
 
 function M.pick()
+  local turn = turn_under_cursor()
+  if turn then
+    return require("code_preview.turns").list(turn)
+  end
   local all = pending()
   if all then
     vim.ui.select(all, { prompt = "Previews", kind = "code_preview", format_item = label }, go_to)
@@ -54,6 +65,11 @@ end
 
 ---@param reason? string
 function M.reject_all(reason)
+  local turn = turn_under_cursor()
+  if turn then
+    require("code_preview.turns").undo_all(turn, reason)
+    return
+  end
   for _, preview in ipairs(pending() or {}) do
     decide.reject(preview, reason)
   end
@@ -61,6 +77,10 @@ end
 
 ---It accepts those that it listed, and none that arrives while it asks.
 function M.accept_all()
+  local turn = turn_under_cursor()
+  if turn then
+    return require("code_preview.turns").keep_all(turn)
+  end
   local all = pending()
   if not all then
     return

@@ -2,6 +2,7 @@
 local activity = require("code_preview.activity")
 local config = require("code_preview.config")
 local daemon = require("code_preview.daemon")
+local editor = require("code_preview.editor")
 local notices = require("code_preview.notices")
 local state = require("code_preview.state")
 
@@ -30,6 +31,7 @@ function M.describe(focused)
     suspended = state.suspended == true,
     focused = focused,
     visible_only = config.get("visible_only"),
+    unsaved = editor.unsaved(),
   }
 end
 

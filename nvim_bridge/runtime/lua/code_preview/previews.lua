@@ -10,6 +10,14 @@ function M.pending()
   end, state.previews)
 end
 
+---Those for which an agent waits.
+---@return code_preview.Preview[]
+function M.proposed()
+  return vim.tbl_filter(function(preview)
+    return not preview.turn
+  end, M.pending())
+end
+
 ---@param id? string
 ---@return code_preview.Preview?
 function M.with_id(id)

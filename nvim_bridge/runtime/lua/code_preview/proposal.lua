@@ -159,7 +159,8 @@ end
 ---@param preview code_preview.Preview
 ---@param changed fun()
 function M.load(preview, changed)
-  local buf, lines = preview.buf or create(preview, "proposed"), hunks.split(preview.text)
+  local role = preview.turn and "written" or "proposed"
+  local buf, lines = preview.buf or create(preview, role), hunks.split(preview.text)
   local starts, longest = hunks.line_starts(preview.old)
   preview.buf, preview.old_starts = buf, starts
   preview.plain = longest > HIGHLIGHT_LINE_BYTES

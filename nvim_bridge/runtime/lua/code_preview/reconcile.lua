@@ -22,7 +22,7 @@ local function observe()
   for _, preview in ipairs(previews.pending()) do
     local wiped = preview.buf and not proposal.is_loaded(preview.buf)
     if wiped or (current and current.preview == preview and fate == "closed") then
-      decide.reject(preview)
+      decide.close(preview)
     end
   end
   if fate == "left" then

@@ -1,7 +1,7 @@
 -- Everything that changes. It is kept outside the modules, so that reloading them loses nothing.
 
 ---@alias code_preview.Status "modified"|"created"|"deleted"|"bash_modified"|"bash_created"
----@alias code_preview.Ending "accepted"|"rejected"|"withdrawn"|"aborted"|"moved"
+---@alias code_preview.Ending "accepted"|"rejected"|"withdrawn"|"aborted"|"moved"|"left"
 
 ---A run of changed lines. An empty side starts at the line that the other side comes before.
 ---@class (exact) code_preview.Hunk
@@ -17,6 +17,13 @@
 ---@field quote string
 ---@field mark? integer
 
+---@class (exact) code_preview.OfTurn
+---@field id string
+---@field name string
+---@field place integer
+---@field count integer
+---@field uncertain? string
+
 ---@class (exact) code_preview.Preview
 ---@field id string
 ---@field path string
@@ -27,6 +34,7 @@
 ---@field new string
 ---@field warnings string[]
 ---@field held boolean Its agent shows no prompt of its own.
+---@field turn? code_preview.OfTurn Its change is on disk already, to be kept or undone.
 ---@field text string The proposal with its corrections, as last read from the buffer.
 ---@field comments code_preview.Comment[]
 ---@field buf? integer
@@ -96,6 +104,10 @@
 ---@field held? { sessions: code_preview.Session[], command: string[], record: string }
 ---@field viewers table<integer, code_preview.Viewer> By buffer.
 ---@field untidy? boolean The sessions or their viewers have changed.
+---@field recording string[] The workspaces in which a turn is open.
+---@field saving table<string, table> The writes that are under way there.
+---@field turns? code_preview.TurnListing The latest that was asked for.
+---@field turn_asked_for? boolean The next file of a turn to arrive was picked from the list.
 ---@field reported table<string, boolean> Problems with options that the person has been told of.
 
 local registry = debug.getregistry()
@@ -114,6 +126,9 @@ registry.code_preview = registry.code_preview
     switched = {},
     viewers = {},
   }
+-- Apart, since the state may be that of an earlier release.
+registry.code_preview.recording = registry.code_preview.recording or {}
+registry.code_preview.saving = registry.code_preview.saving or {}
 
 ---@type code_preview.State
 return registry.code_preview

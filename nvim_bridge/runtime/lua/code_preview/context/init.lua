@@ -29,6 +29,7 @@ return {
   latest_selection = reading(selection.latest),
   open_editors = reading(documents.open_editors),
   document_state = reading(documents.state_of),
+  unsaved = reading(editor.unsaved),
 
   visible = function(arguments)
     return { value = vim.tbl_contains(vim.tbl_map(editor.is_visible, arguments.paths), true) }

@@ -16,6 +16,7 @@ local M = {}
 
 local KEPT = 9
 local LEAST_PATH_COLUMNS = 16
+local TURN_ENDINGS = { accepted = "saved", rejected = "undone" }
 
 ---@param preview code_preview.Preview
 ---@return string[]
@@ -35,7 +36,8 @@ function M.warnings(preview)
   for _, warning in ipairs(preview.warnings) do
     add(true, warning)
   end
-  add(preview.text == preview.old and preview.text ~= preview.new, "all dropped: :w rejects")
+  local all_dropped = "all dropped: :w " .. (preview.turn and "undoes the file" or "rejects")
+  add(preview.text == preview.old and preview.text ~= preview.new, all_dropped)
   add(preview.plain, "too large to highlight")
   return all
 end
@@ -62,7 +64,11 @@ local function identity(preview)
   table.insert(items, item("  " .. notices.printable(preview.agent), "Agent", 6))
   table.insert(items, item("  +" .. added, "Added", 4))
   table.insert(items, item(" -" .. removed, "Removed", 4))
-  local pending = previews.pending()
+  local pending, turn = previews.proposed(), preview.turn
+  if turn then
+    table.insert(items, item(("  file %d/%d"):format(turn.place, turn.count), "Bar", 1))
+    items[#items + 1] = pending[1] and item("  an agent waits", "Warning", 8)
+  end
   for place, other in ipairs(pending) do
     if other == preview and #pending > 1 then
       table.insert(items, item(("  %d/%d"):format(place, #pending), "Bar", 5))
@@ -75,14 +81,17 @@ end
 ---@return code_preview.BarItem[]
 local function hints(view)
   local here = vim.api.nvim_get_current_win()
-  if view.preview.sent and view.preview.ending then
-    return { item(("  %s "):format(view.preview.ending), "Agent", KEPT, true) }
+  local ending, turn = view.preview.ending, view.preview.turn
+  if view.preview.sent and ending then
+    return { item(("  %s "):format(turn and TURN_ENDINGS[ending] or ending), "Agent", KEPT, true) }
   elseif here ~= view.win and here ~= view.old_win and not view.own_tab then
     return { item("  :CodePreview to decide ", "Hint", 7, true) }
   end
   local help = config.get("keys.help")
+  local undo = config.get("keys.reject") or ":CodePreview reject"
+  local keys = turn and ("  :w keep  %s undo  :q later "):format(undo) or "  :w accept  :q reject "
   return {
-    item("  :w accept  :q reject ", "Hint", 2, true),
+    item(keys, "Hint", turn and 7 or 2, true),
     help and item((" %s keys "):format(help), "Hint", 1, true) or nil,
   }
 end

@@ -6,6 +6,14 @@ local notices = require("code_preview.notices")
 
 local M = {}
 
+local IN_A_TURN = {
+  write = "Keep what you see, and undo what you dropped",
+  quit = "Leave the rest of the turn for later",
+  ["keys.accept"] = "Keep, as :w does",
+  ["keys.reject"] = "Undo the file, with a reason",
+  ["keys.list"] = "List the turn's files",
+}
+
 ---@param preview code_preview.Preview
 ---@return string[]
 local function text(preview)
@@ -13,10 +21,14 @@ local function text(preview)
   for _, warning in ipairs(bar.warnings(preview)) do
     table.insert(lines, " ⚠ " .. warning)
   end
-  vim.list_extend(lines, { "", " :w      Accept, with your corrections", " :q      Reject" })
+  local words = preview.turn and IN_A_TURN or {}
+  table.insert(lines, "")
+  table.insert(lines, " :w      " .. (words.write or "Accept, with your corrections"))
+  table.insert(lines, " :q      " .. (words.quit or "Reject"))
   for _, option in ipairs(config.schema) do
     if vim.startswith(option.name, "keys.") and config.get(option.name) then
-      table.insert(lines, (" %-7s %s "):format(config.get(option.name), option.about))
+      local about = words[option.name] or option.about
+      table.insert(lines, (" %-7s %s "):format(config.get(option.name), about))
     end
   end
   return lines

@@ -1,0 +1,111 @@
+"""Runs git on a private repository, with none of the user's settings."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from protocol.errors import TurnError
+from server import paths
+
+_SECONDS = 300
+_CONFIG = """\
+[core]
+repositoryformatversion = 0
+splitIndex = true
+protectNTFS = {windows}
+protectHFS = false
+filemode = {posix}
+symlinks = true
+[splitIndex]
+sharedIndexExpire = now
+"""
+# It outranks every .gitattributes, so that bytes are stored as they are.
+_ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
+
+
+def names(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def listed(entries: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{entry}\0" for entry in entries))
+
+
+async def run(
+    folder: Path,
+    *words: str,
+    given: bytes = b"",
+    environment: Mapping[str, str] | None = None,
+    codes: Collection[int] = (0,),
+) -> tuple[int, bytes]:
+    """Any other exit code is an error."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    if not (program := shutil.which("git")):
+        raise TurnError("git is not on the daemon's PATH")
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        program,
+        # A repository's own settings could name a program to run.
+        *("-c", "core.fsmonitor=false", *words),
+        cwd=folder,
+        env={**inherited, "GIT_OPTIONAL_LOCKS": "0", **(environment or {})},
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        umask=0o077 if os.name == "posix" else -1,
+    )
+    try:
+        async with asyncio.timeout(_SECONDS):
+            output, errors = await process.communicate(given)
+    except TimeoutError:
+        raise TurnError(f"git took more than {_SECONDS} seconds") from None
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    if (code := await process.wait()) not in codes:
+        cause = " ".join(errors.decode(errors="replace").splitlines()[-2:])
+        raise TurnError(f"git failed: {cause or code}")
+    return code, output
+
+
+class Git:
+    """The private repository of one workspace. One caller at a time."""
+
+    def __init__(self, folder: Path, root: Path) -> None:
+        self.folder, self.root = folder, root
+
+    def prepare(self) -> None:
+        for name in ("", "objects", "refs"):
+            (self.folder / name).mkdir(mode=0o700, exist_ok=True)
+        posix = os.name == "posix"
+        files = {
+            "config": _CONFIG.format(posix=posix, windows=not posix),
+            "info/attributes": _ATTRIBUTES,
+            "HEAD": "ref: refs/heads/none\n",
+        }
+        for name, text in files.items():
+            if not (self.folder / name).exists():
+                paths.write_private(self.folder / name, text)
+        # Only a git that was killed leaves one.
+        for lock in self.folder.glob("*.lock"):
+            lock.unlink()
+
+    async def call(
+        self, *words: str, given: bytes = b"", index: str = "index", codes: Collection[int] = (0,)
+    ) -> tuple[int, bytes]:
+        environment = {
+            "GIT_DIR": str(self.folder),
+            "GIT_INDEX_FILE": str(self.folder / index),
+            # The objects can be read also once the workspace is gone.
+            "GIT_WORK_TREE": str(folder := self.root if self.root.is_dir() else self.folder),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "HOME": str(self.folder),
+            "XDG_CONFIG_HOME": str(self.folder),
+        }
+        return await run(folder, *words, given=given, environment=environment, codes=codes)
+
+    async def __call__(self, *words: str, given: bytes = b"", index: str = "index") -> bytes:
+        return (await self.call(*words, given=given, index=index))[1]

@@ -1,0 +1,37 @@
+"""Tells the open turns what the person does meanwhile: saving files, and accepting previews."""
+
+import stat
+import time
+from pathlib import Path
+
+from server.review.preview import Accepted, Preview
+from server.turns.archive import Archive
+from server.turns.attribution import digest
+from server.turns.records import UnstoredSave
+from server.turns.workspace import Workspace
+
+
+def saved(archive: Archive, path: Path, before: bytes | None, after: bytes, mode: int) -> None:
+    async def store(workspace: Workspace) -> None:
+        async with workspace.lock:
+            await workspace.store_saves()
+
+    for workspace in archive.workspaces.values():
+        if workspace.history.open and (name := workspace.name_of(path)):
+            # Noted at once: a turn that ends while this waits for the lock stores it first.
+            save = UnstoredSave(name, before, after, stat.S_IFREG | mode, time.time())
+            workspace.unstored.append(save)
+            archive.spawn(store(workspace))
+
+
+def follow(archive: Archive, preview: Preview) -> None:
+    """A listener for the end of a preview."""
+    if not isinstance(outcome := preview.outcome, Accepted):
+        return
+    for workspace, opened in archive.open_turns():
+        for original in preview.originals:
+            is_source = original is not preview.original
+            if (name := workspace.name_of(original.path)) and (preview.moves or not is_source):
+                goes = is_source or (preview.deletes and not outcome.text)
+                before = digest(original.text) if original.fingerprint else None
+                opened.accepted.append((name, before, None if goes else digest(outcome.text)))

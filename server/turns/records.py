@@ -1,0 +1,151 @@
+"""What is stored of a turn. A name is a path from the workspace's root, with slashes."""
+
+import stat
+from dataclasses import dataclass, field
+
+from protocol.preview import Status
+from protocol.turn import Review, TurnEnding
+from server.review.preview import new_id
+
+# The integration's name, and the agent's own id for the conversation.
+Session = tuple[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A file or a symlink at one moment. Where there is neither, None stands for it."""
+
+    blob: str
+    # Its type and permission bits, as stat gives them.
+    mode: int
+
+    @property
+    def is_link(self) -> bool:
+        return stat.S_ISLNK(self.mode)
+
+    @property
+    def git_mode(self) -> str:
+        return "120000" if self.is_link else "100755" if self.mode & stat.S_IXUSR else "100644"
+
+
+def blob_of(entry: Entry | None) -> str | None:
+    return entry.blob if entry else None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tree: str
+    # The name of the file that has what a tree cannot hold.
+    extras: str
+
+
+@dataclass(slots=True)
+class Change:
+    name: str
+    before: Entry | None
+    after: Entry | None
+    # Where `before` was, if the file was renamed.
+    old_name: str | None = None
+    # None for a binary file.
+    added: int | None = 0
+    removed: int | None = 0
+    # Why this may not be the agent's doing.
+    uncertain: str | None = None
+    review: Review | None = None
+    # What stands in the place of `after`, once some of its hunks are undone.
+    kept: Entry | None = None
+
+    @property
+    def status(self) -> Status:
+        return "created" if not self.before else "modified" if self.after else "deleted"
+
+    @property
+    def now(self) -> Entry | None:
+        return self.kept or self.after
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, self.old_name] if self.old_name else [self.name]
+
+
+@dataclass
+class Turn:
+    agent: str
+    session: Session
+    pid: int | None
+    prompt: str
+    # Seconds since 1970.
+    began: float
+    id: str = field(default_factory=new_id)
+    ended: float = 0.0
+    ending: TurnEnding = "stopped"
+    # Why it is unrecorded.
+    problem: str | None = None
+    changes: list[Change] = field(default_factory=list)
+    # Two trees that hold the changed files alone, and the bytes of those files.
+    trees: tuple[str, str] | None = None
+    size: int = 0
+    # What the model has yet to be told.
+    notes: list[str] = field(default_factory=list)
+    # For an undo, the id of what it took back.
+    undoes: str | None = None
+
+    @property
+    def unreviewed(self) -> list[Change]:
+        return [change for change in self.changes if not change.review]
+
+
+@dataclass
+class Save:
+    """A change that the person made during a turn: a write from Neovim, or an undo."""
+
+    name: str
+    before: Entry | None
+    after: Entry | None
+    at: float
+
+
+@dataclass(frozen=True)
+class UnstoredSave:
+    name: str
+    before: bytes | None
+    after: bytes
+    mode: int
+    at: float
+
+
+@dataclass
+class Rival:
+    """Another agent's turn, which overlaps this one."""
+
+    agent: str
+    at: float
+    # None where it is recorded in another workspace, inside this one or around it.
+    since: Snapshot | None
+    until: Snapshot | None = None
+    named: set[str] = field(default_factory=set)
+    # The folder, with its slash, if it covers only part of this workspace.
+    within: str = ""
+
+
+@dataclass
+class OpenTurn:
+    """What is known so far of a turn that has begun."""
+
+    turn: Turn
+    start: Snapshot
+    # As of its latest tool event.
+    checked: Snapshot
+    named: set[str] = field(default_factory=set)
+    saves: list[Save] = field(default_factory=list)
+    # By their ids.
+    rivals: dict[str, Rival] = field(default_factory=dict)
+    # What was accepted at the gate: a name, and digests of its text before and after.
+    accepted: list[tuple[str, str | None, str | None]] = field(default_factory=list)
+    # Someone asked to see it. It is over, unless its agent turns out to be at work still.
+    is_cut: bool = False
+
+    @property
+    def snapshots(self) -> list[Snapshot]:
+        edges = [edge for rival in self.rivals.values() for edge in (rival.since, rival.until)]
+        return [self.start, self.checked, *filter(None, edges)]

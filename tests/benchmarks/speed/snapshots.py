@@ -1,0 +1,68 @@
+"""Snapshots of a large repository, through the real hook, against git's own commands."""
+
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.support.daemon import command_with
+from tests.support.turns import Talker, git
+from tests.support.world import World
+
+# Past this, git trusts a file's times.
+SETTLE_SECONDS = 2.1
+
+
+def timed(action, *arguments):
+    start = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - start
+
+
+def first_snapshot(talker, daemon):
+    freeze = 0
+    with ThreadPoolExecutor() as pool:
+        prompting = pool.submit(timed, talker.prompt)
+        while not prompting.done():
+            freeze = max(freeze, timed(daemon.call, "session/list"))
+            time.sleep(0.01)
+    return {"first": prompting.result(), "freeze": freeze}
+
+
+def one_round(samples, world, files):
+    scratch, talker = world.scratch, Talker(world)
+    daemon = world.daemon(command=command_with("server.turns.recorder.DEADLINE_SECONDS", 14))
+    git(scratch, "init")
+    os.sync()
+    samples.add("git", "turns", {"first": timed(git, scratch, "add", "-A")})
+    git(scratch, "commit", "-m", "all")
+    os.sync()
+    samples.add("ours", "turns", first_snapshot(talker, daemon))
+    talker.stop()
+    os.sync()
+
+    def change_ten():
+        for file in files[:: len(files) // 10]:
+            file.write_text(file.read_text() + "more\n")
+
+    for _ in range(5):
+        change_ten()
+        samples.add("git", "turns", {"later": timed(git, scratch, "status")})
+        samples.add("ours", "turns", {"later": timed(talker.prompt)})
+        change_ten()
+        samples.add("ours", "turns", {"stop": timed(talker.stop)})
+        assert len(talker.files()) == 10
+    daemon.stop()
+    shutil.rmtree(scratch.state / "turns")
+    shutil.rmtree(scratch.workspace / ".git")
+
+
+def measure(samples, rounds, files=50_000):
+    with World() as world:
+        made = [
+            world.scratch.file(f"part{n // 1500}/folder{n // 50}/file{n}.py", f"x = {n}\n" * 100)
+            for n in range(files)
+        ]
+        time.sleep(SETTLE_SECONDS)
+        for _ in range(rounds):
+            one_round(samples, world, made)
