@@ -33,7 +33,6 @@ class Archive:
         self.workspaces: dict[Path, Workspace] = {}
         # Why a workspace's history cannot be used, by the name of its folder.
         self._unusable: dict[str, str] = {}
-        self._tasks = asyncio.TaskGroup()
         self._running: set[asyncio.Task[None]] = set()
         # A turn has begun, ended, been reviewed or been pruned.
         self.on_change: list[Callable[[], None]] = []
@@ -41,14 +40,17 @@ class Archive:
     @asynccontextmanager
     async def kept(self) -> AsyncIterator[None]:
         await asyncio.to_thread(self._load)
-        async with self._tasks:
-            self.changed()
-            self.prune()
+        self.changed()
+        self.prune()
+        try:
             yield
+        finally:
             if self._running:
                 await asyncio.wait(self._running, timeout=_STOP_SECONDS)
-            for task in self._running:
-                task.cancel()
+            while self._running:
+                for task in self._running:
+                    task.cancel()
+                await asyncio.wait(self._running)
 
     def _load(self) -> None:
         for file in self._folder.glob("*/workspace.json"):
@@ -73,7 +75,7 @@ class Archive:
             except Exception:
                 log.exception("work on a turn failed")
 
-        task = self._tasks.create_task(guarded())
+        task = asyncio.create_task(guarded())
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         return task

@@ -10,10 +10,17 @@ from protocol.errors import TurnError
 from server import paths
 
 _SECONDS = 300
+_ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    # Or glibc gives zlib's memory back after each file, which halves the speed of storing many.
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
+}
 _CONFIG = """\
 [core]
 repositoryformatversion = 0
 splitIndex = true
+createObject = rename
 protectNTFS = {windows}
 protectHFS = false
 filemode = {posix}
@@ -50,7 +57,7 @@ async def run(
         # A repository's own settings could name a program to run.
         *("-c", "core.fsmonitor=false", *words),
         cwd=folder,
-        env={**inherited, "GIT_OPTIONAL_LOCKS": "0", **(environment or {})},
+        env={**inherited, **_ENVIRONMENT, **(environment or {})},
         stdin=pipe,
         stdout=pipe,
         stderr=pipe,

@@ -43,7 +43,8 @@ def test_an_unknown_key_is_named_and_changes_nothing(path, text, key):
 
     assert loaded.gate == "always"
     assert loaded.warnings == (
-        f"{path}: unknown key {key!r} is ignored; it takes gate, skip, version",
+        f"{path}: unknown key {key!r} is ignored; it takes gate, skip, record_turns, "
+        "history_days, history_mib, version",
     )
 
 
@@ -54,6 +55,9 @@ def test_an_unknown_key_is_named_and_changes_nothing(path, text, key):
         (b'gate = ["agent"]', "gate must be"),
         (b"gate = false", "gate must be"),
         (b"\ngate = agent", "not valid TOML.*line 2"),
+        (b'record_turns = "no"', "record_turns must be true or false"),
+        (b"history_days = 0", "history_days must be a whole number"),
+        (b"history_mib = 1.5", "history_mib must be a whole number"),
         (b'version = "1"', "version must be a whole number"),
         (b"version = true", "version must be a whole number"),
         (b"version = 0", "version must be a whole number"),

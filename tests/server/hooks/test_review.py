@@ -185,4 +185,5 @@ def test_a_shell_command_is_marked_never_approved_and_followed(start_review, cla
     until(lambda: review.nvim.lua(changes) == ["bash_created"])
     review.nvim.see("welcome")
     claude("UserPromptSubmit").answer()
-    until(lambda: review.nvim.lua(changes) == [])
+    # What it did write waits for the turn's review.
+    until(lambda: review.nvim.lua(changes) == ["modified"])
