@@ -3,13 +3,14 @@
 import asyncio
 import os
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Awaitable, Collection, Iterable, Mapping
 from pathlib import Path
 
 from protocol.errors import TurnError
 from server import paths
 
 _SECONDS = 300
+_SCRATCH_INDEX = "scratch-index"
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     # Or glibc gives zlib's memory back after each file, which halves the speed of storing many.
@@ -78,6 +79,16 @@ async def run(
     return code, output
 
 
+async def together(*calls: Awaitable[bytes]) -> list[bytes]:
+    """A failure comes out only once all have ended, so that no git outlives its caller's lock."""
+    outputs = []
+    for output in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(output, BaseException):
+            raise output
+        outputs.append(output)
+    return outputs
+
+
 class Git:
     """The private repository of one workspace. One caller at a time."""
 
@@ -116,3 +127,10 @@ class Git:
 
     async def __call__(self, *words: str, given: bytes = b"", index: str = "index") -> bytes:
         return (await self.call(*words, given=given, index=index))[1]
+
+    def empty_scratch(self) -> None:
+        (self.folder / _SCRATCH_INDEX).unlink(missing_ok=True)
+
+    async def on_scratch(self, *words: str, given: bytes = b"") -> bytes:
+        # A second split index would expire the shared part of the first.
+        return await self("-c", "core.splitIndex=false", *words, given=given, index=_SCRATCH_INDEX)

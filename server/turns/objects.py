@@ -10,7 +10,6 @@ from server.turns.git import Git, listed, names
 from server.turns.records import Change, Entry
 
 _BINARY = 255
-_SCRATCH_INDEX = "scratch-index"
 
 
 class Objects:
@@ -65,12 +64,9 @@ class Objects:
 
     async def _tree(self, entries: Mapping[str, Entry | None]) -> str:
         rows = (f"{each.git_mode} {each.blob}\t{name}" for name, each in entries.items() if each)
-        # A second split index would expire the shared part of the first.
-        whole = ("-c", "core.splitIndex=false")
-        (self._git.folder / _SCRATCH_INDEX).unlink(missing_ok=True)
-        fill = ("update-index", "-z", "--index-info")
-        await self._git(*whole, *fill, given=listed(rows), index=_SCRATCH_INDEX)
-        return (await self._git(*whole, "write-tree", index=_SCRATCH_INDEX)).decode().strip()
+        self._git.empty_scratch()
+        await self._git.on_scratch("update-index", "-z", "--index-info", given=listed(rows))
+        return (await self._git.on_scratch("write-tree")).decode().strip()
 
     async def trees(self, changes: Sequence[Change]) -> tuple[str, str]:
         before = await self._tree({c.old_name or c.name: c.before for c in changes})

@@ -8,11 +8,13 @@ from dataclasses import asdict, dataclass, field
 from server import paths
 from server.turns import scope
 from server.turns.extras import Extras, ExtrasFiles, folders_of
-from server.turns.git import Git, listed, names
+from server.turns.git import Git, listed, names, together
 from server.turns.records import Change, Entry, Snapshot
 from server.turns.survey import Survey, survey
 
 _ABSENT = "000000"
+_MANY_FILES = 2000
+_ADD = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 
 
@@ -78,20 +80,14 @@ class Snapshots:
         self._rules = rules
         return rules.tracked - (last.tracked if last else frozenset())
 
-    async def _scan(self) -> tuple[list[str], list[str], list[str]]:
-        # Unlike `git status`, diff-files also lists a file of which only the ctime has changed.
-        scans = [
-            ("diff-files", "-z", "--name-only"),
-            _UNTRACKED,
-            (*_UNTRACKED, "--ignored", "--directory"),
-        ]
-        outputs = await asyncio.gather(*(self._git(*s) for s in scans), return_exceptions=True)
-        lists = []
-        for output in outputs:
-            if isinstance(output, BaseException):
-                raise output
-            lists.append(names(output))
-        return lists[0], lists[1], lists[2]
+    async def _scan(self) -> list[list[str]]:
+        outputs = await together(
+            # Unlike `git status`, this also lists a file of which only the ctime has changed.
+            self._git("diff-files", "-z", "--name-only"),
+            self._git(*_UNTRACKED),
+            self._git(*_UNTRACKED, "--ignored", "--directory"),
+        )
+        return list(map(names, outputs))
 
     async def _store(self, found: Survey, unseen: Iterable[str]) -> None:
         # The modes go first: after a crash the files still look changed, and are surveyed again.
@@ -101,22 +97,32 @@ class Snapshots:
             self._extras = extras
         self._state.recent = found.recent
         await asyncio.to_thread(self._save_state)
-        await self._update("--force-remove", names=[*found.gone, *found.stale])
-        await self._update("--add", "--remove", "--replace", names=found.present)
+        await self._forget([*found.gone, *found.stale])
+        await self._add(list(found.present))
 
     def _save_state(self) -> None:
         paths.write_private(self._state_file, json.dumps(asdict(self._state)))
 
-    async def _update(self, *options: str, names: Collection[str]) -> None:
-        if names:
+    async def _forget(self, files: Collection[str]) -> None:
+        if files:
             self._tree = None
-            await self._git("update-index", *options, "-z", "--stdin", given=listed(names))
+            await self._git("update-index", "--force-remove", "-z", "--stdin", given=listed(files))
+
+    async def _add(self, files: list[str]) -> None:
+        if not files:
+            return
+        self._tree, calls = None, [self._git(*_ADD, given=listed(files))]
+        if len(files) > _MANY_FILES:
+            # A second git stores the second half, which the first then finds already there.
+            self._git.empty_scratch()
+            calls.append(self._git.on_scratch(*_ADD, given=listed(files[len(files) // 2 :])))
+        await together(*calls)
 
     async def _forget_ignored(self) -> bool:
         assert self._rules
         listing = await self._git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
         ignored = set(names(listing)) - self._rules.tracked
-        await self._update("--force-remove", names=ignored)
+        await self._forget(ignored)
         self._state.rules_changed = False
         self._state.recent = {n: at for n, at in self._state.recent.items() if n not in ignored}
         return bool(ignored)
