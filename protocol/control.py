@@ -96,3 +96,5 @@ class DaemonStatus(Model):
     editor_problems: list[EditorProblem]
     agents: list[AgentSummary]
     sessions: list[SessionSummary]
+    # How many web pages are open.
+    pages: int = 0

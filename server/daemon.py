@@ -44,6 +44,8 @@ from server.turns.indicators import Indicators
 from server.turns.recorder import Recorder
 from server.turns.reviews import Reviews
 from server.twins import Twins
+from server.web.endpoint import WebEndpoint
+from server.web.pages import Pages
 from server.workspaces import Workspaces
 
 log = structlog.get_logger()
@@ -86,12 +88,18 @@ class Daemon:
         )
         self._gemini = GeminiEndpoint(self._registry, self._bridge, self._workspaces)
         running = Running(self._changes, self._bridge.expect)
-        self._gatekeeper = Gatekeeper(
-            Parts(self._registry, self._bridge, twins, running, notes, self._callers),
-            self._policy,
-            self._wire_turns(),
-        )
         self._stopping, self._sessions = asyncio.Event(), Sessions()
+        recording, pages = self._wire_turns(), self._wire_pages()
+        parts = Parts(
+            self._registry,
+            self._bridge,
+            twins,
+            running,
+            notes,
+            self._callers,
+            lambda: pages.count > 0,
+        )
+        self._gatekeeper = Gatekeeper(parts, self._policy, recording)
         neovim = NeovimReviewer(
             self._registry,
             self._policy,
@@ -108,11 +116,12 @@ class Daemon:
         self._sessions.on_change.append(self._list_sessions)
         self._changes.on_change.append(self._bridge.mark)
         self._bridge.on_report.append(neovim.heard)
-        self._bridge.on_change += [self._follow_editors, self._gatekeeper.editors_changed]
+        self._bridge.on_change += [self._follow_editors, self._gatekeeper.reviewers_changed]
+        pages.on_change.append(self._gatekeeper.reviewers_changed)
 
     def _wire_turns(self) -> Recording:
         archive = Archive(paths.state_folder() / "turns", self._policy)
-        recorder = Recorder(archive)
+        recorder = self._recorder = Recorder(archive)
         self._turns = Reviews(archive, recorder, self._bridge.unsaved)
         neovim = NeovimTurns(self._turns, self._bridge)
         archive.on_change += [Indicators(archive, self._changes).update, neovim.changed]
@@ -122,12 +131,23 @@ class Daemon:
         self._bridge.on_report.append(neovim.heard)
         return Recording(archive, recorder)
 
+    def _wire_pages(self) -> Pages:
+        pages = Pages(self._registry, self._sessions, self._turns, self._workspaces)
+        self._web = WebEndpoint(pages)
+        self._registry.on_open.append(pages.refresh)
+        self._registry.on_end.append(pages.refresh)
+        for part in (self._sessions, self._turns.archive, self._workspaces):
+            part.on_change.append(pages.refresh)
+        return pages
+
     async def run(self, first: Join) -> None:
         self._stop_on_signals()
         async with AsyncExitStack() as ide, AsyncExitStack() as ways_in:
             await ide.enter_async_context(self._turns.archive.kept())
+            self._recorder.resume()
             port = await ide.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
             await ways_in.enter_async_context(self._gemini.listening())
+            await ways_in.enter_async_context(self._web.listening())
             await self._open_ways_in(ways_in, port)
             self._join(first)
             log.info("serving", port=port, workspaces=self._workspaces.all())
@@ -166,6 +186,7 @@ class Daemon:
                 join=self._join,
                 stop=self._stopping.set,
                 turns=self._turns,
+                web=self._web,
             ),
             {
                 hook.GREETING: partial(hooks.serve, self._gatekeeper),

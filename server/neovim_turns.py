@@ -147,12 +147,13 @@ async def _open(source: _Source, file: wire.OneFile) -> Empty:
 @_reports.add("turn/decide", DecideShownFile)
 async def _decide(source: _Source, decision: DecideShownFile) -> Empty:
     reviewer, editor = source
-    if not (shown := reviewer.shown) or shown.id != decision.id:
-        return Empty()
-    if decision.action == "leave":
-        reviewer.close(editor, "left", applied=decision.text is None)
+    shown = reviewer.shown if reviewer.shown and reviewer.shown.id == decision.id else None
+    if decision.action == "leave" or not shown:
+        if shown:
+            reviewer.close(editor, "left", applied=decision.text is None)
+        # Comments count also if the file was closed under the person.
         if decision.comments:
-            await reviewer.reviews.decide(decision)
+            await reviewer.reviews.decide(decision.model_copy(update={"action": "leave"}))
         return Empty()
     shown.is_deciding = True
     try:

@@ -8,10 +8,22 @@ import time
 
 from protocol.errors import CallError
 from server import VERSION
-from server.cli import demo, doctor, hook, install, lifecycle, review, run, session, start, turn
+from server.cli import (
+    demo,
+    doctor,
+    hook,
+    install,
+    lifecycle,
+    review,
+    run,
+    session,
+    start,
+    turn,
+    web,
+)
 from server.cli.output import warn
 
-GROUPS = (run, session, start, lifecycle, review, turn, install, hook, doctor, demo)
+GROUPS = (run, web, session, start, lifecycle, review, turn, install, hook, doctor, demo)
 _THREAD_SECONDS = 0.5
 
 

@@ -7,11 +7,15 @@ from server.cli.output import AddCommand, say
 
 
 def add_commands(add: AddCommand) -> None:
-    add("demo", help="try a review with a scripted agent").set_defaults(handler=_demo)
+    demo = add("demo", help="try a review with a scripted agent")
+    demo.add_argument("--web", action="store_true", help="on the web page, with no Neovim")
+    demo.set_defaults(handler=_demo)
 
 
-def _demo(_: argparse.Namespace) -> int:
+def _demo(arguments: argparse.Namespace) -> int:
     from server import demo, logs
 
     logs.warnings_only()
-    return demo.run(say, with_person=sys.stdin.isatty() and sys.stdout.isatty())
+    return demo.run(
+        say, with_person=sys.stdin.isatty() and sys.stdout.isatty(), on_page=arguments.web
+    )

@@ -6,10 +6,10 @@ import shutil
 import sys
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from protocol.policy import Gate
-from server import VERSION, agents, config, nvim_loader, paths, proxies
+from server import VERSION, agents, config, nvim_loader, paths, proxies, web
 from server.agents.integration import Launch
 from server.cli import detached
 from server.cli.lifecycle import join_fields
@@ -51,7 +51,7 @@ def wire(words: list[str], *, held: bool) -> Wired:
             "After `code-preview stop`, the next `run` starts the new one."
         )
     if launch.edits and is_agent:
-        notices += _about_editors(launch)
+        notices += _about_reviewers(launch, status)
     for notice in notices:
         warn(notice)
     environment = _environment(status["port"], launch)
@@ -78,16 +78,23 @@ def _launch(name: str, arguments: list[str], gate: Gate) -> Launch:
     return Launch(arguments, [warning], connects=True)
 
 
-def _about_editors(launch: Launch) -> list[str]:
+def _about_reviewers(launch: Launch, status: dict[str, Any]) -> list[str]:
     folder = os.path.realpath(".")
     located = client.call("locate", folder=folder, editor=os.environ.get("NVIM") or None)
     if editor := located.get("editor"):
         return [] if editor["has_ui"] else ["Your Neovim is suspended. Previews wait for its `fg`."]
+    # A daemon of another version may have no page.
+    page = client.call("web")["url"] if web.is_built() and "pages" in status else None
+    if page and status["pages"]:
+        # It is no warning, so the agent need not wait for it to be read.
+        warn(f"Edits go to the open page, {page.partition('#')[0]}")
+        return []
     # Asked again, since `locate` has waited for the Neovims that were still attaching.
     problems = client.call("status")["editor_problems"]
     return [
         *(f"Cannot use the Neovim at {each['address']}: {each['problem']}" for each in problems),
         f"No Neovim is open in {folder}. Start `nvim` there at any time, and previews go to it.",
+        *([f"Or review them in a browser: {page}"] if page else []),
         _COMMAND_LINE if launch.connects else "Until then edits go unreviewed.",
     ]
 

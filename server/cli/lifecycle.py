@@ -120,6 +120,8 @@ def _status(arguments: argparse.Namespace) -> None:
         "Sessions": [f"{s['name']}  {s['state']}  {s['folder']}" for s in status["sessions"]],
         "Workspaces": status["workspaces"],
     }
+    if status.get("pages"):
+        sections["Web pages"] = [f"{status['pages']} open"]
     for title, lines in sections.items():
         say(f"{title}:" if lines else f"{title}: none", "bold")
         for line in lines:

@@ -129,6 +129,8 @@ def _diff(arguments: argparse.Namespace) -> None:
     patch, found = _call("patch", **choice, binary=is_patch)["patch"], _call("files", **choice)
     if is_patch:
         sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
+        if any(each.startswith("mode ") for file in found["files"] for each in file["remarks"]):
+            warn("A patch holds no permission but the executable bit; `turn list` has the others")
         return
     say(_title(found["turn"]), "bold")
     for file in found["files"]:
@@ -170,12 +172,16 @@ def _ask(choice: dict[str, Any]) -> tuple[list[Any], bool]:
         raise CallError("Nothing was undone" + "; --yes does not ask" * (not sys.stdin.isatty()))
     more = f" and {len(doubtful) - 1} more" * (len(doubtful) > 1)
     question = f"{''.join(doubtful[:1])}{more} may not be this agent's work. Undo that too?"
-    return files, not doubtful or confirm(question)
+    return files, bool(doubtful) and confirm(question)
 
 
 def _undo(arguments: argparse.Namespace) -> int:
     choice = _choice(arguments)
-    say(_title(_call("files", **choice)["turn"]), "bold")
+    listed = _call("files", **choice)
+    say(_title(listed["turn"]), "bold")
+    if not arguments.yes:
+        # By name, as the turn may grow while the question waits.
+        choice["paths"] = [file["path"] for file in listed["files"]]
     planned, uncertain = ([], arguments.uncertain) if arguments.yes else _ask(choice)
     done = {"files": planned}
     if arguments.yes or any(file["action"] not in ("leave", "nothing") for file in planned):

@@ -4,6 +4,7 @@ import json
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from protocol.errors import CallError
@@ -56,9 +57,9 @@ class Client:
 
 
 @contextmanager
-def open_link() -> Iterator[tuple[socket.socket, record.Record]]:
+def open_link(file: Path | None = None) -> Iterator[tuple[socket.socket, record.Record]]:
     """A connection on which nothing has been said yet."""
-    found = record.read()
+    found = record.read(file)
     if found is None or not found.address:
         raise NotRunningError
     address = found.address
@@ -72,8 +73,8 @@ def open_link() -> Iterator[tuple[socket.socket, record.Record]]:
 
 
 @contextmanager
-def connect() -> Iterator[Client]:
-    with open_link() as (link, found), link.makefile("rb") as replies:
+def connect(file: Path | None = None) -> Iterator[Client]:
+    with open_link(file) as (link, found), link.makefile("rb") as replies:
         client = Client(link, replies, found.pid)
         client.call("hello", token=found.token)
         yield client
@@ -82,3 +83,9 @@ def connect() -> Iterator[Client]:
 def call(method: str, **params: object) -> Any:
     with connect() as client:
         return client.call(method, **params)
+
+
+def call_at(file: Path, method: str) -> Any:
+    """On the daemon whose daemon.json this is."""
+    with connect(file) as client:
+        return client.call(method)

@@ -10,6 +10,7 @@ from nvim_bridge.bridge import Bridge
 from nvim_bridge.editor import Editor
 from protocol import control
 from protocol.base import Empty, Model
+from protocol.web import OpenWeb
 from server import VERSION, decisions
 from server.policy import Policy
 from server.review.changes import Changes
@@ -20,6 +21,7 @@ from server.sessions import methods as session_methods
 from server.sessions.held import Sessions
 from server.turns import methods as turn_methods
 from server.turns.reviews import Reviews
+from server.web.endpoint import WebEndpoint
 from server.workspaces import Workspaces
 
 
@@ -37,6 +39,7 @@ class Controls:
     join: Callable[[control.Join], None]
     stop: Callable[[], None]
     turns: Reviews
+    web: WebEndpoint
 
 
 methods = Methods[Controls]()
@@ -86,6 +89,7 @@ def _describe(daemon: Controls) -> control.DaemonStatus:
             for c in daemon.callers()
         ],
         sessions=daemon.sessions.summaries(),
+        pages=daemon.web.pages.count,
     )
 
 
@@ -136,6 +140,11 @@ async def _reject(daemon: Controls, params: control.RejectPreview) -> Model:
     summary = _preview(daemon, daemon.registry.get(params.id))
     decisions.reject(daemon.registry, params.id, params.reason)
     return summary
+
+
+@methods.add("web", OpenWeb)
+async def _web(daemon: Controls, params: OpenWeb) -> Model:
+    return await daemon.web.open(params)
 
 
 @methods.add("stop", Empty)

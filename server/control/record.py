@@ -43,10 +43,10 @@ def _is_sound(record: Record) -> bool:
     )
 
 
-def read() -> Record | None:
+def read(file: Path | None = None) -> Record | None:
     """None stands for a missing or damaged record. The next daemon writes a new one."""
     try:
-        fields = json.loads(path().read_bytes())
+        fields = json.loads((file or path()).read_bytes())
         record = Record(**{name: fields[name] for name in Record._fields})
     except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
         return None

@@ -6,17 +6,20 @@ import sys
 from collections.abc import Callable
 
 from protocol.errors import CallError
-from server.demo import guided, unattended
+from server import web
+from server.demo import guided, in_browser, unattended
 from server.demo.stage import Stage
 
 
-def run(say: Callable[[str], None], *, with_person: bool) -> int:
+def run(say: Callable[[str], None], *, with_person: bool, on_page: bool = False) -> int:
     if sys.platform == "win32":
         raise CallError("The demo is not available on Windows")
-    return asyncio.run(_run(say, with_person))
+    if on_page and not web.is_built():
+        raise CallError(web.MISSING)
+    return asyncio.run(_run(say, with_person, on_page))
 
 
-async def _run(say: Callable[[str], None], with_person: bool) -> int:
+async def _run(say: Callable[[str], None], with_person: bool, on_page: bool) -> int:
     task = asyncio.current_task()
     assert task is not None
     signals: list[int] = []
@@ -31,7 +34,11 @@ async def _run(say: Callable[[str], None], with_person: bool) -> int:
         asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
     try:
         async with Stage.set_up() as stage:
-            await (guided.play if with_person else unattended.play)(stage, say)
+            if on_page:
+                await in_browser.play(stage, say)
+            else:
+                stage.check_neovim()
+                await (guided.play if with_person else unattended.play)(stage, say)
     except asyncio.CancelledError:
         return 128 + signals[0]
     return 0

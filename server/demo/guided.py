@@ -68,6 +68,6 @@ async def _propose_all(
         count = f"{number}/{len(PROPOSALS)}"
         await tell(f"{count}  The agent wants to {proposal.intent}...")
         await asyncio.sleep(_THINKING_SECONDS if answers else _READING_SECONDS)
-        await tell(f"{count}  {proposal.advice}")
+        await tell(f"{count}  {proposal.advice} with {proposal.decision.removesuffix('<CR>')}")
         answers += agent.report(proposal, await agent.propose(daemon, stage.project, proposal))
     await tell("That was the last one. :qa leaves the demo.", "", _FAREWELL)

@@ -19,6 +19,7 @@ from nvim_bridge import OLDEST_NEOVIM
 from nvim_bridge.attach import dotted
 from nvim_bridge.connection import Connection, DisconnectedError
 from protocol.errors import CallError
+from server.control import client
 from server.demo import agent, sample
 from server.ide_client import IdeClient
 
@@ -65,16 +66,19 @@ class Stage:
         short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER
         with tempfile.TemporaryDirectory(prefix="cp-demo-", dir=None if short else "/tmp") as root:
             async with AsyncExitStack() as stack:
-                self = cls(Path(root), stack)
-                self._check_neovim()
-                yield self
+                yield cls(Path(root), stack)
 
     async def start_daemon(self) -> IdeClient:
         """Return the scripted agent's connection to it."""
-        daemon = self._start([sys.executable, "-I", "-m", "server", "serve", "--quiet"])
-        lockfile = await self._appears(self._home, ".claude/ide/*.lock", daemon, "The daemon")
+        self._daemon = self._start([sys.executable, "-I", "-m", "server", "serve", "--quiet"])
+        lockfile = await self._appears(self._home, ".claude/ide/*.lock", self._daemon, "The daemon")
         connecting = IdeClient.open(lockfile, agent.NAME, self.project)
         return await self._stack.enter_async_context(connecting)
+
+    async def control(self, method: str) -> Any:
+        """One call on its control socket."""
+        record = await self._appears(self._home, "**/daemon.json", self._daemon, "The daemon")
+        return await asyncio.to_thread(client.call_at, record, method)
 
     async def start_neovim(self, *, on_terminal: bool) -> Connection:
         """It gets no plugin and no --listen: the daemon finds it as it would find any other."""
@@ -94,7 +98,7 @@ class Stage:
         except DisconnectedError:
             return None
 
-    def _check_neovim(self) -> None:
+    def check_neovim(self) -> None:
         if (program := shutil.which("nvim")) is None:
             raise CallError(f"{_NEEDED}, and there is no nvim on PATH")
         banner = subprocess.run(

@@ -41,7 +41,7 @@ async def play(stage: Stage, say: Callable[[str], None]) -> None:
     await neovim.request("nvim_ui_attach", _COLUMNS, _ROWS, {"ext_linegrid": True})
     for number, proposal in enumerate(PROPOSALS, 1):
         say("")
-        say(f"{number}/{len(PROPOSALS)}  The agent wants to {proposal.intent}. {proposal.advice}")
+        say(f"{number}/{len(PROPOSALS)}  The agent wants to {proposal.intent}. {proposal.advice}.")
         accepted = await _review(stage, daemon, neovim, proposal, say)
         for line in agent.report(proposal, accepted):
             say(line)

@@ -2,24 +2,21 @@
 
 import asyncio
 import hmac
-import logging
 from collections.abc import AsyncIterator
 
 import structlog
 from aiohttp import hdrs, web
-from aiohttp.http import HttpProcessingError
 
 from nvim_bridge.bridge import Bridge
 from protocol import gemini
 from protocol.limits import MESSAGE_BYTES
-from server import whereabouts
+from server import http_server, whereabouts
 from server.gemini_ide import peer
 from server.gemini_ide.methods import methods, opening
 from server.gemini_ide.session import McpSession
 from server.review.preview import Caller
 from server.review.registry import Registry
 from server.rpc import Dispatcher, Methods
-from server.transports import read_in_small_pieces
 
 log = structlog.get_logger()
 
@@ -28,18 +25,6 @@ _HEARTBEAT_SECONDS = 30.0
 # Only its stream shows that an agent is still there, so a session does not last without one.
 _STREAM_SECONDS = 60.0
 _CLOSE_SECONDS = 0.5
-
-
-def _is_our_fault(record: logging.LogRecord) -> bool:
-    """aiohttp's report of a malformed request quotes it, and so perhaps the token."""
-    error = record.exc_info and record.exc_info[1]
-    if is_malformed := isinstance(error, HttpProcessingError | web.RequestPayloadError):
-        log.warning("refused a malformed HTTP request", cause=type(error).__name__)
-    return not is_malformed
-
-
-_aiohttp_log = logging.getLogger(f"{__name__}.aiohttp")
-_aiohttp_log.addFilter(_is_our_fault)
 
 
 def _addresses(request: web.BaseRequest) -> tuple[peer.Address, peer.Address]:
@@ -90,14 +75,7 @@ class HttpServer:
         self._registry, self._bridge, self._token = registry, bridge, token
         self._sessions: dict[str, McpSession] = {}
         self._verbs = {"POST": self._post, "GET": self._stream, "DELETE": self._delete}
-        self._server = web.Server(
-            self._handle,
-            # This is how the stream's handler learns that the agent has gone.
-            handler_cancellation=True,
-            auto_decompress=False,
-            access_log=None,
-            logger=_aiohttp_log,
-        )
+        self._server = http_server.create(self._handle)
 
     @property
     def callers(self) -> list[Caller]:
@@ -115,14 +93,8 @@ class HttpServer:
         await self._server.shutdown(_CLOSE_SECONDS)
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        try:
-            self._admit(request)
-            if request.transport:
-                read_in_small_pieces(request.transport)
-            return await self._verbs[request.method](request)
-        except web.HTTPException as refusal:
-            log.warning("refused an HTTP request", status=refusal.status, cause=refusal.text)
-            raise
+        self._admit(request)
+        return await self._verbs[request.method](request)
 
     def _admit(self, request: web.BaseRequest) -> None:
         # Browsers send an Origin, or else the Host of a page whose name now leads here.

@@ -52,12 +52,12 @@ class Gatekeeper:
         self.on_state: list[Callable[[Caller, State], None]] = []
 
     def has_reviewer(self, caller: Caller) -> bool:
-        return self._parts.bridge.reviewer_of(caller, caller.folder) is not None
+        return self._parts.has_reviewer(caller, caller.folder)
 
     def tell_person(self, caller: Caller, text: str) -> None:
         self._parts.bridge.tell(caller, text)
 
-    def editors_changed(self) -> None:
+    def reviewers_changed(self) -> None:
         for hold, _ in self._waiting.values():
             hold.hear()
 

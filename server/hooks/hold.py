@@ -1,7 +1,7 @@
 """Keeps a hook waiting until each of its previews has ended."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import psutil
 
@@ -17,9 +17,16 @@ _LOOK_SECONDS = 1.0
 
 
 class Hold:
-    def __init__(self, call: HookCall, key: str, registry: Registry, bridge: Bridge) -> None:
+    def __init__(
+        self,
+        call: HookCall,
+        key: str,
+        registry: Registry,
+        bridge: Bridge,
+        has_page: Callable[[], bool],
+    ) -> None:
         self.call, self.key = call, key
-        self._registry, self._bridge = registry, bridge
+        self._registry, self._bridge, self._has_page = registry, bridge, has_page
         self._news = asyncio.Event()
         self.is_over = False
 
@@ -37,10 +44,10 @@ class Hold:
             if any(isinstance(each.outcome, Aborted | Withdrawn) for each in previews):
                 return
             lost = any(each.held and not self._bridge.holder(each.id) for each in pending)
-            orphaned_at = (orphaned_at or clock()) if lost else None
+            orphaned_at = (orphaned_at or clock()) if lost and not self._has_page() else None
             limit, cause = self.call.deadline, "the agent would wait no longer for a decision"
             if orphaned_at and orphaned_at + ORPHAN_SECONDS < limit:
-                limit, cause = orphaned_at + ORPHAN_SECONDS, "the user's Neovim has closed"
+                limit, cause = orphaned_at + ORPHAN_SECONDS, "the user's Neovim or page has closed"
             self._news.clear()
             try:
                 async with asyncio.timeout_at(min(limit, clock() + _LOOK_SECONDS)):

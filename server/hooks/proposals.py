@@ -35,13 +35,18 @@ class Parts:
     notes: Notes
     # The agents that have an IDE connection.
     connected: Callable[[], Iterable[Caller]]
+    # An open page sees every preview.
+    has_page: Callable[[], bool]
+
+    def has_reviewer(self, caller: Caller, path: Path | None) -> bool:
+        return self.has_page() or self.bridge.reviewer_of(caller, path) is not None
 
 
 class Proposal:
     def __init__(self, parts: Parts, call: HookCall, action: Propose, policy: Config) -> None:
         self._parts, self._call, self._action, self._policy = parts, call, action, policy
         self._caller = call.caller
-        self.hold = Hold(call, action.key, parts.registry, parts.bridge)
+        self.hold = Hold(call, action.key, parts.registry, parts.bridge, parts.has_page)
         pids = [caller.pid for caller in parts.connected()]
         self._has_ide = action.has_ide_route and call.caller.pid in {*pids} - {None}
 
@@ -60,20 +65,20 @@ class Proposal:
             if self._has_ide:
                 # The agent sends its own result there, so nothing passes unseen.
                 return NoOpinion() if action.asking else Ask()
-            if any(map(self._has_editor, [folder, *(target.path for target in targets)])):
+            places = [folder, *(target.path for target in targets)]
+            if any(self._parts.has_reviewer(self._caller, path) for path in places):
                 return Deny(f"The user reviews each edit, and this one cannot be shown: {error}")
             return NoOpinion()
         finally:
             self.hold.is_over = True
             self.hold.withdraw()
 
-    def _has_editor(self, path: Path | None) -> bool:
-        return self._parts.bridge.reviewer_of(self._caller, path) is not None
-
     async def _is_for_review(self, target: Target) -> bool:
         folder, bridge = self._caller.folder, self._parts.bridge
         if all(self._policy.skips(path, folder) for path in (*target.paths, target.entry)):
             return False
+        if self._parts.has_page():
+            return True
         if editor := bridge.reviewer_of(self._caller, target.path):
             return await editor.wants(target.paths)
         # An IDE connection's call waits for any reviewer, the command line too.

@@ -50,11 +50,12 @@ class Recording:
                 await recorder.tool_ended(session)
 
     def runs(self, call: HookCall, action: RunShell, paths: Collection[Path]) -> None:
-        self._recorder.named(_session(call, action), paths)
+        self._recorder.named(_session(call, action), paths, by_command=True)
 
     async def edits(self, call: HookCall, action: Propose) -> None:
         if self._recorder.is_recording(session := _session(call, action)):
-            self._recorder.named(session, await asyncio.to_thread(_edited, action, call.folder))
+            paths = await asyncio.to_thread(_edited, action, call.folder)
+            self._recorder.named(session, paths, by_command=False)
 
     def notes(self, call: HookCall) -> str:
         return telling.take(self._archive, call.session, call.caller.folder)

@@ -1,9 +1,9 @@
-"""Takes a viewer's connection on the control socket."""
+"""Takes a viewer's frames, and its connection on the control socket."""
 
 import asyncio
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Callable
+from typing import TYPE_CHECKING, Protocol
 
 import structlog
 
@@ -15,16 +15,23 @@ from server.sessions.held import Sessions
 
 if TYPE_CHECKING:
     from server.sessions.session import Session
-    from server.sessions.viewer import Viewer
+    from server.sessions.viewer import Link, Viewer
+
+    class FrameLink(Link, Protocol):
+        def send(self, kind: bytes, payload: bytes = b"") -> None: ...
+
 
 log = structlog.get_logger()
 
 # Takes a session's pid, and the address of a Neovim in which it has come into view.
 Shown = Callable[[int, str], None]
+Frame = tuple[bytes, bytes]
 _SIZE = re.compile(rb"([1-9]\d{0,4}) ([1-9]\d{0,4})")
 
 
 class _Link:
+    adopts_size = False
+
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         self._writer = writer
 
@@ -39,21 +46,28 @@ class _Link:
     def output(self, data: bytes) -> None:
         self.send(wire.OUTPUT, data)
 
-    def reset(self) -> None:
+    def reset(self, size: Size) -> None:
         self.send(wire.RESET)
 
     async def drain(self) -> None:
         await self._writer.drain()
 
 
-async def _hear(
-    session: "Session", viewer: "Viewer", reader: asyncio.StreamReader, shown: Callable[[], None]
-) -> None:
+async def _frames(reader: asyncio.StreamReader) -> AsyncIterator[Frame]:
     while True:
         kind, length = wire.HEAD.unpack(await reader.readexactly(wire.HEAD.size))
         if length > UNREAD_INPUT_BYTES:
             raise LimitError(f"The limit of {UNREAD_INPUT_BYTES >> 20} MiB of input is passed")
-        payload = await reader.readexactly(length)
+        yield kind, await reader.readexactly(length)
+
+
+async def _hear(
+    session: "Session",
+    viewer: "Viewer",
+    frames: AsyncIterator[Frame],
+    shown: Callable[["Session"], None],
+) -> None:
+    async for kind, payload in frames:
         if kind == wire.INPUT:
             session.type(payload)
             continue
@@ -61,7 +75,7 @@ async def _hear(
             viewer.hide()
         elif kind == wire.SIZE and (size := _SIZE.fullmatch(payload)):
             if viewer.is_hidden or not viewer.size:
-                shown()
+                shown(session)
             viewer.show(Size(int(size[1]), int(size[2])))
         else:
             raise InvalidRequestError("The viewer sent a frame or a size that cannot be read")
@@ -75,17 +89,28 @@ async def serve(
     reader: asyncio.StreamReader,
     writer: asyncio.StreamWriter,
 ) -> None:
-    header, link = wire.ViewerHeader.parse(fields), _Link(writer)
+    header = wire.ViewerHeader.parse(fields)
 
-    def in_view() -> None:
+    def in_view(session: "Session") -> None:
         if header.editor and session.state != "exited":
             shown(session.program.pid, header.editor)
 
+    await view(sessions, header.session, _Link(writer), _frames(reader), in_view)
+
+
+async def view(
+    sessions: Sessions,
+    name: str,
+    link: "FrameLink",
+    frames: AsyncIterator[Frame],
+    in_view: Callable[["Session"], None] = lambda _: None,
+) -> None:
+    """Until the program exits, or `frames` raises because the viewer has gone."""
     try:
-        session = sessions.get(header.session)
+        session = sessions.get(name)
         with session.viewed(link) as viewer:
             async with asyncio.TaskGroup() as tasks:
-                hearing = tasks.create_task(_hear(session, viewer, reader, in_view))
+                hearing = tasks.create_task(_hear(session, viewer, frames, in_view))
                 await viewer.keep_up(lambda: session.state == "exited")
                 hearing.cancel()
         link.send(wire.EXIT, b"%d" % (session.exit_code or 0))

@@ -21,12 +21,16 @@ _REST = 8
 
 class Link(Protocol):
     @property
+    def adopts_size(self) -> bool:
+        """Whether its terminal takes the size that a reset gives, whatever it asked for."""
+
+    @property
     def backlog(self) -> int:
         """How many bytes the viewer has yet to take."""
 
     def output(self, data: bytes) -> None: ...
 
-    def reset(self) -> None: ...
+    def reset(self, size: Size) -> None: ...
 
     async def drain(self) -> None: ...
 
@@ -59,7 +63,7 @@ class Viewer:
         return self._has in (_Has.PAINT, _Has.LIVE_OUTPUT)
 
     def show(self, size: Size) -> None:
-        if size != self.size and self._has is not _Has.NOTHING:
+        if size != self.size and self._has is not _Has.NOTHING and not self._link.adopts_size:
             # Its terminal has reflowed or cut the text in a way of its own.
             self._has, self._mark = _Has.OLD_PAINT, None
         self.size, self.is_hidden = size, False
@@ -70,6 +74,8 @@ class Viewer:
 
     def lose_track(self) -> None:
         self._mark = None
+        if self._link.adopts_size and self._has is _Has.GLIMPSE:
+            self._has = _Has.OLD_PAINT
         self._fall_behind()
         self.wake()
 
@@ -105,6 +111,8 @@ class Viewer:
             await self._link.drain()
             self._woken.clear()
             size = None if self.is_hidden else self.size
+            if size and self._link.adopts_size:
+                size = self._grid.size
             is_new = self._has is _Has.NOTHING
             if size and is_new and (self._grid.history_rows or not self._may_paint()):
                 self._glimpse(size)
@@ -120,7 +128,7 @@ class Viewer:
 
     def _glimpse(self, size: Size) -> None:
         """The screen comes first, as the history or the program's answer to a resize takes time."""
-        self._link.reset()
+        self._link.reset(size)
         self._has = _Has.GLIMPSE
         self._link.output((painting.glimpse(self._grid, size) + self._new_modes()).encode())
 
@@ -134,7 +142,7 @@ class Viewer:
         row = self._mark.next_row() if self._mark else None
         if row is None:
             if self._has is not _Has.GLIMPSE:
-                self._link.reset()
+                self._link.reset(size)
             text, self._modes = painting.everything(grid, size), ""
         else:
             text = painting.since(grid, row, size)

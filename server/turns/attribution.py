@@ -1,16 +1,22 @@
 """Says which of the changes between a turn's two snapshots were its agent's."""
 
 import hashlib
+import os
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 
 from server.review.text import BOM
 from server.turns.extras import folders_of
-from server.turns.records import Change, Entry, OpenTurn, Save, Snapshot, blob_of
+from server.turns.records import Change, Entry, OpenTurn, Save, Snapshot, Turn, blob_of
 from server.turns.workspace import Workspace
 
 _LATE = "it changed after the turn's last tool event"
-_SAVED = "your own save is mixed into it"
+_MOVED_IN = "it is older than the turn, so it may have been moved here"
+# Some file systems keep times only this finely.
+_CLOCK_SECONDS = 2
+_MIXED = "a change of yours, or another agent's, is mixed into it"
+_UNWATCHED = "it changed while the daemon was not running"
 
 
 def digest(text: str) -> str:
@@ -21,6 +27,16 @@ def digest(text: str) -> str:
 
 def _is_named(name: str, named: set[str]) -> bool:
     return name in named or any(folder[:-1] in named for folder in folders_of(name))
+
+
+def doubt_the_moved_in(root: Path, turn: Turn) -> None:
+    """Undoing the creation of a file that was moved here from out of sight would remove it."""
+    known = {change.before.blob for change in turn.changes if change.before}
+    for change in turn.changes:
+        path = root / change.name
+        is_new = change.after and not change.before and change.after.blob not in known
+        if is_new and os.path.lexists(path) and path.lstat().st_mtime < turn.began - _CLOCK_SECONDS:
+            change.uncertain = change.uncertain or _MOVED_IN
 
 
 class Attribution:
@@ -40,6 +56,8 @@ class Attribution:
             if change and (save.at < at or blob_of(save.after) == blob_of(change.after)):
                 self._others[save.name].append(save)
         await self._weigh_rivals(end)
+        for gap in turn.gaps:
+            self._doubts |= dict.fromkeys(await self._snapshots.between(*gap), _UNWATCHED)
         if interrupted:
             await self._doubt_the_late(end)
         changes = [await self._own(change) for change in found.values()]
@@ -48,15 +66,16 @@ class Attribution:
     async def _weigh_rivals(self, end: Snapshot) -> None:
         turn = self._turn
         for rival in turn.rivals.values():
+            other = "another " * (rival.agent == turn.turn.agent) + rival.agent
             during = await self._snapshots.between(rival.since or turn.start, rival.until or end)
             for name, change in during.items():
                 if change.before == change.after or not name.startswith(rival.within):
                     continue
-                ours, theirs = _is_named(name, turn.named), _is_named(name, rival.named)
+                ours, theirs = _is_named(name, rival.ours), _is_named(name, rival.theirs)
                 if theirs and not ours and rival.since:
                     self._others[name].append(Save(name, change.before, change.after, rival.at))
                 elif theirs or not ours:
-                    self._doubts[name] = f"{rival.agent} was at work at the same time"
+                    self._doubts[name] = f"{other} was at work at the same time"
 
     async def _doubt_the_late(self, end: Snapshot) -> None:
         for name, change in (await self._snapshots.between(self._turn.checked, end)).items():
@@ -71,7 +90,7 @@ class Attribution:
         before, doubt = change.before, self._doubts.get(change.name)
         for other in sorted(self._others[change.name], key=lambda each: each.at):
             before, clean = await self._applied(other, before)
-            doubt = doubt or (None if clean else _SAVED)
+            doubt = doubt or (None if clean else _MIXED)
         change = replace(change, before=before, uncertain=doubt)
         return replace(change, review="gate") if await self._was_accepted(change) else change
 

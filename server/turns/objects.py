@@ -40,16 +40,17 @@ class Objects:
         return await self._git("cat-file", option, given="".join(f"{b}\n" for b in blobs).encode())
 
     async def merge(self, base: Entry, ours: Entry, theirs: Entry) -> tuple[Entry, bool]:
-        """Apply to `ours` what led from `base` to `theirs`. False for a conflict: theirs wins."""
+        """Apply to `ours` what led from `base` to `theirs`. False for a conflict: ours stays."""
         mode = theirs.mode if ours.mode == base.mode else ours.mode
         if len({base.is_link, ours.is_link, theirs.is_link}) > 1:
-            return theirs, ours.is_link == base.is_link and ours.blob == base.blob
+            is_clean = ours.is_link == base.is_link and ours.blob == base.blob
+            return theirs if is_clean else ours, is_clean
         if ours.blob in (base.blob, theirs.blob):
             return Entry(theirs.blob, mode), True
         if theirs.blob == base.blob:
             return Entry(ours.blob, mode), True
         if base.is_link:
-            return theirs, False
+            return ours, False
         with tempfile.TemporaryDirectory(dir=self._git.folder) as folder:
             files = [str(Path(folder, name)) for name in ("ours", "base", "theirs")]
             texts = await self.get_all([ours.blob, base.blob, theirs.blob])
@@ -57,9 +58,9 @@ class Objects:
                 Path(file).write_bytes(text)  # noqa: ASYNC240
             code, merged = await self._git.call("merge-file", "-p", *files, codes=range(256))
             if code == _BINARY:
-                return Entry(theirs.blob, mode), False
+                return ours, False
             if code:
-                merged = await self._git("merge-file", "-p", "--theirs", *files)
+                merged = await self._git("merge-file", "-p", "--ours", *files)
         return Entry(await self.put(merged), mode), not code
 
     async def _tree(self, entries: Mapping[str, Entry | None]) -> str:

@@ -1,6 +1,6 @@
 """Keeps each open turn informed of the others that can touch its files."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from server.turns.records import OpenTurn, Rival, Snapshot
@@ -24,7 +24,8 @@ def _introduce(to: Placed, other: Placed) -> None:
         rival.turn.agent,
         later.turn.began,
         since=later.start if theirs is workspace else None,
-        named=_names(workspace, (theirs.root / name for name in rival.named)),
+        ours=set(opened.named),
+        theirs=_names(workspace, (theirs.root / name for name in rival.named)),
         within=f"{inner}/" if inner else "",
     )
 
@@ -42,13 +43,18 @@ def meet(newcomer: Placed, everyone: Iterable[Placed]) -> list[Placed]:
     return met
 
 
-def name(namer: OpenTurn, paths: Iterable[Path], everyone: Iterable[Placed]) -> list[Placed]:
+def name(namer: OpenTurn, paths: Collection[Path], everyone: Iterable[Placed]) -> list[Placed]:
     """Return those that have learnt something."""
     told = []
     for workspace, opened in everyone:
-        knows = opened if opened is namer else opened.rivals.get(namer.turn.id)
-        if knows and (new := _names(workspace, paths) - knows.named):
-            knows.named |= new
+        names = _names(workspace, paths)
+        if opened is namer:
+            lists = [opened.named, *(rival.ours for rival in opened.rivals.values())]
+        else:
+            lists = [rival.theirs] if (rival := opened.rivals.get(namer.turn.id)) else []
+        if any(names - known for known in lists):
+            for known in lists:
+                known |= names
             told.append((workspace, opened))
     return told
 

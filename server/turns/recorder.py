@@ -13,7 +13,7 @@ from protocol.errors import CallError
 from server.review.preview import Caller
 from server.turns import overlap, scope
 from server.turns.archive import Archive
-from server.turns.attribution import Attribution
+from server.turns.attribution import Attribution, doubt_the_moved_in
 from server.turns.records import Change, OpenTurn, Session, Snapshot, Turn
 from server.turns.workspace import Workspace
 
@@ -72,6 +72,18 @@ class Recorder:
     def is_recording(self, session: Session) -> bool:
         return self._open(session) is not None
 
+    def resume(self) -> None:
+        """Note what has changed in the turns that the last daemon left open."""
+
+        async def note_gap(workspace: Workspace, opened: OpenTurn) -> None:
+            async with workspace.lock:
+                if (now := await workspace.snapshot()) != opened.checked:
+                    opened.gaps.append((opened.checked, now))
+                    await workspace.history.save_open(opened)
+
+        for placed in self._archive.open_turns():
+            self._archive.spawn(note_gap(*placed))
+
     async def prompted(self, session: Session, caller: Caller, prompt: str) -> None:
         deadline = time.monotonic() + DEADLINE_SECONDS
         await self._end(session, caller, deadline, interrupted=True)
@@ -88,8 +100,9 @@ class Recorder:
         elif session not in self._given_up:
             await self._begin(session, caller, "", time.monotonic() + DEADLINE_SECONDS)
 
-    def named(self, session: Session, paths: Collection[Path]) -> None:
+    def named(self, session: Session, paths: Collection[Path], *, by_command: bool) -> None:
         if placed := self._open(session):
+            placed[1].runs_command |= by_command
             self._save(overlap.name(placed[1], paths, self._archive.open_turns()))
 
     async def tool_ended(self, session: Session) -> None:
@@ -103,6 +116,7 @@ class Recorder:
         deadline = time.monotonic() + _TOOL_SECONDS
         if placed := self._open(session):
             self._wake(placed)
+            placed[1].named, placed[1].runs_command = set(), False
             await asyncio.wait([self._archive.spawn(check(*placed))], timeout=_TOOL_SECONDS)
 
     async def look(self, workspaces: Iterable[Workspace]) -> None:
@@ -111,13 +125,13 @@ class Recorder:
         async def cut(workspace: Workspace) -> None:
             async with workspace.lock:
                 began, end = time.time(), await workspace.snapshot()
-                for opened in [each for each in workspace.history.open.values() if not each.is_cut]:
+                for opened in [each for each in workspace.history.open.values() if each.may_change]:
                     opened.is_cut = True
                     await self._record(workspace, opened, end, began, interrupted=True)
                     await workspace.history.save_open(opened)
             self._archive.changed()
 
-        due = [w for w in workspaces if any(not each.is_cut for each in w.history.open.values())]
+        due = [w for w in workspaces if any(each.may_change for each in w.history.open.values())]
         if tasks := [self._archive.spawn(cut(workspace)) for workspace in due]:
             await asyncio.wait(tasks, timeout=DEADLINE_SECONDS)
 
@@ -166,7 +180,7 @@ class Recorder:
             if workspace.history.open.get(session) is not opened:
                 return
             began, turn = time.time(), None
-            if not (interrupted and opened.is_cut) and (end := await attempt.snapshot()):
+            if opened.may_change and (end := await attempt.snapshot()):
                 turn = await self._record(workspace, opened, end, began, interrupted=interrupted)
             await workspace.history.remove_open(opened)
             self._announce(workspace, turn, caller)
@@ -232,6 +246,7 @@ class Recorder:
         turn = replace(opened.turn, ended=time.time(), notes=notes)
         turn.ending = "interrupted" if interrupted else "stopped"
         await workspace.describe(turn, changes)
+        await asyncio.to_thread(doubt_the_moved_in, workspace.root, turn)
         turn.changes = _with_reviews(turn.changes, earlier)
         await workspace.history.save(turn)
         return turn

@@ -69,6 +69,16 @@ class Change:
 
 
 @dataclass
+class Mark:
+    """How a change of some turn stood before an undo."""
+
+    turn: str
+    names: list[str]
+    review: Review | None
+    kept: Entry | None
+
+
+@dataclass
 class Turn:
     agent: str
     session: Session
@@ -89,6 +99,7 @@ class Turn:
     notes: list[str] = field(default_factory=list)
     # For an undo, the id of what it took back.
     undoes: str | None = None
+    marks: list[Mark] = field(default_factory=list)
 
     @property
     def unreviewed(self) -> list[Change]:
@@ -123,7 +134,9 @@ class Rival:
     # None where it is recorded in another workspace, inside this one or around it.
     since: Snapshot | None
     until: Snapshot | None = None
-    named: set[str] = field(default_factory=set)
+    # The files that each of the two has named meanwhile.
+    ours: set[str] = field(default_factory=set)
+    theirs: set[str] = field(default_factory=set)
     # The folder, with its slash, if it covers only part of this workspace.
     within: str = ""
 
@@ -136,7 +149,11 @@ class OpenTurn:
     start: Snapshot
     # As of its latest tool event.
     checked: Snapshot
+    # By the tools that have yet to end.
     named: set[str] = field(default_factory=set)
+    runs_command: bool = False
+    # Times in which no daemon ran, and so no save was reported.
+    gaps: list[tuple[Snapshot, Snapshot]] = field(default_factory=list)
     saves: list[Save] = field(default_factory=list)
     # By their ids.
     rivals: dict[str, Rival] = field(default_factory=dict)
@@ -146,6 +163,11 @@ class OpenTurn:
     is_cut: bool = False
 
     @property
+    def may_change(self) -> bool:
+        return not self.is_cut or self.runs_command
+
+    @property
     def snapshots(self) -> list[Snapshot]:
         edges = [edge for rival in self.rivals.values() for edge in (rival.since, rival.until)]
+        edges += [edge for gap in self.gaps for edge in gap]
         return [self.start, self.checked, *filter(None, edges)]

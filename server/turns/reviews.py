@@ -1,21 +1,22 @@
 """Reading, keeping and undoing a turn's files, as every reviewer does it."""
 
 import asyncio
-import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from protocol import turn as wire
 from protocol.errors import TurnError
 from protocol.preview import ShownPreview
 from server.review import wording
-from server.turns import showing, telling
+from server.turns import showing
 from server.turns.archive import Archive
+from server.turns.extras import folders_of
 from server.turns.recorder import Recorder
-from server.turns.records import Change, Entry, Save, Turn
+from server.turns.records import Change, Entry, Turn
 from server.turns.showing import Texts
-from server.turns.undo import Step, Undo
+from server.turns.undo import Step
+from server.turns.undoing import Undoing
 from server.turns.workspace import Workspace
 
 _OFF = "Recording is turned off by record_turns in config.toml"
@@ -26,16 +27,20 @@ Unsaved = Callable[[Path], Awaitable[Collection[Path]]]
 def _chosen(workspace: Workspace, turn: Turn, paths: Sequence[str]) -> list[Change]:
     if turn.problem:
         raise TurnError(f"Turn {turn.id} is unrecorded: {turn.problem}")
+    if not paths or any(map(workspace.root.is_relative_to, paths)):
+        return turn.changes
+    within: defaultdict[str | None, list[str]] = defaultdict(list)
+    for change in turn.changes:
+        for place in (each for name in change.names for each in folders_of(f"{name}/")):
+            within[place[:-1]].append(change.name)
     chosen: set[str] = set()
     for path in paths:
-        if workspace.root.is_relative_to(path):
-            return turn.changes
-        name = workspace.name_of(Path(path))
-        within = {c.name for c in turn.changes for n in c.names if f"{n}/".startswith(f"{name}/")}
-        if not (name and within):
+        if not (names := within[workspace.name_of(Path(path))]):
             raise TurnError(f"Turn {turn.id} did not change {path}")
-        chosen |= within
-    return [change for change in turn.changes if change.name in chosen or not paths]
+        chosen.update(names)
+    # In an undo, the two halves of a rename go together.
+    chosen.update(*(mark.names for mark in turn.marks if not chosen.isdisjoint(mark.names)))
+    return [change for change in turn.changes if change.name in chosen]
 
 
 def _named(turn: Turn, name: str) -> Change:
@@ -91,94 +96,70 @@ class Reviews:
         async with workspace.lock:
             turn = self.archive.find(ask.turn)[1]
             steps = [Step(change) for change in _chosen(workspace, turn, ask.paths)]
-            return await self._undo(workspace, turn, steps, ask)
+            return await self._undo(workspace, Undoing(workspace, turn, steps), ask)
 
     async def decide(self, decision: wire.DecideFile) -> wire.Undone:
-        """On one file. If that must be left alone, it raises and nothing has changed."""
+        """On one file. If that must be left alone, it raises."""
         workspace = self.archive.find(decision.turn)[0]
         async with workspace.lock:
-            turn = self.archive.find(decision.turn)[1]
-            change, result = _named(turn, decision.name), wire.Undone(files=[], turn=None)
-            if step := await self._step(workspace, change, decision):
+            turn, result = self.archive.find(decision.turn)[1], wire.Undone(files=[], turn=None)
+            if steps := await self._steps(workspace, turn, decision):
                 ask = wire.AskUndo(**decision.model_dump(include={"turn", "uncertain", "reason"}))
-                result = await self._undo(workspace, turn, [step], ask)
-                if step.problem:
-                    raise TurnError(f"{change.name} was left alone: {step.problem}")
+                result = await self._undo(workspace, Undoing(workspace, turn, steps), ask)
+                if left := next((step for step in steps if step.problem), None):
+                    raise TurnError(f"{left.change.name} was left alone: {left.problem}")
             elif decision.action == "keep":
+                change = _named(turn, decision.name)
                 change.review = change.review or "kept"
-            turn.notes += [wording.comment(each, change.name) for each in decision.comments]
-            await self._save(workspace, turn)
+                await self._save(workspace, turn)
+            if decision.comments:
+                # An undo has no model of its own to tell.
+                while earlier := workspace.history.get(turn.undoes):
+                    turn = earlier
+                turn.notes += [wording.comment(each, decision.name) for each in decision.comments]
+                await workspace.history.save(turn)
         return result
 
-    async def _step(
-        self, workspace: Workspace, change: Change, decision: wire.DecideFile
-    ) -> Step | None:
+    async def _steps(
+        self, workspace: Workspace, turn: Turn, decision: wire.DecideFile
+    ) -> list[Step]:
+        if decision.action == "leave":
+            return []
+        change, text = _named(turn, decision.name), decision.text
+        chosen = _chosen(workspace, turn, [str(workspace.root / change.name)])
+        whole = [Step(each) for each in chosen if not each.name.startswith(f"{change.name}/")]
         if decision.action == "undo":
-            return Step(change)
-        if decision.action == "leave" or decision.text is None:
-            return None
-        texts, model = await Texts.of(workspace.objects, change), change.now or change.before
+            return whole
+        if change.review == "undone":
+            raise TurnError(f"{change.name} is undone. To bring it back, undo that undo")
+        if text is None:
+            return []
+        texts, before, now = await Texts.of(workspace.objects, change), change.before, change.now
+        if not texts.is_old(text):
+            blob = await workspace.objects.put(texts.restored(text))
+        elif (
+            before
+            and now
+            and before.is_link == now.is_link
+            and (change.old_name or before.mode != now.mode)
+        ):
+            # A rename and a new mode are no hunks, so they stay.
+            blob = before.blob
+        else:
+            return whole
+        model = now or before
         assert model
-        wanted = Entry(await workspace.objects.put(texts.restored(decision.text)), model.mode)
-        return Step(change, wanted, wording.diff(texts.new.text, decision.text))
+        return [Step(change, Entry(blob, model.mode), wording.diff(texts.new.text, text))]
 
-    async def _undo(
-        self, workspace: Workspace, turn: Turn, steps: list[Step], ask: wire.AskUndo
-    ) -> wire.Undone:
-        for step in steps:
-            if step.change.uncertain and not ask.uncertain:
-                step.problem = f"it needs a confirmation, as {step.change.uncertain}"
-        undo, record = Undo(workspace.root, workspace.objects, steps), None
-        await undo.plan(await self._unsaved(workspace.root))
-        if not ask.dry_run:
-            record = await self._carry_out(workspace, turn, undo)
-            done = [step for step in steps if not step.problem]
-            await self._note(workspace, turn, done, ask.reason)
-        return wire.Undone(
-            files=list(map(showing.undone, steps)), turn=record.id if record else None
-        )
-
-    async def _carry_out(self, workspace: Workspace, turn: Turn, undo: Undo) -> Turn | None:
-        now, planned = time.time(), [replace(write, review="kept") for write in undo.writes]
-        record = Turn("you", ("", ""), None, f"undo of {turn.id}", now, ended=now, undoes=turn.id)
-        if planned:
-            # On disk before the first write, so that it can be undone after a crash.
-            await workspace.describe(record, planned)
-            await workspace.history.save(replace(record, ending="interrupted"))
-        if not (written := await undo.carry_out()):
-            await workspace.history.remove(record.id)
-            return None
-        if len(written) < len(planned):
-            await workspace.describe(record, [replace(each, review="kept") for each in written])
-        await workspace.history.save(record)
-        await workspace.note_saves([Save(w.name, w.before, w.after, now) for w in written])
-        for write in written:
+    async def _undo(self, workspace: Workspace, undoing: Undoing, ask: wire.AskUndo) -> wire.Undone:
+        await undoing.plan(await self._unsaved(workspace.root), uncertain=ask.uncertain)
+        record = None if ask.dry_run else await undoing.carry_out(ask.reason)
+        self.archive.changed()
+        for change in record.changes if record else []:
             for listener in self.on_write:
-                listener(workspace.root / write.name)
-        return record
-
-    async def _note(
-        self, workspace: Workspace, turn: Turn, done: list[Step], reason: str | None
-    ) -> None:
-        """Mark what was undone, and keep word of it for the model."""
-        for step in done:
-            step.change.review = "partly undone" if step.wanted else "undone"
-            step.change.kept = step.wanted
-        written = [step for step in done if step.writes]
-        if not turn.undoes:
-            turn.notes += telling.undone(written, reason)
-        await self._save(workspace, turn)
-        # Each undo of an undo turns the agent's change off or on again.
-        names, stands = {step.change.name for step in written}, False
-        while earlier := workspace.history.get(turn.undoes):
-            turn, stands = earlier, not stands
-            changes = [change for change in turn.changes if not names.isdisjoint(change.names)]
-            for change in changes:
-                change.review, change.kept = "kept" if stands else "undone", None
-            if not turn.undoes:
-                again = telling.undone(list(map(Step, changes)), None)
-                turn.notes += telling.brought_back(changes) if stands else again
-            await self._save(workspace, turn)
+                listener(workspace.root / change.name)
+        files = list(map(showing.undone, undoing.steps))
+        return wire.Undone(files=files, turn=record.id if record else None)
 
     async def _save(self, workspace: Workspace, turn: Turn) -> None:
         await workspace.history.save(turn)

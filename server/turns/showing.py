@@ -123,6 +123,9 @@ class Texts:
             return sides.pop() if sides else "UTF-8"
         return None
 
+    def is_old(self, lines: str) -> bool:
+        return lines == to_lines(self.old.text, self._form)
+
     def restored(self, lines: str) -> bytes:
         """The file that has these lines."""
         if not (encoding := self._encoding):

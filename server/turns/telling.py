@@ -38,9 +38,10 @@ def undone(steps: Sequence[Step], reason: str | None) -> list[str]:
     return notes
 
 
-def brought_back(changes: Sequence[Change]) -> list[str]:
-    names = _listed([change.name for change in changes])
-    return [f"The user took their undo back, so your changes stand in:{names}"] if changes else []
+def taken_back(changes: Sequence[Change]) -> list[str]:
+    states = {"undone": "is undone again", "partly undone": "stands in part; read the file"}
+    lines = [f"your change to {c.name} {states.get(c.review or '', 'stands')}" for c in changes]
+    return [f"The user took an undo back:{_listed(lines)}"] if lines else []
 
 
 def take(archive: Archive, session: Session, folder: Path | None) -> str:

@@ -103,6 +103,7 @@ class Workspace:
         turns, opens = self.history.turns, self.history.open.values()
         snapshots = [each for opened in opens for each in opened.snapshots]
         entries = [change.kept for turn in turns for change in turn.changes]
+        entries += [mark.kept for turn in turns for mark in turn.marks]
         entries += [e for opened in opens for s in opened.saves for e in (s.before, s.after)]
         trees = [tree for turn in turns for tree in turn.trees or ()]
         await asyncio.to_thread(self.snapshots.keep_only, snapshots)

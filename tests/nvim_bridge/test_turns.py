@@ -191,7 +191,7 @@ def test_what_the_person_saves_during_a_turn_is_not_the_agents(review, talker, s
         talker.shell("sed -i s/^line.29$/agent/ shared mixed")
 
     assert talker.doubts() == {
-        "mixed": "your own save is mixed into it",
+        "mixed": "a change of yours, or another agent's, is mixed into it",
         "reverted": None,
         "shared": None,
     }
@@ -199,10 +199,11 @@ def test_what_the_person_saves_during_a_turn_is_not_the_agents(review, talker, s
         file.parent.name + file.name for file in scratch.state.glob("turns/*/git/objects/*/*")
     }
     assert (blob_name(b"mine\n") in stored, blob_name(b"secret\n") in stored) == (True, False)
-    talker.undo(uncertain=True)
+    assert talker.files()["mixed"]["added"] == 2
+    talker.undo()
     files = {name: data.decode() for name, (_, data) in tree(scratch.workspace).items()}
     assert files["shared"] == with_lines(_20="mine")
-    assert files["mixed"] == with_lines(_2="agent and mine")
+    assert files["mixed"] == with_lines(_2="agent and mine", _29="agent")
     assert files["reverted"] == with_lines(_1="mine")
     assert (files["new"], files["notes.txt"]) == ("mine\n", NOTES + "mine \0\n")
 
@@ -246,3 +247,23 @@ def test_the_person_is_told_why_there_is_nothing_to_show(world, review, talker, 
     talker.folder = scratch.root
     talker.prompt()
     until(lambda: "is or holds your home folder" in review.nvim.messages())
+
+
+def test_keeping_everything_undoes_the_hunks_that_were_dropped(turned, talker, scratch):
+    pick(turned.nvim, "a.txt")
+    turned.nvim.wait_for_preview("first")
+    turned.nvim.keys("gX:CodePreview accept-all<CR>")
+    until(lambda: (scratch.workspace / "a.txt").read_text() == with_lines(_20="second"))
+    turned.assert_tidy()
+    assert [file["review"] for file in talker.files().values()] == ["partly undone", "kept", "kept"]
+
+
+def test_comments_reach_the_model_although_the_file_was_decided_elsewhere(turned, talker, scratch):
+    pick(turned.nvim, "a.txt")
+    turned.nvim.wait_for_preview("first")
+    turned.nvim.keys("gCwhy?<CR>")
+    turned.nvim.see("▌ why")
+    scratch.cli("turn", "keep")
+    turned.assert_tidy()
+    until(lambda: "why?" in talker.prompt())
+    assert "not applied" not in turned.nvim.messages()

@@ -3,7 +3,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.benchmarks.speed import alone, contestants, holders, report, snapshots
+from tests.benchmarks.speed import alone, contestants, holders, page, report, snapshots
 from tests.benchmarks.speed.texts import Case
 
 GROWTH = {
@@ -24,7 +24,7 @@ def arguments():
     parser.add_argument("peers", nargs="*", type=checkout, help="checkouts of the peers")
     parser.add_argument("--rounds", type=int, default=7, help="each figure is their median")
     parser.add_argument("--chart", type=Path, help="where to write the chart")
-    parts = ["drawing", "typing", "commands", "growth", "idle", "sessions", "turns"]
+    parts = ["drawing", "typing", "commands", "growth", "idle", "sessions", "turns", "page"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the parts to run")
     return parser.parse_args()
 
@@ -56,14 +56,18 @@ def main():
                 samples.add(what, scale, measure(scale))
     if "turns" in given.only:
         snapshots.measure(samples, given.rounds)
+    if "page" in given.only:
+        page.measure(samples, given.rounds)
     if "idle" in given.only:
         samples.add("idle", "", alone.idle())
-    if set(given.only) - {"sessions", "turns"}:
+    if set(given.only) - {"sessions", "turns", "page"}:
         print(*report.targets(samples), sep="\n")
     if "sessions" in given.only:
         print("", *report.sessions(samples), sep="\n")
     if "turns" in given.only:
         print("", *report.turns(samples), sep="\n")
+    if "page" in given.only:
+        print("", *report.page(samples), sep="\n")
     if "drawing" in given.only:
         print("", *report.times(samples, everyone), sep="\n")
     if given.chart:

@@ -121,6 +121,14 @@ def turns(samples):
         yield f"| {name} | {_figure(samples.median('ours', 'turns', measure))} | | | | |"
 
 
+def page(samples):
+    def comparison(layout):
+        figures = (samples.median(layout, lines, "opened") for lines in (50_000, 5_000))
+        return f"Opening 50,000 lines against 5,000, {layout}", *figures, 3
+
+    yield from _table(map(comparison, ("unified", "side by side")))
+
+
 def targets(samples):
     yield from _table(_comparisons(samples))
     if memory := samples.median("idle", "", "memory"):

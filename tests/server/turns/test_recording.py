@@ -153,6 +153,35 @@ def test_what_follows_a_look_at_an_interrupted_turn_is_not_the_agents(talker, sc
     assert talker.statuses() == {"a": "created"}
 
 
+def test_a_command_that_was_still_running_at_a_look_is_followed_further(talker, scratch):
+    talker.prompt()
+    talker.start("PreToolUse", tool_name="Bash", tool_input={"command": "sh script"}).answer()
+    for name in "ab":
+        scratch.file(name, "")
+        assert name in talker.files()
+    scratch.file("c", "")
+    talker.prompt()
+    assert [bool(doubt) for doubt in talker.doubts().values()] == [True] * 3
+
+
+def test_an_ignored_file_that_was_moved_into_sight_is_uncertain(talker, scratch):
+    scratch.file(".gitignore", ".env\n")
+    for name in (".env", "old"):
+        os.utime(scratch.file(name, f"{name}\n"), (1000, 1000))
+    with talker.turn():
+        talker.shell("mv .env env.old; mv old new; echo other > old")
+    assert [name for name, doubt in talker.doubts().items() if doubt] == ["env.old"]
+
+
+def test_an_idle_turn_takes_no_file_that_it_named_long_before(world, talker, scratch):
+    talker.prompt()
+    talker.shell("echo one > a")
+    with Talker(world, "two").turn("second"):
+        scratch.file("a", "by a script\n")
+    (second,) = [turn for turn in talker.turns() if turn["prompt"] == "second"]
+    assert talker.doubts(second) == {"a": "another Claude Code was at work at the same time"}
+
+
 def test_a_tool_with_no_prompt_before_it_begins_a_turn(talker):
     talker.shell("echo a > a")
     talker.stop()
@@ -211,7 +240,7 @@ def test_history_an_open_turn_and_indicators_survive_a_crash(world, daemon, talk
 
     assert restarted.status()["changes"] == {str(scratch.workspace / "a"): "created"}
     other.stop()
-    assert talker.statuses() == {"c": "created"}
+    assert talker.doubts() == {"c": "it changed while the daemon was not running"}
     assert "b is removed" in talker.prompt()
 
 

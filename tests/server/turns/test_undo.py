@@ -248,8 +248,8 @@ def test_the_model_hears_once_of_an_undo_and_of_its_taking_back(world, talker, s
     )
     assert talker.prompt() == ""
     talker.undo(undo, paths=[str(scratch.workspace / "b")])
-    assert talker.prompt() == "The user took their undo back, so your changes stand in:\n- b"
-    assert {n: f["review"] for n, f in talker.files().items()} == {"a": "undone", "b": "kept"}
+    assert talker.prompt() == "The user took an undo back:\n- your change to b stands"
+    assert {n: f.get("review") for n, f in talker.files().items()} == {"a": "undone", "b": None}
 
 
 @pytest.mark.parametrize(
@@ -285,3 +285,32 @@ def test_what_cannot_be_written_from_lines_is_decided_whole(talker, daemon, scra
     )
     assert reply["error"]["message"] == "a can only be kept or undone whole"
     assert file.read_bytes() == content
+
+
+def test_taking_back_the_second_of_two_partial_undos_leaves_the_first(talker, scratch):
+    scratch.file("a", LINES)
+    with talker.turn():
+        scratch.file("a", with_lines(_2="x", _15="y", _28="z"))
+    where = {"turn": talker.latest()["id"], "name": "a"}
+    talker.call("decide", **where, action="keep", text=with_lines(_15="y", _28="z"))
+    second = talker.call("decide", **where, action="keep", text=with_lines(_28="z"))["turn"]
+
+    third = talker.undo(second)["turn"]
+    assert talker.call("show", **where)["new"] == with_lines(_15="y", _28="z")
+    assert talker.prompt().endswith("your change to a stands in part; read the file")
+    talker.undo(third)
+    assert talker.call("show", **where)["new"] == with_lines(_28="z")
+
+
+def test_a_rename_is_no_hunk_and_its_halves_go_together(talker, daemon, scratch):
+    scratch.file("a", LINES)
+    with talker.turn():
+        talker.shell("mv a b; echo more >> b")
+    where = {"turn": talker.latest()["id"], "name": "b"}
+    talker.call("decide", **where, action="keep", text=LINES)
+    assert tree(scratch.workspace) == {"b": (0o644, LINES.encode())}
+
+    undo = talker.undo()["turn"]
+    assert "b is undone" in daemon.call("turn/decide", **where, action="keep")["error"]["message"]
+    talker.undo(undo, paths=[str(scratch.workspace / "a")])
+    assert list(tree(scratch.workspace)) == ["b"]

@@ -64,13 +64,23 @@ function M.accept(preview, force)
   if text == preview.new then
     -- The daemon has the very bytes.
     send(preview, "accept", { force = force })
-  elseif text == preview.old then
-    if not preview.turn then
-      notices.say("every change was dropped, so the proposal is rejected")
-    end
+  elseif text == preview.old and not preview.turn then
+    notices.say("every change was dropped, so the proposal is rejected")
     M.reject(preview)
   else
     send(preview, "accept", { force = force, text = text })
+  end
+end
+
+---A turn's comments need no decision to carry them.
+---@param preview code_preview.Preview It has ended.
+function M.pass_on_comments(preview)
+  local fields = { id = preview.id, comments = comments.list(preview) }
+  if preview.turn and not preview.sent and fields.comments[1] then
+    adapt(preview.turn, "leave", fields)
+    if daemon.report("turn/decide", fields) then
+      preview.comments = {}
+    end
   end
 end
 

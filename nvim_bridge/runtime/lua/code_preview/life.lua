@@ -1,5 +1,6 @@
 -- A preview's first showing and its end, with the events for both. Only the queue calls these.
 local corrections = require("code_preview.corrections")
+local decide = require("code_preview.decide")
 local keys = require("code_preview.keys")
 local notices = require("code_preview.notices")
 local proposal = require("code_preview.proposal")
@@ -118,6 +119,7 @@ function M.discard_ended()
   state.previews = kept
   for _, preview in ipairs(gone) do
     if preview.buf or preview.opened then
+      decide.pass_on_comments(preview)
       settle_corrections(preview)
       proposal.wipe(preview.buf)
     end

@@ -3,6 +3,7 @@ local daemon = require("code_preview.daemon")
 local decide = require("code_preview.decide")
 local notices = require("code_preview.notices")
 local previews = require("code_preview.previews")
+local proposal = require("code_preview.proposal")
 local state = require("code_preview.state")
 
 local M = {}
@@ -20,6 +21,7 @@ local M = {}
 ---@field removed integer
 
 ---@class code_preview.TurnFile
+---@field path string
 ---@field name string
 ---@field status string
 ---@field added? integer
@@ -38,6 +40,12 @@ local M = {}
 
 local WAIT_MILLISECONDS = 15000
 local NAME_COLUMNS = 50
+
+---@param count integer
+---@return string
+local function files(count)
+  return ("%d file%s"):format(count, count == 1 and "" or "s")
+end
 
 ---The keys that follow the command are for its list, so it waits here. CTRL-C ends the wait.
 ---@param id? string
@@ -111,6 +119,15 @@ end
 
 ---@param id string
 function M.keep_all(id)
+  for _, preview in ipairs(previews.pending()) do
+    -- What is on the screen is what is kept, without the hunks that were dropped.
+    if preview.turn and preview.turn.id == id and proposal.text(preview) ~= preview.new then
+      decide.accept(preview)
+      if not preview.sent then
+        return
+      end
+    end
+  end
   leave_shown()
   daemon.report("turn/keep", { turn = id })
 end
@@ -125,7 +142,7 @@ function M.undo_all(id, reason)
   local uncertain = #vim.tbl_filter(function(file)
     return file.uncertain ~= nil
   end, listing.files)
-  local question, choices = ("Undo the whole turn, %d file(s)?"):format(#listing.files), "&Yes\n&No"
+  local question, choices = ("Undo the whole turn, %s?"):format(files(#listing.files)), "&Yes\n&No"
   if uncertain > 0 then
     question = ("%s %d may not be this agent's work."):format(question, uncertain)
     choices = choices .. "\n&Only the others"
@@ -134,7 +151,12 @@ function M.undo_all(id, reason)
   if answer == 1 or answer == 3 then
     leave_shown()
     reason = reason ~= "" and reason or nil
-    daemon.report("turn/undo", { turn = id, uncertain = answer == 1, reason = reason })
+    -- By name, as the turn may have grown since it was listed.
+    local paths = vim.tbl_map(function(file)
+      return file.path
+    end, listing.files)
+    local confirmed = answer == 1 and uncertain > 0
+    daemon.report("turn/undo", { turn = id, paths = paths, uncertain = confirmed, reason = reason })
   end
 end
 
@@ -143,7 +165,7 @@ local function pick_turn(turns)
   pick(
     "Turns",
     vim.tbl_map(function(turn)
-      local size = ("%d file(s) +%d -%d"):format(turn.files, turn.added, turn.removed)
+      local size = ("%s +%d -%d"):format(files(turn.files), turn.added, turn.removed)
       local waiting = turn.unreviewed > 0 and (", %d unreviewed"):format(turn.unreviewed) or ""
       return {
         label = ("%s  %s%s"):format(title(turn), turn.problem or size, waiting),

@@ -36,7 +36,7 @@ function M.warnings(preview)
   for _, warning in ipairs(preview.warnings) do
     add(true, warning)
   end
-  local all_dropped = "all dropped: :w " .. (preview.turn and "undoes the file" or "rejects")
+  local all_dropped = "all dropped: :w " .. (preview.turn and "undoes them" or "rejects")
   add(preview.text == preview.old and preview.text ~= preview.new, all_dropped)
   add(preview.plain, "too large to highlight")
   return all

@@ -1,0 +1,52 @@
+// Says what waits for the person: in the tab's title and, if they want, in notifications.
+/** @import { Overview } from "./types.js" */
+import { Cell } from "./cell.js";
+import { connection, overview } from "./daemon.js";
+import { say } from "./messages.jsx";
+import { href } from "./route.js";
+import { plain } from "./words.js";
+
+export const canNotify = "Notification" in window;
+export const notifying = new Cell(
+  canNotify && Notification.permission === "granted" && localStorage.getItem("notify") === "true",
+);
+
+export async function toggleNotifying() {
+  const isOn = !notifying.value && (await Notification.requestPermission()) === "granted";
+  if (!isOn && !notifying.value) say("The browser does not allow notifications here.", true);
+  localStorage.setItem("notify", String(isOn));
+  notifying.set(isOn);
+}
+
+/**
+ * Words for each, by the address of its view. A session that waits for a preview counts once.
+ * @param {Overview} all
+ */
+function waiting({ previews, sessions }) {
+  const found = new Map();
+  for (const { id, agent, display_path: path } of previews) {
+    found.set(href("preview", id), `${agent} proposes ${path}`);
+  }
+  for (const { name, state, previews: own } of sessions) {
+    if (state === "waiting" && !own.length) found.set(href("session", name), `${name} needs you`);
+  }
+  return found;
+}
+
+export function drawAttention() {
+  /** @type {Map<string, string> | undefined} */
+  let known;
+  function update() {
+    const now = overview.value ? waiting(overview.value) : undefined;
+    const mark = connection.value === "disconnected" ? "disconnected" : now?.size;
+    document.title = mark ? `(${mark}) code-preview` : "code-preview";
+    const [view, words] = [...(now ?? [])].find(([each]) => known && !known.has(each)) ?? [];
+    known = now;
+    if (!view || !notifying.value || document.hasFocus()) return;
+    new Notification("code-preview", { body: plain(words), tag: view }).onclick = () => {
+      location.hash = view;
+      focus();
+    };
+  }
+  connection.follow(update);
+}

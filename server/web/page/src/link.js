@@ -1,0 +1,100 @@
+// A WebSocket to the daemon that proves the token, and comes back by itself.
+import { UNAUTHORIZED } from "./types.js";
+
+const RETRY_MILLISECONDS = [200, 500, 1000, 2000];
+let ticket = "";
+
+/** Move a token or a ticket out of the address bar. Return whether there was one. */
+export function takeSecret() {
+  const [, kind, secret] = location.hash.match(/^#(token|ticket)=(.*)/) ?? [];
+  if (kind === "token") localStorage.setItem("token", secret);
+  if (kind === "ticket") ticket = secret;
+  if (kind) history.replaceState(null, "", "/");
+  return Boolean(kind);
+}
+
+/** @param {string} nonce */
+async function credentials(nonce) {
+  if (ticket) return { ticket };
+  const bytes = (/** @type {string} */ text) => new TextEncoder().encode(text);
+  const token = bytes(localStorage.getItem("token") || "none");
+  const hmac = { name: "HMAC", hash: "SHA-256" };
+  const key = await crypto.subtle.importKey("raw", token, hmac, false, ["sign"]);
+  const proof = new Uint8Array(await crypto.subtle.sign(hmac, key, bytes(nonce)));
+  return { proof: Array.from(proof, (byte) => byte.toString(16).padStart(2, "0")).join("") };
+}
+
+/**
+ * @typedef {object} Listener
+ * @property {() => void} opened
+ * @property {(data: any) => void} heard
+ * @property {(refused: boolean) => void} lost After a refusal it waits for `connect`.
+ */
+
+export class Link {
+  /** @type {WebSocket | undefined} */
+  #socket;
+  #isOpen = false;
+  #failures = 0;
+  #retry = 0;
+  #listener;
+  #session;
+
+  /**
+   * @param {Listener} listener
+   * @param {string} [session] To be a viewer of.
+   */
+  constructor(listener, session) {
+    this.#listener = listener;
+    this.#session = session;
+  }
+
+  connect() {
+    this.close();
+    const socket = (this.#socket = new WebSocket(`ws://${location.host}/socket`));
+    socket.binaryType = "arraybuffer";
+    socket.onmessage = ({ data }) =>
+      this.#isOpen ? this.#listener.heard(data) : this.#greet(socket, JSON.parse(data));
+    socket.onclose = ({ code }) => this.lose(code === UNAUTHORIZED);
+  }
+
+  /**
+   * @param {WebSocket} socket
+   * @param {any} message
+   */
+  async #greet(socket, { method, params, result }) {
+    if (method === "challenge") {
+      const given = { ...(await credentials(params.nonce)), session: this.#session };
+      socket.send(JSON.stringify({ jsonrpc: "2.0", id: 0, method: "hello", params: given }));
+      return;
+    }
+    if (result.token) localStorage.setItem("token", result.token);
+    [ticket, this.#isOpen, this.#failures] = ["", true, 0];
+    this.#listener.opened();
+  }
+
+  lose(refused = false) {
+    // A ticket that was used up says nothing against a token from before.
+    const isFinal = refused && !ticket;
+    if (refused) ticket = "";
+    this.close();
+    const wait = RETRY_MILLISECONDS[Math.min(this.#failures++, RETRY_MILLISECONDS.length - 1)];
+    if (!isFinal) this.#retry = window.setTimeout(() => this.connect(), wait);
+    this.#listener.lost(isFinal);
+  }
+
+  /** @param {string | Uint8Array<ArrayBuffer>} data */
+  send(data) {
+    if (this.#isOpen) this.#socket?.send(data);
+    return this.#isOpen;
+  }
+
+  close() {
+    clearTimeout(this.#retry);
+    this.#isOpen = false;
+    if (this.#socket) {
+      this.#socket.onmessage = this.#socket.onclose = null;
+      this.#socket.close();
+    }
+  }
+}

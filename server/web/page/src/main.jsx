@@ -1,0 +1,109 @@
+// Puts the page together.
+/** @import { Overview as All } from "./types.js" */
+import { render } from "preact";
+import { canNotify, drawAttention, notifying, toggleNotifying } from "./attention.js";
+import { useCell } from "./cell.js";
+import { connection, link, overview } from "./daemon.js";
+import { takeSecret } from "./link.js";
+import { Dialog, Message, complain } from "./messages.jsx";
+import { Overview } from "./overview.jsx";
+import { Loading } from "./parts.jsx";
+import { Preview } from "./preview.jsx";
+import { Recovery } from "./recovery.jsx";
+import { href, readRoute, route } from "./route.js";
+import { Session, startSession } from "./session.jsx";
+import { Turn, TurnFile } from "./turn.jsx";
+
+/** @param {{all: All, parts: string[]}} props */
+function View({ all, parts: [kind, id, name] }) {
+  if (kind === "preview") return <Preview id={id} pending={all.previews} />;
+  if (kind === "turn")
+    return name ? <TurnFile {...{ id, name }} /> : <Turn id={id} turns={all.turns} />;
+  const session = kind === "session" && all.sessions.find((each) => each.name === id);
+  if (session) return <Session key={session.pid} session={session} overview={all} />;
+  return <Loading error={new Error("There is no such session.")} />;
+}
+
+/** @param {{all: All | null}} props */
+function Bar({ all }) {
+  const isNotifying = useCell(notifying);
+  return (
+    <header class="bar">
+      <a class="brand" href={href()}>
+        <img src="icon.svg" alt="" /> code-preview
+      </a>
+      {all && canNotify && (
+        <button aria-pressed={isNotifying} onClick={() => toggleNotifying().catch(complain)}>
+          Notify
+        </button>
+      )}
+      {all && (
+        <button onClick={() => startSession(all.workspaces).catch(complain)}>New session</button>
+      )}
+    </header>
+  );
+}
+
+function Refusal() {
+  return (
+    <section class="welcome">
+      <h2>This browser has no valid token</h2>
+      <p>On the machine where your agents run, this prints an address that has one:</p>
+      <pre>code-preview web --print</pre>
+    </section>
+  );
+}
+
+function Page() {
+  const [state, all, parts] = [useCell(connection), useCell(overview), useCell(route)];
+  const hasView = all && parts.length > 0;
+  return (
+    <>
+      {state === "disconnected" && (
+        <p class="banner" role="alert">
+          Disconnected from the daemon. Trying again…
+        </p>
+      )}
+      <div class={`page ${state} ${hasView ? "with-view" : ""}`}>
+        <nav aria-label="Overview">
+          <Bar all={all} />
+          <div class="lists">
+            {state === "refused" && <Refusal />}
+            {all && <Recovery pending={all.previews} />}
+            {all && <Overview overview={all} />}
+          </div>
+        </nav>
+        {hasView && (
+          <main>
+            <View key={href(...parts)} all={all} parts={parts} />
+          </main>
+        )}
+      </div>
+      <Message />
+      <Dialog />
+    </>
+  );
+}
+
+/** xterm.js and CodeMirror make style elements, which the policy takes only with its nonce. */
+function allowOwnStyles() {
+  const nonce = /** @type {HTMLElement} */ (document.querySelector("[nonce]")).nonce;
+  const create = document.createElement.bind(document);
+  document.createElement = (/** @type {string} */ name, /** @type {any} */ options) =>
+    Object.assign(create(name, options), name === "style" && { nonce });
+}
+
+allowOwnStyles();
+takeSecret();
+readRoute();
+addEventListener("hashchange", () => {
+  if (takeSecret()) link.connect();
+  readRoute();
+});
+// Timers are slow in a hidden tab, and another tab may have been given a new token.
+for (const event of ["visibilitychange", "storage"]) {
+  addEventListener(event, () => connection.value !== "connected" && link.connect());
+}
+drawAttention();
+link.connect();
+render(<Page />, document.body);

@@ -1,0 +1,83 @@
+// Small pieces that several views use.
+/** @import { ComponentChildren } from "preact" */
+/** @import { Session, Shown, Status } from "./types.js" */
+import { useLayoutEffect, useState } from "preact/hooks";
+import { useCell } from "./cell.js";
+import { call, connection } from "./daemon.js";
+import { languageOf } from "./editor.js";
+import { plain } from "./words.js";
+
+/** @param {{back: string, title: string, isPath?: boolean, children: ComponentChildren}} props */
+export function Header({ back, title, isPath, children }) {
+  return (
+    <header>
+      <a class="back" href={back} aria-label="Back">
+        ‹
+      </a>
+      <h1 class={isPath ? "path" : ""}>{plain(title)}</h1>
+      <div class="facts">{children}</div>
+    </header>
+  );
+}
+
+/** @param {{added?: number, removed?: number}} props */
+export function Counts({ added, removed }) {
+  return added === undefined ? null : (
+    <span class="counts">
+      <ins>+{added}</ins> <del>−{removed}</del>
+    </span>
+  );
+}
+
+/** @param {{status: Status}} props */
+export function StatusMark({ status }) {
+  return <span class={`tag ${status}`}>{status}</span>;
+}
+
+/** @param {{session: Session}} props */
+export function StateMark({ session: { state, exit_code: code } }) {
+  return <span class={`tag ${state}`}>{state === "exited" ? `exited (${code})` : state}</span>;
+}
+
+/**
+ * The result of a call, which is made again when `version` changes or if a disconnect spoiled it.
+ * @template T
+ * @param {string} method
+ * @param {object} params
+ * @param {(result: any) => Promise<T>} prepare It must be the same function each time.
+ * @returns {{value?: T, error?: Error}}
+ */
+export function useCall(method, params, prepare, version = "") {
+  const isConnected = useCell(connection) === "connected";
+  const wanted = JSON.stringify([params, version]);
+  const [state, setState] = useState(/** @type {{value?: T, error?: Error, of?: string}} */ ({}));
+  const isDue = isConnected && !(state.value && state.of === wanted);
+  useLayoutEffect(() => {
+    let isCurrent = true;
+    if (isDue) {
+      call(method, JSON.parse(wanted)[0])
+        .then(prepare)
+        .then((value) => isCurrent && setState({ value, of: wanted }))
+        .catch((error) => isCurrent && setState({ error }));
+    }
+    return () => void (isCurrent = false);
+  }, [method, wanted, prepare, isDue]);
+  return state;
+}
+
+/** @param {Shown} shown */
+export async function withLanguage(shown) {
+  const language = await languageOf(shown.path).catch((error) => {
+    console.warn("The diff is shown without highlighting.", error);
+  });
+  return { shown, language: language ?? [] };
+}
+
+/** @param {{error?: Error}} props */
+export function Loading({ error }) {
+  return (
+    <p class="empty">
+      {error ? plain(error.message) : "Loading…"} {error && <a href="#/">Back</a>}
+    </p>
+  );
+}

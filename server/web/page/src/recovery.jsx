@@ -1,0 +1,35 @@
+// Corrections and comments whose preview ended without them.
+/** @import { Draft } from "./drafts.js" */
+/** @import { Pending } from "./types.js" */
+import { useCell } from "./cell.js";
+import { drafts, keepDraft } from "./drafts.js";
+import { complain, say } from "./messages.jsx";
+import { href } from "./route.js";
+import { plain } from "./words.js";
+
+/** @param {Draft} draft */
+async function copy({ text = "", comments }) {
+  const notes = comments.map((comment) => `\nComment on line ${comment.line}: ${comment.text}\n`);
+  await navigator.clipboard.writeText(text + notes.join(""));
+  say("Copied.");
+}
+
+/** @param {{pending: Pending[]}} props */
+export function Recovery({ pending }) {
+  const open = new Set([location.hash, ...pending.map(({ id }) => href("preview", id))]);
+  const left = [...useCell(drafts)].filter(([key]) => !open.has(key));
+  return left.map(([key, draft]) => (
+    <section key={key} class="warning kept" aria-label="Corrections that were not applied">
+      <p>
+        Your corrections to <span class="path">{plain(draft.path)}</span> were not applied.
+      </p>
+      {key.startsWith(href("turn")) && (
+        <a class="button" href={key}>
+          Go on
+        </a>
+      )}
+      <button onClick={() => copy(draft).catch(complain)}>Copy them</button>
+      <button onClick={() => keepDraft(key, null)}>Discard</button>
+    </section>
+  ));
+}

@@ -1,0 +1,62 @@
+// The daemon's messages. Their models are in protocol/.
+
+/**
+ * @typedef {"modified" | "created" | "deleted"} Status
+ * @typedef {{id: string, display_path: string, workspace: string, status: Status, agent: string}} Pending
+ * @typedef {{line: number, end_line: number, text: string, quote: string}} Comment
+ *
+ * @typedef {object} Shown
+ * @property {string} path
+ * @property {string} display_path
+ * @property {Status} status
+ * @property {string} agent
+ * @property {string} old
+ * @property {string} new
+ * @property {string[]} warnings
+ * @property {{uncertain?: string}} [turn]
+ *
+ * @typedef {object} Session
+ * @property {string} name
+ * @property {string[]} command
+ * @property {string} folder
+ * @property {number} pid
+ * @property {"working" | "waiting" | "idle" | "exited"} state
+ * @property {number} [exit_code]
+ * @property {string[]} previews
+ *
+ * @typedef {object} Turn
+ * @property {string} id
+ * @property {string} agent
+ * @property {string} workspace
+ * @property {string} prompt
+ * @property {number} ended
+ * @property {"stopped" | "interrupted" | "unrecorded"} ending
+ * @property {string} [problem]
+ * @property {string} [undoes]
+ * @property {number} files
+ * @property {number} unreviewed
+ * @property {number} added
+ * @property {number} removed
+ *
+ * @typedef {object} TurnFile
+ * @property {string} path
+ * @property {string} name
+ * @property {Status} status
+ * @property {number} [added]
+ * @property {number} [removed]
+ * @property {string[]} remarks
+ * @property {string} [uncertain]
+ * @property {string} [review]
+ *
+ * @typedef {{name: string, action: string, problem?: string, uncertain?: string}} UndoneFile
+ *
+ * @typedef {object} Overview
+ * @property {Pending[]} previews
+ * @property {Session[]} sessions
+ * @property {Turn[]} turns
+ * @property {string[]} workspaces
+ * @property {string[]} recording
+ */
+
+export const FILE_CHANGED = -32006;
+export const UNAUTHORIZED = 4401;

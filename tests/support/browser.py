@@ -1,0 +1,109 @@
+import re
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.daemon import control
+from tests.support.waiting import PATIENCE, until
+
+DESKTOP = {"viewport": {"width": 1280, "height": 760}}
+PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@contextmanager
+def chromium(scratch):
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "These tests need Chromium on PATH."
+    with sync_playwright() as playwright:
+        # Chromium's own socket needs a short folder.
+        env = scratch.environ({"TMPDIR": None})
+        browser = playwright.chromium.launch(executable_path=program, env=env)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def address(scratch, **options):
+    return control(scratch, "web", **options)["result"]
+
+
+class Tab:
+    """The page in a browser of its own. It fails on a script's error, or a broken policy."""
+
+    def __init__(self, browser, url, device=DESKTOP, before=None, **options):
+        permissions = ["clipboard-read", "clipboard-write", "notifications"]
+        self.context = browser.new_context(**device, permissions=permissions, **options)
+        self.context.set_default_timeout(PATIENCE * 1000)
+        self.page, self.errors = self.context.new_page(), []
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack))
+        self.page.on("console", self._logged)
+        if before:
+            before(self.page)
+        self.page.goto(url)
+        self.keys = self.page.keyboard
+
+    def _logged(self, message):
+        if message.type == "error" and "WebSocket connection" not in message.text:
+            self.errors.append(message.text)
+
+    def until(self, condition, explain=None):
+        """Playwright handles its events only while it is being called."""
+        return until(lambda: self.page.wait_for_timeout(10) or condition(), explain)
+
+    def see(self, text):
+        expect(self.page.locator("body")).to_contain_text(text, use_inner_text=True)
+
+    def see_no(self, text):
+        expect(self.page.locator("body")).not_to_contain_text(text, use_inner_text=True)
+
+    def button(self, name):
+        within = self.page.get_by_role("dialog")
+        within = within if within.count() else self.page
+        return within.get_by_role("button", name=re.compile(f"^{name}")).first
+
+    def press(self, name):
+        self.button(name).click()
+
+    def follow(self, text):
+        self.page.get_by_role("link").filter(has_text=text).last.click()
+
+    def open_file(self, name):
+        self.follow(name)
+        self.wait_for_file(name)
+
+    def wait_for_file(self, name):
+        expect(self.page.get_by_role("heading", level=1)).to_have_text(name)
+        expect(self.page.locator("footer .solid")).to_be_enabled()
+
+    def line(self, text):
+        return self.page.locator(".cm-merge-b .cm-line").filter(has_text=text).first
+
+    def append(self, line, text):
+        self.line(line).click()
+        self.keys.press("End")
+        self.keys.type(text)
+
+    def answer(self, text):
+        expect(self.page.get_by_role("dialog")).to_be_visible()
+        self.keys.type(text)
+        self.keys.press("Enter")
+
+    def clipboard(self):
+        return self.page.evaluate("navigator.clipboard.readText()")
+
+    def open_session(self, name):
+        self.follow(f"{name}")
+        expect(self.page.locator(".xterm-rows")).to_be_visible()
+
+    def terminal_text(self):
+        """History and screen, as the Copy button gives them."""
+        self.page.evaluate("navigator.clipboard.writeText('')")
+        self.press("Copy")
+        return self.until(self.clipboard)
+
+    def close(self):
+        self.context.close()
+        assert self.errors == []
