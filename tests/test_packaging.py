@@ -1,6 +1,7 @@
 """Installs the program away from the checkout, and runs the demo, which needs all of it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -24,10 +25,17 @@ def run(scratch, *command, env=None):
     return done.stdout
 
 
-def wheel(scratch):
+def without_npm(scratch):
+    if not (git := scratch.folder("bin") / "git").exists():
+        git.symlink_to(shutil.which("git"))
+    return {"PATH": git.parent}
+
+
+def wheel(scratch, env=None):
     """Built from the source distribution, so that is tested too."""
     folder = scratch.folder("dist")
-    run(scratch, sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, CHECKOUT)
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, CHECKOUT]
+    run(scratch, *build, env=env or without_npm(scratch))
     (built,) = folder.glob("*.whl")
     return built
 
@@ -59,7 +67,7 @@ def test_an_installed_copy_reviews_edits_in_neovim(scratch, source):
     venv.create(prefix, symlinks=True)
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed"]
     # pip and the build backend are borrowed for this one command.
-    borrowed = {"PYTHONPATH": sysconfig.get_path("purelib")}
+    borrowed = {"PYTHONPATH": sysconfig.get_path("purelib"), **without_npm(scratch)}
     install = [prefix / "bin/python", "-m", "pip", "install", *offline, source(scratch)]
     run(scratch, *install, env=borrowed)
     (site,) = prefix.glob("lib/python*/site-packages")
@@ -73,6 +81,10 @@ def test_an_installed_copy_reviews_edits_in_neovim(scratch, source):
 
     assert "+ FREE_FROM = 5000" in printed
     assert printed.endswith("and so are the files on disk.\n")
+    for words in (["web"], ["demo", "--web"]):
+        command = [prefix / "bin/code-preview", *words]
+        done = subprocess.run(command, env=scratch.environ(), capture_output=True, text=True)
+        assert (done.returncode, "Install Node.js" in done.stderr) == (1, True)
     runtime = Path("nvim_bridge/runtime")
     assert files_in(site / runtime) == files_in(CHECKOUT / runtime)
 

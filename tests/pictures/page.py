@@ -29,7 +29,7 @@ def set_up(world):
         fields = start_fields(scratch, script, folder=str(folder))
         daemon.call("session/start", **{**fields, "command": [name]})
         Named(world, name).wait_for(state="idle" if folder is site else "waiting")
-    agent = world.agent(daemon, folder=shop)
+    agent = world.agent(daemon, folder=shop, name="Claude Code")
     agent.open_diff(shop / "cart.py", NEW, "one")
     agent.open_diff(shop / "tests/test_cart.py", sample.PROPOSALS[2].text, "two")
 

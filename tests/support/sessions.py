@@ -5,6 +5,7 @@ import shutil
 import socket
 import sys
 import tempfile
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +18,12 @@ from tests.support.waiting import PATIENCE, until
 PROGRAMS = Path(__file__).parent / "programs"
 PAINTED = b"\x1b[?2026l"
 REPAINTER = [sys.executable, "-I", "-S", PROGRAMS / "repainter.py"]
+
+
+def faults(text, total):
+    counts = Counter(re.findall(r"w(\d{5})\.", re.sub(r"\s", "", text)))
+    lost = sum(f"{number:05}" not in counts for number in range(total))
+    return {"doubled": counts.total() - len(counts), "lost": lost}
 
 
 def start_fields(scratch, command, size=(80, 24), env=None, **fields):

@@ -27,7 +27,9 @@ def measure(samples, rounds):
     with World() as world, chromium(world.scratch) as browser:
         agent = world.agent(world.daemon())
         with closing(Tab(browser, address(world.scratch)["url"])) as tab:
-            cases = itertools.product(range(rounds + 1), ("unified", "side by side"), (5_000, 50_000))
+            cases = itertools.product(
+                range(rounds + 1), ("unified", "side by side"), (5_000, 50_000)
+            )
             for number, layout, count in cases:
                 old, new = texts(count)
                 tab.page.evaluate("layout => localStorage.setItem('layout', layout)", layout)

@@ -1,20 +1,11 @@
-import re
-from collections import Counter
-
 import pytest
 
 from protocol import viewer as wire
 from tests.support.daemon import command_with
-from tests.support.sessions import REPAINTER, Held
+from tests.support.sessions import REPAINTER, Held, faults
 from tests.support.waiting import until
 
 SIZES = [(70, 30), (140, 45), (60, 20), (110, 50), (85, 22), (150, 35), (64, 48), (100, 28)]
-
-
-def faults(text, total):
-    counts = Counter(re.findall(r"w(\d{5})\.", re.sub(r"\s", "", text)))
-    lost = sum(f"{number:05}" not in counts for number in range(total))
-    return {"doubled": counts.total() - len(counts), "lost": lost}
 
 
 def resize_eight_times(session, viewer):

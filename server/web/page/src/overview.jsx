@@ -8,14 +8,15 @@ import { Counts, StateMark, StatusMark } from "./parts.jsx";
 import { href } from "./route.js";
 import { counted, plain, when } from "./words.js";
 
-const STATES = ["waiting", "working", "idle", "exited"];
+// A row that moved whenever its program paused would be hard to hit.
+const RANKS = { waiting: 0, working: 1, idle: 1, exited: 2 };
 const FIRST_TURNS = 3;
 
 /** @typedef {{folder: string, previews: Pending[], sessions: Session[], turns: Turn[]}} Group */
 
 /** @param {All} all */
 function groups({ previews, sessions, turns, recording }) {
-  const rank = (/** @type {Session} */ session) => STATES.indexOf(session.state);
+  const rank = (/** @type {Session} */ session) => RANKS[session.state];
   const folders = [
     ...previews.map((it) => it.workspace),
     ...sessions.toSorted((a, b) => rank(a) - rank(b)).map((it) => it.folder),

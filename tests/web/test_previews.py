@@ -1,0 +1,218 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import PHONE
+from tests.support.claude_hooks import denial, edit, said
+from tests.support.daemon import command_with
+from tests.support.review import NEW, OLD
+from tests.support.turns import LINES, Talker, with_lines
+
+EDITED = with_lines(_2="first", _28="second")
+both_layouts = pytest.mark.parametrize("layout", ["Unified", "Side by side"])
+
+
+@pytest.fixture
+def call(agent, scratch):
+    return agent.open_diff(scratch.file("a.txt", LINES), EDITED)
+
+
+@pytest.fixture
+def shown(tab, call, layout):
+    tab.open_file("a.txt")
+    if layout == "Side by side":
+        tab.press(layout)
+    return tab
+
+
+def hook_for(world, scratch):
+    given = edit(scratch.file("app.py", OLD))
+    return Talker(world).start("PreToolUse", tool_name="Edit", tool_input=given)
+
+
+@both_layouts
+def test_a_diff_is_highlighted_marked_and_folded(tab, agent, scratch, layout):
+    old = OLD + "".join(f"x{number} = {number}\n" for number in range(40))
+    agent.open_diff(scratch.file("app.py", old), old.replace("hello", "welcome"))
+    tab.open_file("app.py")
+    if layout == "Side by side":
+        tab.press(layout)
+
+    expect(tab.page.locator(".cm-editor")).to_have_count(1 if layout == "Unified" else 2)
+    expect(tab.page.locator(".cm-merge-b .cm-changedText")).to_have_text("welcome")
+    expect(tab.page.locator(".cm-merge-b .tok-keyword").first).to_have_text("def")
+    tab.see_no("x30 = 30")
+    tab.page.get_by_text("unchanged lines").last.click()
+    tab.see("x30 = 30")
+
+
+@pytest.mark.parametrize("text", ["\ufeffone\r\ntwo", "a\r\nb\nc\rd\n", "", "\n", "\U0001f600\0"])
+def test_an_untouched_proposal_comes_back_exactly(tab, agent, scratch, text):
+    call = agent.open_diff(scratch.file("a.txt", "old\n"), text)
+    tab.open_file("a.txt")
+    tab.press("Accept")
+    assert call.accepted() == text
+    tab.see("Nothing is running")
+
+
+def test_a_correction_keeps_the_files_form(tab, agent, scratch):
+    call = agent.open_diff(scratch.file("a.txt", "old\r\n"), "\ufeffone\r\ntwo")
+    tab.open_file("a.txt")
+    tab.see("adds a BOM")
+    tab.append("one", "!\nand")
+    tab.press("Accept")
+    assert call.accepted() == "\ufeffone!\r\nand\r\ntwo"
+
+
+@both_layouts
+def test_by_mouse_a_hunk_is_dropped_and_another_corrected(shown, call):
+    shown.page.get_by_role("button", name="Drop this hunk").first.click()
+    shown.append("second", " thoughts")
+    shown.see("+1 −1")
+    shown.press("Accept")
+    assert call.accepted() == with_lines(_28="second thoughts")
+
+
+@both_layouts
+def test_by_keyboard_alone(shown, call):
+    shown.page.locator(".diff").focus()
+    for key in "xunxpe":
+        shown.keys.press(key)
+    shown.keys.type("rex ")
+    shown.keys.press("Escape")
+    shown.keys.press("l")
+    shown.keys.press("Control+Enter")
+    assert call.accepted() == with_lines(_2="rex first")
+
+
+def test_by_touch_on_a_phone_with_nothing_wider_than_the_screen(open_tab, daemon, agent, scratch):
+    name = f"{'a_long_folder_name/' * 4}{'n' * 80}.txt"
+    call = agent.open_diff(scratch.file(name, LINES), EDITED.replace("second", "wide" * 80))
+    tab = open_tab(device=PHONE)
+    overflows = """() => [...document.querySelectorAll("html, nav, main, .diff")]
+      .some(it => it.scrollWidth > it.clientWidth) || innerWidth > 390"""
+    assert not tab.page.evaluate(overflows)
+    tab.page.get_by_role("link", name="waits for").tap()
+    tab.wait_for_file(name)
+    assert not tab.page.evaluate(overflows)
+    tab.page.get_by_role("button", name="Drop this hunk").last.tap()
+    tab.button("Accept").tap()
+    assert call.accepted() == with_lines(_2="first")
+
+
+def test_an_open_page_holds_a_hook_and_its_words_reach_the_model(world, tab, scratch):
+    hook = hook_for(world, scratch)
+    tab.open_file("app.py")
+    tab.page.locator(".cm-lineNumbers").get_by_text("2", exact=True).click()
+    tab.answer("too formal")
+    tab.append("def greet", "\n# moves it down")
+    tab.see("too formal")
+    tab.press("Reject")
+    tab.answer("keep hello")
+
+    reason = denial(hook)
+    assert "rejected the change to app.py: keep hello" in reason
+    assert "app.py:3 of the proposal:\n>     return 'welcome ' + name\ntoo formal" in reason
+
+
+def test_a_hook_is_held_only_while_a_page_is_open(world, open_tab, scratch):
+    daemon = world.daemon(command=command_with("server.hooks.hold.ORPHAN_SECONDS", 0.2))
+    tab = open_tab()
+    hook = hook_for(world, scratch)
+    tab.open_file("app.py")
+    tab.press("Accept")
+    assert said(hook)["permissionDecision"] == "allow"
+
+    Talker(world).stop()
+    hook = hook_for(world, scratch)
+    daemon.wait_for_previews(1)
+    tab.page.close()
+    assert "Neovim or page has closed" in denial(hook)
+    assert hook_for(world, scratch).answer() == {}
+
+
+def test_dropping_everything_rejects(shown, call):
+    for _ in range(2):
+        shown.page.get_by_role("button", name="Drop this hunk").first.click()
+    shown.press("Accept")
+    shown.answer("")
+    assert call.rejected()
+
+
+def test_a_decision_elsewhere_closes_it_and_keeps_the_corrections(shown, daemon, call):
+    shown.append("first", " of mine")
+    shown.press("Reject")
+    daemon.call("accept", id=daemon.previews()[0]["id"])
+
+    shown.see("a.txt was decided elsewhere")
+    expect(shown.page.locator(".diff, dialog[open]")).to_have_count(0)
+    shown.page.reload()
+    shown.press("Copy them")
+    assert shown.until(shown.clipboard) == EDITED.replace("first", "first of mine")
+    shown.press("Discard")
+    shown.see_no("were not applied")
+
+
+def test_a_decision_here_closes_it_in_neovim_and_in_another_browser(review, tab, open_tab):
+    call, other = review.show(), open_tab()
+    for each in (tab, other):
+        each.open_file("app.py")
+    tab.press("Accept")
+    assert call.accepted() == NEW
+    other.see("decided elsewhere")
+    review.assert_tidy()
+
+
+def test_corrections_and_comments_survive_a_reload(shown, call):
+    shown.append("first", "!")
+    shown.press("Comment")
+    shown.answer("a thought")
+    shown.append("second", "?")
+    shown.page.reload()
+    shown.wait_for_file("a.txt")
+    shown.see("a thought")
+    shown.press("Accept")
+    assert call.accepted() == with_lines(_2="first!", _28="second?")
+    shown.see("Nothing is running")
+    shown.see_no("were not applied")
+
+
+def test_a_file_that_changed_on_disk_needs_a_second_yes(shown, call, scratch):
+    scratch.file("a.txt", "newer\n")
+    shown.press("Accept")
+    shown.see("a.txt was changed on disk")
+    shown.keys.press("Enter")
+    shown.see_no("changed on disk")
+    assert call.is_pending()
+    shown.press("Accept")
+    shown.see("changed on disk")
+    shown.press("Accept anyway")
+    assert call.accepted() == EDITED
+
+
+def test_a_double_click_does_not_accept_the_next_and_an_arrival_takes_no_view(
+    shown, call, agent, scratch
+):
+    second = agent.open_diff(scratch.workspace / "b.txt", "new\n", "second")
+    shown.see("b.txt")
+    shown.wait_for_file("a.txt")
+    shown.page.clock.install()
+    shown.page.clock.pause_at(4_000_000_000)
+    box = shown.button("Accept").bounding_box()
+    shown.press("Accept")
+    expect(shown.page.get_by_role("heading", level=1)).to_have_text("b.txt")
+    shown.page.mouse.click(box["x"] + 9, box["y"] + 9)
+    shown.keys.press("Control+Enter")
+    shown.page.clock.resume()
+    shown.wait_for_file("b.txt")
+    assert (call.accepted(), second.is_pending()) == (EDITED, True)
+
+
+def test_a_large_file_keeps_its_hunks_apart(tab, agent, scratch):
+    old = "".join(f"line {number}\n" for number in range(50_000))
+    call = agent.open_diff(scratch.file("big.txt", old), old.replace("00\n", "00 changed\n"))
+    tab.open_file("big.txt")
+    tab.see("+499 −499")
+    tab.keys.press("x")
+    tab.see("+498 −498")
+    tab.press("Accept")
+    assert call.accepted() == old.replace("00\n", "00 changed\n").replace(" changed", "", 1)
