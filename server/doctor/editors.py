@@ -57,6 +57,9 @@ def findings(folder: Path, lockfile: Path | None) -> Iterator[Finding]:
             yield _unusable(neovim) or _passed_over(neovim, neovim.pid in attached, problem)
     for address, problem in problems.items():
         yield Finding("note", "Neovim", f"{address}: {problem}")
+    if not chosen and status.get("pages"):
+        yield Finding("note", "Neovim", f"None would get previews from {folder}; a web page does")
+        return
     if not chosen:
         yield Finding("broken", "Neovim", f"None would get previews from {folder}", _start_one())
         return

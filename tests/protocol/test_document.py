@@ -7,16 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from protocol import control, errors, gemini, jsonrpc, limits, mcp
+from protocol import control, errors, gemini, jsonrpc, limits, mcp, web
 from protocol import tools as models
 from protocol.base import Empty
 from protocol.lockfile import Lockfile
+from protocol.preview import ShownPreview
 from protocol.session import SessionSummary
 from protocol.turn import TurnFile, TurnSummary
 from server.control import record
 from server.control.methods import methods as controls
 from server.gemini_ide import methods as gemini_ide
 from server.ide.handshake import methods, tools
+from server.web.methods import methods as pages
 from tests.support.gemini_client import GeminiClient, discover
 from tests.support.raw_agent import RawAgent
 
@@ -32,6 +34,12 @@ PARAMETERS = {
         "at_mentioned": models.Mention,
     },
     "control": {**controls.models, "hello": control.Hello},
+    "web": {
+        **pages.models,
+        "hello": web.Proof,
+        "challenge": web.Challenge,
+        "overview": web.Overview,
+    },
 }
 RESULTS = {
     "initialize": mcp.InitializeResult,
@@ -39,6 +47,8 @@ RESULTS = {
     "tools/call": mcp.ToolResult,
     "hello": Empty,
     "status": control.DaemonStatus,
+    "preview/show": ShownPreview,
+    "preview/accept": Empty,
     "accept": control.PreviewSummary,
 }
 VALUES = {
@@ -148,7 +158,7 @@ def test_every_method_and_tool_has_a_row_with_its_arguments():
     arguments = {name: row[1] for row in rows for name in re.findall("`(.*?)`", row[0])}
 
     assert PARAMETERS["ide"].keys() - arguments.keys() == {"roots/list"}
-    for name, model in (tools.models | PARAMETERS["control"]).items():
+    for name, model in (tools.models | pages.models | PARAMETERS["control"]).items():
         assert name in arguments
         fields = model.model_json_schema()["properties"]
         assert set(re.findall("`(.*?)`", arguments[name])) == set(fields), name

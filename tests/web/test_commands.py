@@ -36,6 +36,7 @@ def test_with_no_neovim_run_prints_the_address(daemon, open_tab, scratch):
 
     said = scratch.cli("run", "true").stderr
     assert ("Edits go to the open page" in said, "No Neovim" in said) == (True, False)
+    assert "a web page does" in scratch.cli("doctor").stdout
 
 
 def test_the_demo_plays_on_the_page(world, open_tab):

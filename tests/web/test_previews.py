@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from tests.support.browser import PHONE
 from tests.support.claude_hooks import denial, edit, said
 from tests.support.daemon import command_with
+from tests.support.neovim import nvim_program
 from tests.support.review import NEW, OLD
 from tests.support.turns import LINES, Talker, with_lines
 
@@ -152,14 +153,19 @@ def test_a_decision_elsewhere_closes_it_and_keeps_the_corrections(shown, daemon,
     shown.see_no("were not applied")
 
 
-def test_a_decision_here_closes_it_in_neovim_and_in_another_browser(review, tab, open_tab):
-    call, other = review.show(), open_tab()
+def test_a_decision_here_closes_it_in_neovim_and_another_browser(
+    world, tab, open_tab, agent, scratch
+):
+    # pynvim cannot share a thread with Playwright.
+    nvim, other = world.terminal([nvim_program(), "--clean"]), open_tab()
+    call = agent.open_diff(scratch.file("app.py", OLD), NEW)
+    nvim.see("welcome")
     for each in (tab, other):
         each.open_file("app.py")
     tab.press("Accept")
     assert call.accepted() == NEW
     other.see("decided elsewhere")
-    review.assert_tidy()
+    nvim.see_no("welcome")
 
 
 def test_corrections_and_comments_survive_a_reload(shown, call):
