@@ -20,6 +20,7 @@ from server.turns.records import Change, Turn
 from server.turns.reviews import Reviews
 from server.turns.workspace import Workspace
 
+_FOLLOWED_FILES = 200
 _ENDINGS: dict[str, Ending] = {"keep": "accepted", "undo": "rejected", "leave": "left"}
 
 
@@ -82,6 +83,9 @@ class NeovimTurns:
                     reviewer.close(editor, "left")
 
     def ended(self, workspace: Workspace, turn: Turn, caller: Caller) -> None:
+        # No hook has named what a script wrote, so its open buffers have yet to follow.
+        for change in turn.changes[:_FOLLOWED_FILES]:
+            self._bridge.expect(workspace.root / change.name)
         if not (editor := self._bridge.reviewer_of(caller, workspace.root)):
             return
         reviewer = self._reviewer(editor)

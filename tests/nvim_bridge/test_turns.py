@@ -136,6 +136,12 @@ def test_the_list_key_goes_to_another_file_and_a_decision_elsewhere_closes_it(tu
     turned.assert_tidy()
 
 
+def test_an_open_buffer_follows_what_a_script_wrote(review, talker, scratch):
+    with talker.turn():
+        scratch.file("notes.txt", "rewritten by a script\n")
+    review.nvim.see("rewritten by a script")
+
+
 def test_an_unsaved_buffer_is_left_alone(turned, scratch):
     nvim = turned.nvim
     nvim.keys(":edit a.txt<CR>Gotyped<Esc>")

@@ -57,7 +57,7 @@ def test_the_demo_plays_on_the_page(world, open_tab):
 def test_a_wheel_that_is_built_with_npm_has_the_page_and_its_licences(scratch):
     # npm needs the machine's settings to reach its registry.
     settings = {
-        "npm_config_userconfig": os.environ.get("npm_config_userconfig", Path.home() / ".npmrc")
+        "npm_config_userconfig": os.environ.get("NPM_CONFIG_USERCONFIG", Path.home() / ".npmrc")
     }
     env = {**os.environ, **scratch.env, "PATH": os.environ["PATH"], **settings}
     names = zipfile.ZipFile(wheel(scratch, env)).namelist()

@@ -72,8 +72,8 @@ def test_every_control_has_a_name_and_shows_the_focus_in_light_and_dark(tab, hol
 
     grounds = set()
     look = """() => {
-      const style = getComputedStyle(document.activeElement.closest(".cm-focused") ?? document.activeElement);
-      return document.activeElement === document.body || style.outlineStyle !== "none" }"""
+      const here = document.activeElement.closest(".cm-focused") ?? document.activeElement;
+      return here === document.body || getComputedStyle(here).outlineStyle !== "none" }"""
     for scheme in ("light", "dark"):
         tab.page.emulate_media(color_scheme=scheme)
         grounds.add(tab.page.evaluate("getComputedStyle(document.body).backgroundColor"))

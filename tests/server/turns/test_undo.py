@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.daemon import control
+from tests.support.scratch import COMMAND
 from tests.support.turns import LINES, Talker, git, tree, with_lines
 
 
@@ -314,3 +315,24 @@ def test_a_rename_is_no_hunk_and_its_halves_go_together(talker, daemon, scratch)
     assert "b is undone" in daemon.call("turn/decide", **where, action="keep")["error"]["message"]
     talker.undo(undo, paths=[str(scratch.workspace / "a")])
     assert list(tree(scratch.workspace)) == ["b"]
+
+
+def test_what_cannot_be_read_or_written_costs_no_other_file(world, scratch):
+    ordinary = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    world.daemon(command=[*ordinary, *COMMAND])
+    talker = Talker(world)
+    for name in ("closed", "shut/a", "fixed/a", "open"):
+        scratch.file(name, "old\n")
+    for name in ("closed", "shut"):
+        (scratch.workspace / name).chmod(0)
+    with talker.turn():
+        for name in ("fixed/a", "open"):
+            scratch.file(name, "new\n")
+        (scratch.workspace / "closed").chmod(0o644)
+    (scratch.workspace / "fixed").chmod(0o555)
+
+    done = actions(talker.undo())
+    for name in ("shut", "fixed"):
+        (scratch.workspace / name).chmod(0o755)
+    assert done == {"fixed/a": "Permission denied", "open": "restore"}
+    assert list(talker.files(talker.turns()[0])) == ["open"]

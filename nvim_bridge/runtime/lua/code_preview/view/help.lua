@@ -7,7 +7,7 @@ local notices = require("code_preview.notices")
 local M = {}
 
 local IN_A_TURN = {
-  write = "Keep what you see, and undo what you dropped",
+  write = "Keep it, less the hunks that you dropped",
   quit = "Leave the rest of the turn for later",
   ["keys.accept"] = "Keep, as :w does",
   ["keys.reject"] = "Undo the file, with a reason",
