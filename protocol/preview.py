@@ -14,6 +14,8 @@ class OfTurn(Model):
 
     id: str
     name: str
+    # It changes when the file's diff does, as while its agent is still at work.
+    version: str
     # Among the turn's files, from 1.
     place: int
     count: int

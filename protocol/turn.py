@@ -95,6 +95,8 @@ class OneFile(Model):
 
 class DecideFile(OneFile):
     action: Literal["keep", "undo", "leave"]
+    # That of the preview on which the person decided.
+    version: ShortText | None = None
     # With "keep": the lines as the person left them, if they undid hunks or corrected some.
     text: Text | None = None
     reason: Text | None = None

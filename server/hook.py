@@ -48,7 +48,8 @@ def _ask(link: _socket.socket, request: bytes, refusal: bytes) -> bytes:
                     seconds, _, refusal = rest.partition(b" ")
                     link.settimeout(float(seconds))
     except OSError as error:
-        print(f"code-preview: lost the daemon: {error}", file=sys.stderr)
+        cause = "told to end" if link.fileno() < 0 else f"lost the daemon: {error}"
+        print(f"code-preview: {cause}", file=sys.stderr)
     return refusal
 
 

@@ -30,3 +30,10 @@ async def play(stage: Stage, say: Callable[[str], None]) -> None:
         tell(*agent.report(proposal, await agent.propose(daemon, stage.project, proposal)))
         await asyncio.sleep(_THINKING_SECONDS)
     tell("", "That was the last one. For the real thing, run `code-preview web` in your project.")
+    if sys.stdin.isatty():
+        tell("Enter ends the demo, and disconnects the page.")
+        entered = asyncio.Event()
+        asyncio.get_running_loop().add_reader(sys.stdin, entered.set)
+        await entered.wait()
+        asyncio.get_running_loop().remove_reader(sys.stdin)
+        sys.stdin.readline()

@@ -1,5 +1,6 @@
 """What is stored of a turn. A name is a path from the workspace's root, with slashes."""
 
+import hashlib
 import stat
 from dataclasses import dataclass, field
 
@@ -62,6 +63,10 @@ class Change:
     @property
     def now(self) -> Entry | None:
         return self.kept or self.after
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(repr((self.before, self.now)).encode()).hexdigest()[:16]
 
     @property
     def names(self) -> list[str]:

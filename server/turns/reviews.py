@@ -126,6 +126,8 @@ class Reviews:
         if decision.action == "leave":
             return []
         change, text = _named(turn, decision.name), decision.text
+        if decision.version not in (None, change.version):
+            raise TurnError(f"{change.name} has changed since it was shown. Open it again")
         chosen = _chosen(workspace, turn, [str(workspace.root / change.name)])
         whole = [Step(each) for each in chosen if not each.name.startswith(f"{change.name}/")]
         if decision.action == "undo":

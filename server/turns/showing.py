@@ -159,6 +159,7 @@ class Texts:
             turn=OfTurn(
                 id=turn.id,
                 name=change.name,
+                version=change.version,
                 place=turn.changes.index(change) + 1,
                 count=len(turn.changes),
                 uncertain=change.uncertain,

@@ -9,6 +9,7 @@ from aiohttp import WSCloseCode, WSMsgType, hdrs, web
 
 from protocol import jsonrpc
 from protocol import web as wire
+from protocol.base import Empty
 from protocol.errors import CallError
 from protocol.limits import MESSAGE_BYTES
 from server import http_server
@@ -40,7 +41,7 @@ _POLICY = (
 )
 _PROOF_SECONDS = 10.0
 # A page that has gone silent, as on a phone that sleeps, must stop counting as a reviewer.
-HEARTBEAT_SECONDS = 20.0
+HEARTBEAT_SECONDS = 15.0
 _CLOSE_SECONDS = 0.5
 
 
@@ -56,6 +57,17 @@ async def _messages(socket: web.WebSocketResponse) -> AsyncIterator[str | bytes]
     async for message in socket:
         if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
             yield message.data
+
+
+async def _watch(dispatcher: Dispatcher[Pages]) -> None:
+    """A browser answers the WebSocket's own pings also for a page that it has frozen."""
+    answered = asyncio.Event()
+    answered.set()
+    while await asyncio.sleep(HEARTBEAT_SECONDS, True):
+        if not answered.is_set():
+            raise ConnectionAbortedError
+        answered.clear()
+        await dispatcher.ask("ping", Empty(), lambda _: answered.set())
 
 
 class HttpServer:
@@ -121,10 +133,13 @@ class HttpServer:
         elif given.session is not None:
             await viewing.serve(self._pages.sessions, given.session, socket, messages)
         else:
+            dispatcher = Dispatcher(methods, socket.send_str)
             async with asyncio.TaskGroup() as tasks:
                 keeping_up = tasks.create_task(self._pages.keep_up(send_overview))
-                await Dispatcher(methods, socket.send_str).serve(self._pages, messages)
+                watching = tasks.create_task(_watch(dispatcher))
+                await dispatcher.serve(self._pages, messages)
                 keeping_up.cancel()
+                watching.cancel()
 
     async def _admit(
         self, socket: web.WebSocketResponse, messages: AsyncIterator[str | bytes]

@@ -78,4 +78,6 @@ async def _start_session(launch: Launch) -> Launched:
     lines = [line.removeprefix(f"{paths.NAME}: ") for line in said.splitlines()]
     if process.returncode:
         raise SessionError(lines[-1] if lines else f"It exited with {process.returncode}")
-    return Launched(name=name.strip(), warnings=[line for line in lines if "http://" not in line])
+    # The page needs no word of its own address.
+    warnings = [line for line in lines if "http://127.0.0.1:" not in line]
+    return Launched(name=name.strip(), warnings=warnings)

@@ -22,10 +22,8 @@ def hello(socket, token, **more):
 
 
 @contextmanager
-def admitted(url, *, answers_pings=True):
+def admitted(url):
     with open_socket(url, close_timeout=0.1) as socket:
         hello(socket, url.partition("token=")[2])
         assert json.loads(socket.recv(20))["result"] == {}
-        if not answers_pings:
-            socket.protocol.send_frame = lambda _: None
         yield socket

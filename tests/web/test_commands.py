@@ -49,6 +49,8 @@ def test_the_demo_plays_on_the_page(world, open_tab):
         tab.press("Reject" if name == "tracking.py" else "Accept")
     tab.answer("")
 
+    terminal.see("Enter ends")
+    terminal.type("\r")
     assert terminal.process.wait(30) == 0
     terminal.see(r"\+ FREE_FROM = 5000[\s\S]*tracking.py: rejected")
 

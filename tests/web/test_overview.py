@@ -4,11 +4,9 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import address
 from tests.support.daemon import command_with
 from tests.support.turns import LINES, tree, with_lines
 from tests.support.waiting import until
-from tests.web.sockets import admitted
 
 
 def test_what_waits_comes_first_by_workspace_and_the_title_counts_it(tab, hold, agent, scratch):
@@ -53,11 +51,23 @@ def test_it_says_when_it_is_disconnected_and_comes_back(world, daemon, tab, scra
     assert call.accepted() == "new\n"
 
 
-def test_a_page_that_has_gone_silent_stops_counting(world, scratch):
-    daemon = world.daemon(command=command_with("server.web.http.HEARTBEAT_SECONDS", 0.5))
-    with admitted(address(scratch)["url"], answers_pings=False):
-        until(lambda: daemon.status()["pages"] == 1)
-        until(lambda: daemon.status()["pages"] == 0)
+def test_a_page_that_is_frozen_stops_counting_until_it_wakes(world, open_tab):
+    daemon = world.daemon(command=command_with("server.web.http.HEARTBEAT_SECONDS", 1.0))
+    sockets, pings = [], []
+
+    def watch(link):
+        sockets.append(link)
+        link.on("framereceived", lambda frame: '"ping"' in frame and pings.append(frame))
+
+    tab = open_tab(before=lambda page: page.on("websocket", watch))
+    tab.until(lambda: len(pings) > 2)
+    assert len(sockets) == 1
+    debugger = tab.context.new_cdp_session(tab.page)
+    debugger.send("Debugger.enable")
+    debugger.send("Debugger.pause")
+    until(lambda: daemon.status()["pages"] == 0)
+    debugger.send("Debugger.disable")
+    tab.until(lambda: daemon.status()["pages"] == 1)
 
 
 def test_every_control_has_a_name_and_shows_the_focus_in_light_and_dark(tab, hold, agent, scratch):
@@ -136,3 +146,22 @@ def test_an_open_turn_is_ended_on_request_and_its_doubts_need_a_tick(tab, talker
     tab.page.get_by_role("checkbox").check()
     tab.press("Undo")
     tab.until(lambda: not late.exists())
+
+
+def test_a_file_that_its_agent_has_changed_again_is_not_decided_unseen(tab, talker, scratch):
+    file = scratch.file("a.txt", LINES)
+    talker.prompt("Growing")
+    talker.shell("sed -i 's/^line [25]$/agent/' a.txt")
+    tab.press("Show the open turn")
+    tab.follow("Growing")
+    tab.open_file("a.txt")
+    tab.keys.press("x")
+    talker.shell("echo unseen >> a.txt")
+    talker.stop()
+    before = file.read_text()
+
+    tab.press("Keep")
+    tab.see("a.txt has changed since it was shown")
+    tab.page.reload()
+    tab.see("+3 −2")
+    assert (file.read_text(), talker.latest()["unreviewed"]) == (before, 1)

@@ -222,3 +222,63 @@ def test_a_large_file_keeps_its_hunks_apart(tab, agent, scratch):
     tab.see("+498 −498")
     tab.press("Accept")
     assert call.accepted() == old.replace("00\n", "00 changed\n").replace(" changed", "", 1)
+
+
+def test_tab_indents_and_an_edit_can_be_undone_in_the_other_layout_or_reset(shown, call):
+    shown.append("first", "\n")
+    shown.keys.press("Tab")
+    shown.keys.type("exit 1")
+    shown.keys.press("Escape")
+    for key, counts in [
+        ("x", "+1 −1"),
+        ("l", "+1 −1"),
+        ("u", "+3 −2"),
+        ("0", "+2 −2"),
+        ("u", "+3"),
+    ]:
+        shown.keys.press(key)
+        shown.see(counts)
+    shown.press("Accept")
+    assert call.accepted() == with_lines(_2="first\n    exit 1", _28="second")
+
+
+def test_the_key_for_a_new_tab_accepts_nothing(shown, call):
+    shown.page.locator("nav").get_by_role("link", name="a.txt").focus()
+    with shown.context.expect_page():
+        shown.keys.press("Control+Enter")
+    assert call.is_pending()
+
+
+@pytest.mark.parametrize("ending", ["another tab", "rejection", "half a reason"])
+def test_what_no_decision_carried_is_kept(shown, daemon, call, ending):
+    other = shown.context.new_page()
+    other.goto(shown.page.url)
+    expect(other.locator("footer .solid")).to_be_enabled()
+    if ending == "half a reason":
+        shown.press("Reject")
+        shown.page.get_by_label("Reason").fill("of mine")
+        daemon.call("accept", id=daemon.previews()[0]["id"])
+    else:
+        shown.append("first", " of mine")
+    if ending == "another tab":
+        other.locator("footer .solid").click()
+    elif ending == "rejection":
+        shown.press("Reject")
+        shown.answer("")
+    call.reply()
+    other.close()
+    shown.press("Copy them")
+    assert "of mine" in shown.until(shown.clipboard)
+
+
+def test_a_hunk_out_of_view_is_shown_before_it_is_dropped(tab, agent, scratch):
+    old = "".join(f"line {number}\n" for number in range(900))
+    agent.open_diff(scratch.file("a.txt", old), old.replace("0\n", "0 changed\n"))
+    tab.open_file("a.txt")
+    tab.see("Tester in project")
+    tab.page.locator(".diff").evaluate("pane => pane.scrollTo(0, 9000)")
+    tab.press("Drop hunk")
+    tab.see("Once more drops it")
+    expect(tab.line("line 0 changed")).to_be_in_viewport()
+    tab.press("Drop hunk")
+    tab.see("+89 −89")

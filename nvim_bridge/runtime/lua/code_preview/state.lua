@@ -20,6 +20,7 @@
 ---@class (exact) code_preview.OfTurn
 ---@field id string
 ---@field name string
+---@field version string
 ---@field place integer
 ---@field count integer
 ---@field uncertain? string

@@ -28,6 +28,8 @@ export const link = new Link({
   heard(data) {
     const { id, method, params, result, error } = JSON.parse(data);
     silentPings = 0;
+    if (method === "ping")
+      return void link.send(JSON.stringify({ jsonrpc: "2.0", id, result: {} }));
     if (method === "overview") {
       overview.set(params);
       connection.set("connected");

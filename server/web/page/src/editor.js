@@ -1,8 +1,15 @@
 // A diff whose new side can be edited, unified or side by side.
 /** @import { Extension } from "@codemirror/state" */
 /** @import { Comment, Shown } from "./types.js" */
-import { defaultKeymap, history, historyKeymap, undo } from "@codemirror/commands";
-import { LanguageDescription, syntaxHighlighting } from "@codemirror/language";
+import {
+  defaultKeymap,
+  history,
+  historyField,
+  historyKeymap,
+  indentWithTab,
+  undo,
+} from "@codemirror/commands";
+import { LanguageDescription, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { languages } from "@codemirror/language-data";
 import { MergeView, getChunks, unifiedMergeView } from "@codemirror/merge";
 import { searchKeymap } from "@codemirror/search";
@@ -11,14 +18,14 @@ import * as cm from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { changes } from "./changes.js";
 import { commenting, commentsIn, setComments } from "./comments.js";
-import { INVISIBLE } from "./words.js";
+import { INVISIBLE, baseName } from "./words.js";
 
 const { EditorView } = cm;
 const DIFF = { diffConfig: { override: changes }, collapseUnchanged: { margin: 4, minSize: 4 } };
 
 /** @param {string} path */
 export async function languageOf(path) {
-  return LanguageDescription.matchFilename(languages, path.split(/[/\\]/).at(-1) ?? "")?.load();
+  return LanguageDescription.matchFilename(languages, baseName(path))?.load();
 }
 
 /** @param {string} text */
@@ -59,6 +66,7 @@ function common(label, language) {
  * @property {Comment[]} comments
  * @property {Extension} language
  * @property {boolean} sideBySide
+ * @property {EditorState} [last] That of the editor before it, whose undo history goes on.
  * @property {() => void} changed
  * @property {(line: number, last: number) => void} comment The person wants to write one.
  */
@@ -90,11 +98,13 @@ export class DiffEditor {
       const extensions = [proposal.extensions, unified];
       this.whole = this.view = new EditorView({ parent, doc: proposal.doc, extensions });
     }
-    if (this.#chunks[0]) this.#show(this.#chunks[0].fromB, "nearest");
+    this.pane = parent;
+    // What comes before the first hunk is folded, so that is in view already.
+    this.view.dispatch({ selection: { anchor: this.#chunks[0]?.fromB ?? 0 } });
   }
 
   /** @param {Options} options */
-  #editing({ comments, language, changed, comment }) {
+  #editing({ shown, text, comments, language, changed, comment, last }) {
     /** @type {(view: cm.EditorView, block: cm.BlockInfo) => boolean} */
     const click = (view, block) => {
       const { number } = view.state.doc.lineAt(block.from);
@@ -108,7 +118,11 @@ export class DiffEditor {
       cm.highlightActiveLineGutter(),
       common("New text, which you can correct", language),
       history(),
-      cm.keymap.of([...keys, ...historyKeymap, ...searchKeymap]),
+      last?.doc.toString() === text ? historyField.init(() => last.field(historyField)) : [],
+      indentUnit.of(shown.new.match(/^(\t| {2,8}(?! ))/m)?.[0] ?? "    "),
+      // Tab indents, so it must not lead here on the way through the page.
+      EditorView.contentAttributes.of({ tabindex: "-1" }),
+      cm.keymap.of([indentWithTab, ...keys, ...historyKeymap, ...searchKeymap]),
       commenting(comments, (it) => comment(it.line, it.end_line)),
       EditorView.updateListener.of((update) => update.docChanged && changed()),
     ];
@@ -166,16 +180,24 @@ export class DiffEditor {
     return doc.sliceString(doc.line(first).from, doc.line(last).to);
   }
 
-  /**
-   * @param {number} position
-   * @param {"center" | "nearest"} y
-   */
-  #show(position, y) {
+  /** @param {number} position */
+  #show(position) {
     const anchor = Math.min(position, this.view.state.doc.length);
-    this.view.dispatch({
-      selection: { anchor },
-      effects: EditorView.scrollIntoView(anchor, { y }),
-    });
+    // From the line before, since the removed lines are drawn between the two.
+    const above = EditorView.scrollIntoView(Math.max(anchor - 1, 0), { y: "start", yMargin: 80 });
+    this.view.dispatch({ selection: { anchor }, effects: anchor ? above : [] });
+    if (!anchor) this.pane.scrollTo({ top: 0 });
+  }
+
+  /** @param {{fromB: number, endB: number}} chunk */
+  #isInView({ fromB, endB }) {
+    const { view } = this;
+    const block = (/** @type {number} */ at) =>
+      view.lineBlockAt(Math.min(at, view.state.doc.length));
+    const { top, bottom } = this.pane.getBoundingClientRect();
+    return (
+      view.documentTop + block(fromB).top < bottom && view.documentTop + block(endB).bottom > top
+    );
   }
 
   /** @param {1 | -1} direction */
@@ -183,22 +205,33 @@ export class DiffEditor {
     const here = this.view.state.selection.main.head;
     const beyond = this.#chunks.filter(({ fromB }) => Math.sign(fromB - here) === direction);
     const chunk = beyond.at(direction === 1 ? 0 : -1);
-    if (chunk) this.#show(chunk.fromB, "center");
+    if (chunk) this.#show(chunk.fromB);
     return Boolean(chunk);
   }
 
-  /** The hunks that the selection touches. */
+  /** The hunks that the selection touches. Out of view, they are only shown. */
   drop() {
     const { doc, selection } = this.view.state;
     const { from, to } = selection.main;
     const chosen = this.#chunks.filter(({ fromB, endB }) => fromB <= to && from <= endB);
+    if (chosen[0] && !chosen.some((chunk) => this.#isInView(chunk))) {
+      this.#show(chosen[0].fromB);
+      return "shown";
+    }
     const edits = chosen.map(({ fromA, toA, fromB, toB }) => ({
       from: fromB,
       to: Math.min(toB, doc.length),
       insert: this.old.slice(fromA, Math.min(toA, this.old.length)),
     }));
     this.view.dispatch({ changes: edits, userEvent: "revert" });
-    return edits.length > 0;
+    return edits.length > 0 ? "dropped" : "none";
+  }
+
+  /** @param {string} text */
+  replace(text) {
+    this.view.dispatch({
+      changes: { from: 0, to: this.view.state.doc.length, insert: documentOf(text) },
+    });
   }
 
   undo() {

@@ -68,6 +68,14 @@ export function cancelQuestion() {
   question.value?.settle(null);
 }
 
+/** What has been written into the open question so far. */
+export function typedText() {
+  const field = /** @type {HTMLTextAreaElement | null} */ (
+    document.querySelector("dialog textarea")
+  );
+  return question.value && field?.value !== field?.defaultValue ? (field?.value.trim() ?? "") : "";
+}
+
 /**
  * Enter answers, and Shift+Enter starts a line.
  * @param {{label: string, text?: string}} props

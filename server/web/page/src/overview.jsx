@@ -6,7 +6,7 @@ import { call } from "./daemon.js";
 import { complain } from "./messages.jsx";
 import { Counts, StateMark, StatusMark } from "./parts.jsx";
 import { href } from "./route.js";
-import { counted, plain, when } from "./words.js";
+import { baseName, counted, plain, when } from "./words.js";
 
 // A row that moved whenever its program paused would be hard to hit.
 const RANKS = { waiting: 0, working: 1, idle: 1, exited: 2 };
@@ -83,7 +83,7 @@ function Turns({ folder, turns, isRecording }) {
 
 /** @param {Group & {isRecording: boolean}} props */
 function Workspace({ folder, previews, sessions, turns, isRecording }) {
-  const name = plain(folder.split(/[/\\]/).at(-1) || folder);
+  const name = plain(baseName(folder));
   return (
     <section class="workspace" aria-label={name}>
       <h2>

@@ -1,5 +1,5 @@
 // A pending preview.
-/** @import { Work } from "./diff.jsx" */
+/** @import { Work } from "./desk.jsx" */
 /** @import { Pending } from "./types.js" */
 import { useLayoutEffect, useState } from "preact/hooks";
 import { CallError, call, overview } from "./daemon.js";
@@ -18,7 +18,7 @@ export function Preview({ id, pending }) {
   const name = value?.shown.display_path ?? "That preview";
   useLayoutEffect(() => {
     if (!isOver) return;
-    say(`${name} was decided elsewhere, or withdrawn.`);
+    say(`${name} was decided elsewhere, withdrawn, or dropped as the daemon stopped.`);
     moveOn();
   }, [isOver, name]);
   if (!value) return <Loading error={error} />;
@@ -67,6 +67,7 @@ export function Preview({ id, pending }) {
       {...value}
       draft={href("preview", id)}
       back={href()}
+      workspace={pending.find((preview) => preview.id === id)?.workspace}
       yes={{ label: "Accept", run: accept }}
       no={{ label: "Reject…", run: reject }}
     />

@@ -16,15 +16,18 @@ async function copy({ text = "", comments }) {
 
 /** @param {{pending: Pending[]}} props */
 export function Recovery({ pending }) {
-  const open = new Set([location.hash, ...pending.map(({ id }) => href("preview", id))]);
-  const left = [...useCell(drafts)].filter(([key]) => !open.has(key));
+  const open = new Set(pending.map(({ id }) => href("preview", id)));
+  // The key of a turn's file ends in its version.
+  const isOpen = (/** @type {string} */ key) =>
+    open.has(key) || key.replace(/\/\w+$/, "") === location.hash;
+  const left = [...useCell(drafts)].filter(([key]) => !isOpen(key));
   return left.map(([key, draft]) => (
     <section key={key} class="warning kept" aria-label="Corrections that were not applied">
       <p>
         Your corrections to <span class="path">{plain(draft.path)}</span> were not applied.
       </p>
       {key.startsWith(href("turn")) && (
-        <a class="button" href={key}>
+        <a class="button" href={key.replace(/\/\w+$/, "")}>
           Go on
         </a>
       )}

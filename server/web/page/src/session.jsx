@@ -80,6 +80,7 @@ export function Session({ session, overview }) {
       titled: setTitle,
       refused: complain,
       left,
+      unsent: () => say("The session is not connected, so that was not typed."),
     });
     // On a phone that would bring the keyboard up.
     if (matchMedia("(pointer: fine)").matches) opened.terminal.focus();

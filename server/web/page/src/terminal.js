@@ -7,7 +7,7 @@ import { Link } from "./link.js";
 const HISTORY_ROWS = 10_000;
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
 
-/** @typedef {{titled(title: string): void, refused(cause: string): void, left(): void}} Listener */
+/** @typedef {{titled(title: string): void, refused(cause: string): void, left(): void, unsent(): void}} Listener */
 
 export class Viewer {
   #fit = new FitAddon();
@@ -53,7 +53,7 @@ export class Viewer {
     // The sequence that writes to the clipboard.
     terminal.parser.registerOscHandler(52, () => true);
     terminal.onTitleChange(this.#listener.titled);
-    terminal.onData((keys) => this.#send("i", keys));
+    terminal.onData((keys) => this.#send("i", keys) || this.#listener.unsent());
     terminal.onBinary((keys) =>
       this.#send(
         "i",

@@ -1,5 +1,5 @@
 // A past turn, and one of its files.
-/** @import { Work } from "./diff.jsx" */
+/** @import { Work } from "./desk.jsx" */
 /** @import { Turn as Summary, TurnFile as File, UndoneFile } from "./types.js" */
 import { call } from "./daemon.js";
 import { Diff } from "./diff.jsx";
@@ -62,6 +62,7 @@ export function Turn({ id, turns }) {
   const { value, error } = useCall("turn/files", { turn: id }, asListed, JSON.stringify(turns));
   if (!value) return <Loading error={error} />;
   const { turn, files } = value;
+  const paths = files.map((file) => file.path);
   return (
     <article class="view">
       <Header back={href()} title={turn.prompt || "A turn"}>
@@ -90,21 +91,13 @@ export function Turn({ id, turns }) {
       </div>
       {files.length > 0 && (
         <footer class="buttons">
-          <button
-            class="danger"
-            onClick={() =>
-              undoAll(
-                id,
-                files.map((file) => file.path),
-              ).catch(complain)
-            }
-          >
+          <button class="danger" onClick={() => undoAll(id, paths).catch(complain)}>
             Undo everything…
           </button>
           <button
             class="solid"
             disabled={!turn.unreviewed}
-            onClick={() => call("turn/keep", { turn: id }).catch(complain)}
+            onClick={() => call("turn/keep", { turn: id, paths }).catch(complain)}
           >
             Keep everything
           </button>
@@ -120,7 +113,7 @@ export function TurnFile({ id, name }) {
   const { value, error } = useCall("turn/show", file, withLanguage);
   if (!value) return <Loading error={error} />;
   const { shown } = value;
-  const doubt = shown.turn?.uncertain;
+  const { version = "", uncertain: doubt } = shown.turn ?? {};
   const warning = doubt && <p>This may not be the agent's work: {plain(doubt)}.</p>;
 
   /**
@@ -128,7 +121,7 @@ export function TurnFile({ id, name }) {
    * @param {object} fields
    */
   async function send(done, fields) {
-    await call("turn/decide", { ...file, uncertain: Boolean(doubt), ...fields });
+    await call("turn/decide", { ...file, version, uncertain: Boolean(doubt), ...fields });
     say(`${done} ${name}.`);
     /** @type {{files: File[]}} */
     const { files } = await call("turn/files", { turn: id });
@@ -157,7 +150,7 @@ export function TurnFile({ id, name }) {
   return (
     <Diff
       {...value}
-      draft={href("turn", id, name)}
+      draft={href("turn", id, name, version)}
       back={href("turn", id)}
       yes={{ label: "Keep", run: keep }}
       no={{ label: "Undo file…", run: undo }}

@@ -13,7 +13,7 @@
  * @property {string} old
  * @property {string} new
  * @property {string[]} warnings
- * @property {{uncertain?: string}} [turn]
+ * @property {{version: string, uncertain?: string}} [turn]
  *
  * @typedef {object} Session
  * @property {string} name

@@ -27,3 +27,8 @@ export function when(seconds) {
   const day = isToday ? {} : /** @type {const} */ ({ month: "short", day: "numeric" });
   return time.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit" });
 }
+
+/** @param {string} path */
+export function baseName(path) {
+  return path.split(/[/\\]/).at(-1) || path;
+}
