@@ -38,7 +38,7 @@ test-web: $(ENV) $(BUNDLE)
 page: $(BUNDLE)
 
 # The agents' CLIs run in a network namespace that has nothing but loopback.
-test-agents: $(ENV) $(AGENTS)
+test-agents: $(ENV) $(AGENTS) $(BUNDLE)
 	$(WITH_NVIM) unshare --map-root-user --net \
 		sh -c 'ip link set lo up && exec "$$@"' sh $(BIN)/pytest -n 2 tests/agents $(ARGS)
 
