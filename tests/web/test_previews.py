@@ -1,6 +1,12 @@
+import json
+import random
+import shutil
+import subprocess
+
 import pytest
 from playwright.sync_api import expect
 
+from server.web import STATIC
 from tests.support.browser import PHONE
 from tests.support.claude_hooks import denial, edit, said
 from tests.support.daemon import command_with
@@ -282,3 +288,34 @@ def test_a_hunk_out_of_view_is_shown_before_it_is_dropped(tab, agent, scratch):
     expect(tab.line("line 0 changed")).to_be_in_viewport()
     tab.press("Drop hunk")
     tab.see("+89 −89")
+
+
+_CHECK_CHANGES = """
+import { readFileSync } from "node:fs";
+import { changes } from "./src/changes.js";
+console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(([a, b]) =>
+  changes(a, b).reduceRight(
+    (text, it) => text.slice(0, it.fromA) + b.slice(it.fromB, it.toB) + text.slice(it.toA), a))));
+"""
+
+
+def test_the_changes_that_are_shown_always_lead_to_the_proposal(scratch):
+    chance, pairs = random.Random(1), []
+    for _ in range(300):
+        kinds = chance.choice([2, 50, 10**6])
+
+        def some(most, kinds=kinds):
+            return [
+                f"{'x' * 30} {chance.randrange(kinds)}\n" for _ in range(chance.randrange(most))
+            ]
+
+        new = [*(old := some(600))]
+        for _ in range(chance.randrange(8)):
+            at, most = chance.randrange(len(new) + 1), chance.choice([3, 200])
+            new[at : at + chance.randrange(most)] = some(most)
+        pairs.append(["".join(lines)[: chance.choice([None, -1])] for lines in (old, new)])
+
+    command = [shutil.which("node"), "--input-type=module", "--eval", _CHECK_CHANGES]
+    where = {"cwd": STATIC.with_name("page"), "env": scratch.environ()}
+    printed = subprocess.check_output(command, **where, input=json.dumps(pairs).encode())
+    assert json.loads(printed) == [new for _, new in pairs]

@@ -4,6 +4,9 @@ import { Change, diff } from "@codemirror/merge";
 import { diffArrays } from "diff";
 
 const MILLISECONDS = 1500;
+const FIRST_WINDOW = 2048;
+// The texts count as back in step after this many equal characters, in this many lines.
+const IN_STEP = { characters: 150, lines: 6 };
 // In a larger hunk, lines are not compared word by word.
 const DETAILED_CHARACTERS = 20_000;
 
@@ -18,23 +21,64 @@ function lines(text) {
 }
 
 /**
+ * The length of the whole lines with which both begin.
+ * @param {string} a
+ * @param {string} b
+ */
+function common(a, b) {
+  let at = 0;
+  for (const step of [4096, 64, 1]) {
+    while (at + step <= a.length && a.slice(at, at + step) === b.slice(at, at + step)) at += step;
+  }
+  return a.slice(0, at).lastIndexOf("\n") + 1;
+}
+
+/**
+ * The lines that differ up to where the texts are in step again. The cost of a diff grows with the
+ * square of its changes, so it looks no further than it must.
+ * @param {string} a
+ * @param {string} b
+ * @param {number} deadline
+ */
+function untilInStep(a, b, deadline) {
+  for (let size = FIRST_WINDOW; ; size *= 4) {
+    const heads = [a, b].map((text) => text.slice(0, text.indexOf("\n", size) + 1 || undefined));
+    const timeout = Math.max(deadline - performance.now(), 1);
+    const found = diffArrays(lines(heads[0]), lines(heads[1]), { timeout });
+    if (!found) break;
+    const parts = found.map((part) => ({ ...part, length: part.value.join("").length }));
+    const end = parts.findIndex(
+      (it) =>
+        !it.added && !it.removed && it.count >= IN_STEP.lines && it.length >= IN_STEP.characters,
+    );
+    if (end >= 0) return parts.slice(0, end + 1);
+    if (size >= Math.max(a.length, b.length)) return parts;
+  }
+  return [
+    { added: false, removed: true, length: a.length },
+    { added: true, removed: false, length: b.length },
+  ];
+}
+
+/**
  * @param {string} a
  * @param {string} b
  */
 function changedLines(a, b) {
-  const parts = diffArrays(lines(a), lines(b), { timeout: MILLISECONDS });
-  if (!parts) return [new Change(0, a.length, 0, b.length)];
   /** @type {Change[]} */
   const hunks = [];
-  let [atA, atB] = [0, 0];
-  for (const { value, added, removed } of parts) {
-    const length = value.reduce((sum, line) => sum + line.length, 0);
-    const [toA, toB] = [atA + (added ? 0 : length), atB + (removed ? 0 : length)];
-    if (added || removed) {
-      const last = hunks.at(-1)?.toA === atA && hunks.at(-1)?.toB === atB ? hunks.pop() : null;
-      hunks.push(new Change(last?.fromA ?? atA, toA, last?.fromB ?? atB, toB));
+  const deadline = performance.now() + MILLISECONDS;
+  for (let [atA, atB] = [0, 0]; atA < a.length || atB < b.length;) {
+    const same = common(a.slice(atA), b.slice(atB));
+    [atA, atB] = [atA + same, atB + same];
+    for (const { length, added, removed } of untilInStep(a.slice(atA), b.slice(atB), deadline)) {
+      const [toA, toB] = [atA + (added ? 0 : length), atB + (removed ? 0 : length)];
+      if (added || removed) {
+        const last = hunks.at(-1)?.toA === atA && hunks.at(-1)?.toB === atB ? hunks.pop() : null;
+        hunks.push(new Change(last?.fromA ?? atA, toA, last?.fromB ?? atB, toB));
+      }
+      [atA, atB] = [toA, toB];
     }
-    [atA, atB] = [toA, toB];
   }
   return hunks;
 }
