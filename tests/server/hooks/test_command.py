@@ -140,7 +140,7 @@ def test_it_is_denied_when_no_neovim_comes_back(world, claude, app):
     hook = claude("PreToolUse", "Edit", edit(app))
     nvim.wait_for_preview("welcome")
     nvim.signal(signal.SIGKILL)
-    assert "Neovim has closed" in denial(hook)
+    assert "Neovim or page has closed" in denial(hook)
 
 
 def test_an_indicator_clears_although_no_later_hook_fires(world, claude, app):
