@@ -41,8 +41,8 @@ class Bridge:
         self.editors = Editors(pidfiles, self._editors_changed, self._heard)
         self._changes: dict[str, ChangeStatus] = {}
         self.on_change: list[Callable[[], None]] = []
-        # Takes what Lua reports: its name and its fields.
-        self.on_report: list[Callable[[Editor, str, dict[str, Any]], Awaitable[None]]] = []
+        # Each takes the reports whose names start with its key and a slash; that of "" the rest.
+        self.on_report: dict[str, Callable[[Editor, str, dict[str, Any]], Awaitable[None]]] = {}
         self._offers: dict[str, Offer] = {}
         self._unplaced = asyncio.Event()
         self._held: HeldSessions | None = None
@@ -170,5 +170,5 @@ class Bridge:
             listener()
 
     async def _heard(self, editor: Editor, name: str, fields: dict[str, Any]) -> None:
-        for listener in self.on_report:
+        if listener := self.on_report.get(name.rpartition("/")[0]) or self.on_report.get(""):
             await listener(editor, name, fields)

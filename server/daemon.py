@@ -115,7 +115,7 @@ class Daemon:
         self._gatekeeper.on_state.append(self._sessions.hooked)
         self._sessions.on_change.append(self._list_sessions)
         self._changes.on_change.append(self._bridge.mark)
-        self._bridge.on_report.append(neovim.heard)
+        self._bridge.on_report[""] = neovim.heard
         self._bridge.on_change += [self._follow_editors, self._gatekeeper.reviewers_changed]
         pages.on_change.append(self._gatekeeper.reviewers_changed)
 
@@ -128,7 +128,7 @@ class Daemon:
         recorder.on_end.append(neovim.ended)
         self._turns.on_write.append(self._bridge.expect)
         self._registry.on_end.append(partial(person.follow, archive))
-        self._bridge.on_report.append(neovim.heard)
+        self._bridge.on_report["turn"] = neovim.heard
         return Recording(archive, recorder)
 
     def _wire_pages(self) -> Pages:

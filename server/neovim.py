@@ -51,8 +51,6 @@ class NeovimReviewer:
             self._bridge.expect(preview.path)
 
     async def heard(self, editor: Editor, name: str, fields: dict[str, Any]) -> None:
-        if name.startswith("turn/"):
-            return
         try:
             await _reports.call(_Source(self, editor), name, fields)
         except CallError as error:

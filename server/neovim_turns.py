@@ -45,9 +45,6 @@ class _Reviewer:
         self.workspaces: set[Workspace] = set()
         self.problems: set[str] = set()
 
-    def turn(self, turn_id: str) -> Turn | None:
-        return next((t for _, t in self.reviews.archive.turns() if t.id == turn_id), None)
-
     def show(self, editor: Editor, preview: ShownPreview) -> None:
         assert preview.turn
         turn = self.reviews.archive.find(preview.turn.id)[1]
@@ -78,8 +75,8 @@ class NeovimTurns:
         self._bridge.watch_saves(sorted(roots))
         for editor, reviewer in self._reviewers.items():
             if (shown := reviewer.shown) and not shown.is_deciding:
-                turn = reviewer.turn(shown.turn)
-                if not turn or shown.change not in turn.changes:
+                found = self._reviews.archive.get(shown.turn)
+                if not found or shown.change not in found[1].changes:
                     reviewer.close(editor, "left")
 
     def ended(self, workspace: Workspace, turn: Turn, caller: Caller) -> None:
@@ -105,8 +102,7 @@ class NeovimTurns:
                 editor.tell(Notice(text=str(error), id=fields.get("id")))
 
         # These may wait for a snapshot, which the editor's other reports must not.
-        if name in _reports.models:
-            self._reviews.archive.spawn(handle())
+        self._reviews.archive.spawn(handle())
 
 
 @_reports.add("turn/saved", Saved)

@@ -17,7 +17,6 @@ from server.agents.actions import (
     Propose,
     RunShell,
     ToolEnd,
-    TurnEdge,
     Verdict,
 )
 from server.agents.edits import FileEdit, Reviewed, write
@@ -100,16 +99,8 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
     session, folder, tool = call.session_id, call.cwd, call.tool_name
     if event in _TURN_EVENTS:
         # A subagent may still be waiting, and Claude Code ends the hooks that it gives up.
-        ends, prompts = event == "SessionEnd", event == "UserPromptSubmit"
-        return TurnEdge(
-            session=session,
-            folder=folder,
-            begins=prompts,
-            prompt=str(call.prompt or ""),
-            stops=event == "Stop",
-            withdraws=ends,
-            takes_note=prompts,
-        )
+        ends = event == "SessionEnd"
+        return hook_format.turn_edge(event, session, folder, call.prompt, withdraws=ends)
     given = call.tool_input if isinstance(call.tool_input, dict) else {}
     # Copilot has its own keys in the input, or a patch in its place.
     copilots = isinstance(call.tool_input, str) or ("path" in given and "file_path" not in given)

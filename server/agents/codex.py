@@ -15,7 +15,6 @@ from server.agents.actions import (
     Propose,
     RunShell,
     ToolEnd,
-    TurnEdge,
     Verdict,
 )
 from server.agents.edits import EditError, FileEdit
@@ -69,16 +68,8 @@ def translate(event: str, payload: dict[str, Any]) -> Action | None:
     call = parse_params(_Payload, payload, event)
     session, folder, key = call.session_id, call.cwd, call.tool_use_id
     if event in _TURN_EVENTS:
-        ends, prompts = _TURN_EVENTS[event], event == "UserPromptSubmit"
-        return TurnEdge(
-            session=session,
-            folder=folder,
-            begins=prompts,
-            prompt=str(call.prompt or ""),
-            stops=event == "Stop",
-            withdraws=ends,
-            takes_note=prompts,
-        )
+        ends = _TURN_EVENTS[event]
+        return hook_format.turn_edge(event, session, folder, call.prompt, withdraws=ends)
     if event == "PostToolUse":
         return ToolEnd(session=session, folder=folder, key=key, asked_key=_asked_key(call))
     if call.tool_name == _SHELL:

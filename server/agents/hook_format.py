@@ -1,10 +1,25 @@
-"""The form of hook settings and answers that Claude Code and Codex share."""
+"""The form of hook settings, turn events and answers that Claude Code and Codex share."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from server.agents.actions import Deny, Tell, Verdict
+from server.agents.actions import Deny, Tell, TurnEdge, Verdict
 from server.agents.wiring import HOLD_SECONDS, hook_command
+
+
+def turn_edge(
+    event: str, session: str, folder: str | None, prompt: object, *, withdraws: bool
+) -> TurnEdge:
+    prompts = event == "UserPromptSubmit"
+    return TurnEdge(
+        session=session,
+        folder=folder,
+        begins=prompts,
+        prompt=str(prompt or ""),
+        stops=event == "Stop",
+        withdraws=withdraws,
+        takes_note=prompts,
+    )
 
 
 def words(event: str, verdict: Verdict) -> dict[str, Any]:

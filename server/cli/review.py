@@ -5,10 +5,8 @@ import sys
 from typing import Any
 
 from protocol.errors import CallError, FileChangedError
-from server.cli.output import AddCommand, say
+from server.cli.output import DIFF_COLOURS, AddCommand, say
 from server.control import client
-
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def add_commands(add: AddCommand) -> None:
@@ -55,7 +53,7 @@ def _print_diff(preview: dict[str, Any]) -> None:
     )
     line = None
     for line in diff:
-        say(line, _COLOURS.get(line[0]))
+        say(line, DIFF_COLOURS.get(line[0]))
     if line is None:
         say("No line changes.")
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from protocol.errors import CallError
-from server.cli.output import AddCommand, confirm, say, warn
+from server.cli.output import DIFF_COLOURS, AddCommand, confirm, say, warn
 from server.control import client
 
 _LISTED_TURNS = 10
-_LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _REVIEWS = {"gate": "reviewed at the gate"}
 _PLANS = {
     "restore": "restore",
@@ -139,7 +138,7 @@ def _diff(arguments: argparse.Namespace) -> None:
     in_hunk = False
     for line in patch.split("\n")[:-1]:
         in_hunk = line.startswith("@@") or (in_hunk and not line.startswith("diff "))
-        say(line, _LINE_COLOURS.get(line[:1]) if in_hunk else "bold")
+        say(line, DIFF_COLOURS.get(line[:1]) if in_hunk else "bold")
 
 
 def _keep(arguments: argparse.Namespace) -> None:

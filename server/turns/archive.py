@@ -137,7 +137,10 @@ class Archive:
     def turns(self) -> Iterator[tuple[Workspace, Turn]]:
         return ((w, turn) for w in list(self.workspaces.values()) for turn in w.history.turns)
 
+    def get(self, turn_id: str) -> tuple[Workspace, Turn] | None:
+        return next((each for each in self.turns() if each[1].id == turn_id), None)
+
     def find(self, turn_id: str) -> tuple[Workspace, Turn]:
-        if found := next((each for each in self.turns() if each[1].id == turn_id), None):
+        if found := self.get(turn_id):
             return found
         raise TurnError(f"No turn has the id {turn_id[:100]}")

@@ -36,6 +36,7 @@ class _Attempt:
     workspace: Workspace
     turn: Turn
     caller: Caller
+    begins: bool = False
     has_snapshot: bool = False
     is_given_up: bool = False
 
@@ -160,7 +161,7 @@ class Recorder:
         first_line = prompt.strip().partition("\n")[0].strip()[:_PROMPT_CHARACTERS]
         printable = first_line.encode(errors="replace").decode()
         turn = Turn(caller.name, session, caller.pid, printable, time.time())
-        await self._try(_Attempt(workspace, turn, caller), self._start, deadline)
+        await self._try(_Attempt(workspace, turn, caller, begins=True), self._start, deadline)
 
     async def _start(self, attempt: _Attempt) -> None:
         workspace, turn = attempt.workspace, attempt.turn
@@ -207,7 +208,7 @@ class Recorder:
             await asyncio.wait([task], timeout=max(deadline - time.monotonic(), 0))
         except asyncio.CancelledError:
             # An agent that has stopped writes no more, but one that has begun goes on at once.
-            if work == self._start and not attempt.has_snapshot:
+            if attempt.begins and not attempt.has_snapshot:
                 attempt.is_given_up = True
                 self._archive.spawn(self._unrecorded(attempt, "its agent did not wait for it"))
             raise

@@ -22,7 +22,7 @@ async def decide(world, scratch, layout, monkeypatch):
     reviewer = NeovimReviewer(registry, Policy(), bridge, *[lambda *_: None] * 3)
     registry.on_open.append(reviewer.opened)
     registry.on_end.append(reviewer.ended)
-    bridge.on_report.append(reviewer.heard)
+    bridge.on_report[""] = reviewer.heard
     nvim = await asyncio.to_thread(world.neovim, init=settings(layout=layout))
     original = read_original(str(scratch.file("app.py", OLD)), None)
 
