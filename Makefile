@@ -10,10 +10,10 @@ WITH_NVIM := bin="$$($(FETCH) $(NEOVIM))" && PATH="$$bin:$$PATH"
 AGENTS := .tools/agents/installed
 JS_TOOLS := .tools/js/installed
 JS_BIN := .tools/js/node_modules/.bin
-PAGE := server/web/page
+PAGE := server/reviewers/web/page
 PAGE_MODULES := $(PAGE)/node_modules/installed
-BUNDLE := server/web/static/index.html
-JS := server/agents/*.js $(PAGE)/*.js $(PAGE)/src
+BUNDLE := server/reviewers/web/static/index.html
+JS := server/agents/*/*.js $(PAGE)/*.js $(PAGE)/src
 PRETTIER := $(JS_BIN)/prettier --print-width 100 $(JS)
 LUA := nvim_bridge/runtime
 

@@ -31,8 +31,10 @@ class Page(BuildHookInterface[Any]):
             return
         try:
             for step in (["ci", "--omit=dev"], ["run", "build"]):
-                subprocess.run([npm, *step], cwd=Path(self.root, "server/web/page"), check=True)
+                subprocess.run(
+                    [npm, *step], cwd=Path(self.root, "server/reviewers/web/page"), check=True
+                )
         except (OSError, subprocess.CalledProcessError) as error:
             self.app.display_warning(f"The web page is left out: {error}")
         else:
-            build_data["artifacts"].append("/server/web/static/")
+            build_data["artifacts"].append("/server/reviewers/web/static/")

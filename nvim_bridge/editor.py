@@ -33,9 +33,9 @@ ANSWER_SECONDS = 2.0
 _RETRY_SECONDS = 0.05
 # Neovim handles no key while it takes in a message, so a backlog goes in pieces.
 _PREVIEWS_A_SYNC = 16
-_SYNC = "require('code_preview.bridge').sync(...)"
+_SYNC = "require('code_preview.daemon.bridge').sync(...)"
 # No tail call: Lua counts the frames below it to tell whether a plugin is waiting.
-_ASK = "return (require('code_preview.bridge').ask(...))"
+_ASK = "return (require('code_preview.daemon.bridge').ask(...))"
 
 
 class Editor:

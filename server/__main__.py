@@ -6,7 +6,8 @@ import sys
 def main() -> int:
     # Before the other commands are loaded: an agent waits for this one at every tool call.
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & {*sys.argv[2:3]}:
-        from server import hook, paths
+        from server import hook
+        from server.system import paths
 
         hook.run(sys.argv[2:], str(paths.state_folder()))
         return 0

@@ -15,38 +15,39 @@ from protocol import viewer
 from protocol.control import Join
 from protocol.editor import HeldSessions
 from protocol.errors import FileError
-from server import hook, paths
+from server import hook
+from server.agents.claude.ide.agent import Services
+from server.agents.claude.ide.endpoint import IdeEndpoint
+from server.agents.claude.ide.lockfiles import Lockfiles, remove_if_ours
+from server.agents.gemini.ide.discovery import remove_discovery
+from server.agents.gemini.ide.endpoint import GeminiEndpoint
+from server.changesets.indicators import Indicators
+from server.changesets.reviews import Reviews
 from server.control import record
 from server.control.endpoint import ControlEndpoint, remove_socket
 from server.control.methods import Controls
-from server.gemini_ide.discovery import remove_discovery
-from server.gemini_ide.endpoint import GeminiEndpoint
-from server.hooks import endpoint as hooks
-from server.hooks.gatekeeper import Gatekeeper
-from server.hooks.notes import Notes
-from server.hooks.proposals import Parts
-from server.hooks.recording import Recording
-from server.hooks.running import Running
-from server.ide.agent import Services
-from server.ide.endpoint import IdeEndpoint
-from server.ide.lockfiles import Lockfiles, remove_if_ours
-from server.neovim import NeovimReviewer
-from server.neovim_turns import NeovimTurns
-from server.policy import Policy
+from server.endpoints import hooks
+from server.endpoints.workspaces import Workspaces
+from server.gate.gatekeeper import Gatekeeper
+from server.gate.notes import Notes
+from server.gate.pairing import Twins
+from server.gate.policy import Policy
+from server.gate.proposals import Parts
+from server.gate.recording import Recording
+from server.gate.running import Running
 from server.review.changes import Changes
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
+from server.reviewers.neovim.previews import NeovimReviewer
+from server.reviewers.neovim.turns import NeovimTurns
+from server.reviewers.web.endpoint import WebEndpoint
+from server.reviewers.web.pages import Pages
 from server.sessions import endpoint as viewers
-from server.sessions.held import Sessions
-from server.turns import person
+from server.sessions.roster import Sessions
+from server.system import paths
+from server.turns import saves
 from server.turns.archive import Archive
-from server.turns.indicators import Indicators
 from server.turns.recorder import Recorder
-from server.turns.reviews import Reviews
-from server.twins import Twins
-from server.web.endpoint import WebEndpoint
-from server.web.pages import Pages
-from server.workspaces import Workspaces
 
 log = structlog.get_logger()
 
@@ -127,7 +128,7 @@ class Daemon:
         archive.on_change += [Indicators(archive, self._changes).update, neovim.changed]
         recorder.on_end.append(neovim.ended)
         self._turns.on_write.append(self._bridge.expect)
-        self._registry.on_end.append(partial(person.follow, archive))
+        self._registry.on_end.append(partial(saves.follow, archive))
         self._bridge.on_report["turn"] = neovim.heard
         return Recording(archive, recorder)
 

@@ -20,5 +20,5 @@ return function(runtime, channel, pidfiles)
     vim.o.runtimepath = entry .. "," .. vim.o.runtimepath
   end
   dofile(runtime .. "/plugin/code_preview.lua")
-  return require("code_preview.bridge").attach(channel, pidfiles)
+  return require("code_preview.daemon.bridge").attach(channel, pidfiles)
 end

@@ -10,9 +10,11 @@ from protocol import json_text
 from protocol.base import CamelModel, Model, PathText, Text
 from protocol.jsonrpc import parse_params
 from protocol.policy import Gate
-from server import VERSION, paths
-from server.agents import installing, patching, replacing
-from server.agents.actions import (
+from server import VERSION
+from server.agents.integration import Launch
+from server.edits import patching, replacing
+from server.edits.file_edit import FileEdit
+from server.gate.actions import (
     Action,
     Allow,
     Confirm,
@@ -24,9 +26,8 @@ from server.agents.actions import (
     TurnEdge,
     Verdict,
 )
-from server.agents.edits import FileEdit
-from server.agents.integration import Launch
-from server.agents.wiring import (
+from server.install import installing
+from server.install.wiring import (
     HOLD_SECONDS,
     OwnFile,
     Wiring,
@@ -34,6 +35,7 @@ from server.agents.wiring import (
     posix_command,
     powershell_command,
 )
+from server.system import paths
 
 TITLE = "Copilot CLI"
 HOLDING_EVENTS = {"preToolUse": 30}

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from server.agents.actions import Deny, Tell, TurnEdge, Verdict
-from server.agents.wiring import HOLD_SECONDS, hook_command
+from server.gate.actions import Deny, Tell, TurnEdge, Verdict
+from server.install.wiring import HOLD_SECONDS, hook_command
 
 
 def turn_edge(

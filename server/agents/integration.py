@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from protocol.policy import Gate
-from server.agents.actions import Action, Verdict
-from server.agents.wiring import Wiring
+from server.gate.actions import Action, Verdict
+from server.install.wiring import Wiring
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ def add_commands(add: AddCommand) -> None:
 
 
 def _demo(arguments: argparse.Namespace) -> int:
-    from server import demo, logs
+    from server import demo
+    from server.system import logs
 
     logs.warnings_only()
     return demo.run(

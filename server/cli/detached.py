@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from protocol.errors import CallError
-from server import paths
 from server.cli.lifecycle import START_SECONDS
 from server.control import client
+from server.system import paths
 
 # A go-between that exits at once. Otherwise the daemon would be the child of the agent that this
 # process becomes, which never reaps it and may end its children when it exits.

@@ -12,8 +12,8 @@ def add_commands(add: AddCommand) -> None:
 
 
 def _doctor(_: argparse.Namespace) -> int:
-    from server import logs
     from server.doctor import findings
+    from server.system import logs
 
     logs.warnings_only()
     broken = 0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from server.cli.output import AddCommand, say
 
 if TYPE_CHECKING:
-    from server.agents.wiring import Wiring
+    from server.install.wiring import Wiring
 
 
 def add_commands(add: AddCommand) -> None:
@@ -44,8 +44,7 @@ def _scope(user: bool) -> str:
 
 
 def _install(arguments: argparse.Namespace) -> None:
-    from server import hook_copy
-    from server.agents import installing
+    from server.install import hook_copy, installing
 
     if arguments.target == "nvim":
         _install_loader()
@@ -60,7 +59,7 @@ def _install(arguments: argparse.Namespace) -> None:
 
 
 def _uninstall(arguments: argparse.Namespace) -> None:
-    from server.agents import installing
+    from server.install import installing
 
     if arguments.target == "nvim":
         _uninstall_loader()
@@ -74,7 +73,8 @@ def _uninstall(arguments: argparse.Namespace) -> None:
 
 
 def _install_loader() -> None:
-    from server import agents, nvim_loader
+    from server import agents
+    from server.install import nvim_loader
 
     changed = nvim_loader.install()
     nvim_loader.refresh_launchers(agents.INTEGRATIONS)
@@ -83,6 +83,6 @@ def _install_loader() -> None:
 
 
 def _uninstall_loader() -> None:
-    from server import nvim_loader
+    from server.install import nvim_loader
 
     say(f"{'Removed' if nvim_loader.uninstall() else 'Not installed:'} {nvim_loader.loader_file()}")

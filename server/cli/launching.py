@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from protocol.policy import Gate
-from server import VERSION, agents, config, nvim_loader, paths, proxies, web
+from server import VERSION, agents, config
 from server.agents.integration import Launch
 from server.cli import detached
 from server.cli.lifecycle import join_fields
 from server.cli.output import warn
 from server.control import client
+from server.install import nvim_loader
+from server.reviewers import web
+from server.system import paths, proxies
 
 _READING_SECONDS = 5
 _COMMAND_LINE = (

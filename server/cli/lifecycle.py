@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from nvim_bridge import addresses_in_environment
 from protocol.errors import CallError
-from server import paths
 from server.cli.output import AddCommand, confirm, say
 from server.control import client
+from server.system import paths
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -92,8 +92,8 @@ def _run_daemon(fields: dict[str, Any], *, console: bool) -> None:
 
     from protocol.control import Join
     from protocol.jsonrpc import parse_params
-    from server import logs
     from server.daemon import Daemon
+    from server.system import logs
 
     logs.configure(paths.log_file(), console=console)
     asyncio.run(Daemon().run(parse_params(Join, fields, "serve")))

@@ -4,9 +4,9 @@ import argparse
 import json
 import os
 
-from server import proxies
 from server.cli.lifecycle import join_fields
 from server.cli.output import AddCommand, say
+from server.system import proxies
 
 
 def add_commands(add: AddCommand) -> None:
@@ -16,8 +16,9 @@ def add_commands(add: AddCommand) -> None:
 
 
 def _start(arguments: argparse.Namespace) -> None:
-    from server import agents, nvim_loader
+    from server import agents
     from server.cli import detached
+    from server.install import nvim_loader
 
     nvim_loader.refresh_launchers(agents.INTEGRATIONS)
     status = detached.join(join_fields(["."]))

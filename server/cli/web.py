@@ -4,9 +4,10 @@ import argparse
 import sys
 
 from protocol.errors import CallError
-from server import browser, web
 from server.cli.output import AddCommand, say, warn
 from server.control import client
+from server.reviewers import web
+from server.system import browser
 
 
 def add_commands(add: AddCommand) -> None:

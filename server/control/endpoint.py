@@ -17,8 +17,8 @@ from protocol.control import Hello
 from protocol.errors import CallError, InvalidRequestError, LimitError
 from protocol.limits import MESSAGE_BYTES
 from server.control.methods import Controls, methods
-from server.rpc import Dispatcher
-from server.transports import read_in_small_pieces
+from server.system.rpc import Dispatcher
+from server.system.transports import read_in_small_pieces
 
 log = structlog.get_logger()
 

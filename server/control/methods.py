@@ -11,18 +11,19 @@ from nvim_bridge.editor import Editor
 from protocol import control
 from protocol.base import Empty, Model
 from protocol.web import OpenWeb
-from server import VERSION, decisions
-from server.policy import Policy
+from server import VERSION
+from server.changesets import methods as turn_methods
+from server.changesets.reviews import Reviews
+from server.endpoints.workspaces import Workspaces
+from server.gate.policy import Policy
 from server.review.changes import Changes
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
-from server.rpc import Methods
+from server.reviewers import decisions
+from server.reviewers.web.endpoint import WebEndpoint
 from server.sessions import methods as session_methods
-from server.sessions.held import Sessions
-from server.turns import methods as turn_methods
-from server.turns.reviews import Reviews
-from server.web.endpoint import WebEndpoint
-from server.workspaces import Workspaces
+from server.sessions.roster import Sessions
+from server.system.rpc import Methods
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from server import paths
+from server.system import paths
 
 FORMAT = 1
 

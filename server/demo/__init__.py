@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable
 
 from protocol.errors import CallError
-from server import web
 from server.demo import guided, in_browser, unattended
 from server.demo.stage import Stage
+from server.reviewers import web
 
 
 def run(say: Callable[[str], None], *, with_person: bool, on_page: bool = False) -> int:

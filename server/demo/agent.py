@@ -4,8 +4,8 @@ import difflib
 from pathlib import Path
 
 from protocol.tools import FILE_SAVED
+from server.agents.claude.ide_client import IdeClient
 from server.demo.sample import Proposal
-from server.ide_client import IdeClient
 
 NAME = "Demo agent"
 

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable
 
 from nvim_bridge.connection import Connection, DisconnectedError
+from server.agents.claude.ide_client import IdeClient
 from server.demo import agent
 from server.demo.sample import PROPOSALS
 from server.demo.stage import Stage, until
-from server.ide_client import IdeClient
 
 _READING_SECONDS, _THINKING_SECONDS = 4.0, 1.5
 _WELCOME = (

@@ -4,10 +4,10 @@ import asyncio
 import sys
 from collections.abc import Callable
 
-from server import browser
 from server.demo import agent
 from server.demo.sample import PROPOSALS
 from server.demo.stage import Stage
+from server.system import browser
 
 _THINKING_SECONDS = 1.0
 

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from protocol.errors import CallError
-from server import VERSION, paths
+from server import VERSION
 from server.control import client
 from server.doctor import agent, editors, endpoint
 from server.doctor.finding import RESTART, Finding
+from server.system import paths
 
 
 def findings() -> Iterator[Finding]:

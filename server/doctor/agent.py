@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 
-from server import config, paths, proxies
+from server import config
 from server.doctor import integrations
 from server.doctor.finding import Finding
+from server.system import paths, proxies
 
 
 def findings() -> Iterator[Finding]:

@@ -11,11 +11,11 @@ from nvim_bridge import OLDEST_NEOVIM, addresses_in_environment, discovery
 from nvim_bridge.attach import dotted
 from nvim_bridge.connection import Connection, DisconnectedError
 from protocol.errors import CallError
-from server import paths
+from server.agents.claude.ide_client import IdeClient
 from server.control import client
 from server.doctor.endpoint import AGENT_NAME
 from server.doctor.finding import Finding
-from server.ide_client import IdeClient
+from server.system import paths
 
 _ANSWER_SECONDS = 3
 _DESCRIBE = "[getpid(), getcwd(), len(nvim_list_uis())]"

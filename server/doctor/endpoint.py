@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from protocol.errors import CallError
 from protocol.lockfile import Lockfile
-from server import paths
+from server.agents.claude.ide_client import IdeClient
 from server.doctor.finding import RESTART, Finding
-from server.ide_client import IdeClient
+from server.system import paths
 
 AGENT_NAME = "code-preview doctor"
 _HANDSHAKE_SECONDS = 5

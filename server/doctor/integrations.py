@@ -4,10 +4,12 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from server.agents import INTEGRATIONS, claude_launch, installing, receipts
-from server.agents.wiring import hook_file
+from server.agents import INTEGRATIONS
+from server.agents.claude import launching
 from server.config import ConfigError
 from server.doctor.finding import Finding
+from server.install import installing, receipts
+from server.install.wiring import hook_file
 
 
 def findings() -> Iterator[Finding]:
@@ -21,7 +23,7 @@ def findings() -> Iterator[Finding]:
 
 
 def _agent(name: str, program: str) -> Iterator[Finding]:
-    if name == "claude" and (problem := claude_launch.hooks_problem()):
+    if name == "claude" and (problem := launching.hooks_problem()):
         yield Finding("broken", name, problem)
     wired = [found for project in (Path.cwd(), None) if (found := _wiring(name, project))]
     lasting = "" if wired else f"; `code-preview install {name}` would add lasting wiring"

@@ -11,7 +11,7 @@ from protocol import viewer as wire
 from protocol.errors import CallError, InvalidRequestError, LimitError
 from protocol.limits import UNREAD_INPUT_BYTES
 from server.sessions import Size
-from server.sessions.held import Sessions
+from server.sessions.roster import Sessions
 
 if TYPE_CHECKING:
     from server.sessions.session import Session

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from protocol import session as models
 from protocol.base import Empty, Model
-from server.rpc import Later, Methods
 from server.sessions import sending
-from server.sessions.held import Sessions
+from server.sessions.roster import Sessions
+from server.system.rpc import Later, Methods
 
 C = TypeVar("C")
 

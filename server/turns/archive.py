@@ -12,7 +12,7 @@ import structlog
 
 from protocol.errors import CallError, TurnError
 from server.config import Config
-from server.policy import Policy
+from server.gate.policy import Policy
 from server.turns import history
 from server.turns.records import OpenTurn, Turn
 from server.turns.workspace import Workspace

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from server import paths
+from server.system import paths
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Collection, Iterable, Mapping
 from pathlib import Path
 
 from protocol.errors import TurnError
-from server import paths
+from server.system import paths
 
 _SECONDS = 300
 _SCRATCH_INDEX = "scratch-index"

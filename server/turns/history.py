@@ -9,7 +9,7 @@ import structlog
 from pydantic import TypeAdapter
 
 from protocol.errors import TurnError
-from server import paths
+from server.system import paths
 from server.turns.records import OpenTurn, Session, Turn
 
 log = structlog.get_logger()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from protocol.errors import TurnError
-from server import paths
+from server.system import paths
 from server.turns import git
 
 # Not a repository, or one that git will not open.

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field
 
-from server import paths
+from server.system import paths
 from server.turns import scope
 from server.turns.extras import Extras, ExtrasFiles, folders_of
 from server.turns.git import Git, listed, names, together

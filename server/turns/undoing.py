@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from server.turns import telling
+from server.turns import model_notes
 from server.turns.records import Change, Mark, Save, Turn
 from server.turns.undo import Step, Undo
 from server.turns.workspace import Workspace
@@ -58,7 +58,7 @@ class Undoing:
             step.change.kept = step.wanted
         written = [step for step in done if step.writes]
         if not turn.undoes:
-            turn.notes += telling.undone(written, reason)
+            turn.notes += model_notes.undone(written, reason)
         await self._workspace.history.save(turn)
         # Taking an undo back puts back the marks that it changed.
         names = {step.change.name for step in written}
@@ -73,5 +73,5 @@ class Undoing:
             record.marks.append(_mark(turn, change))
             change.review, change.kept = marks[change.name].review, marks[change.name].kept
         if not turn.undoes:
-            turn.notes += telling.taken_back(changes)
+            turn.notes += model_notes.taken_back(changes)
         await self._workspace.history.save(turn)

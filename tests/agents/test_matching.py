@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from server.agents import patching, replacing
-from server.agents.edits import EditError
-from server.agents.replacing import Replacement
+from server.edits import patching, replacing
+from server.edits.file_edit import EditError
+from server.edits.replacing import Replacement
 from tests.agents.patchers import Codex, Copilot
 from tests.support.patches import patch, reviewed, written
 
-CASES = Path(__file__).parents[1] / "server/agents/cases"
+CASES = Path(__file__).parents[1] / "server/edits/cases"
 # Each shows a habit of some agent that the recorded cases do not.
 ODD_PATCHES = [
     ("\nc\nh\ne\nx\n", [" ", " c", " h", "-e", " x"]),

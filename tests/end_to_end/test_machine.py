@@ -18,7 +18,7 @@ AGENTS, TABS = st.sampled_from([0, 1]), st.sampled_from(["a", "b"])
 PIECES = st.sampled_from(["\n", "\r\n", "\r", "\ufeff", "\0", "\t", "\x1b", "\u2028"])
 TEXTS = st.lists(PIECES | st.text(max_size=5), max_size=10).map("".join)
 WAIT_FOR_ONE = """
-return vim.b.code_preview and require("code_preview.previews").with_id(vim.b.code_preview.id)
+return vim.b.code_preview and require("code_preview.preview.lookup").with_id(vim.b.code_preview.id)
   and vim.fn.getline(1)
 """
 

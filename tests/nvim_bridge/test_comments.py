@@ -5,11 +5,11 @@ import asyncio
 import pytest
 
 from nvim_bridge.bridge import Bridge
-from server.neovim import NeovimReviewer
-from server.policy import Policy
+from server.gate.policy import Policy
 from server.review.files import read_original
 from server.review.preview import Caller, Comment, Preview
 from server.review.registry import Registry
+from server.reviewers.neovim.previews import NeovimReviewer
 from tests.support.review import NEW, OLD, every_layout, settings
 
 

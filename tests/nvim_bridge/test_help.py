@@ -34,7 +34,7 @@ def test_every_subcommand_key_and_highlight_is_described(review):
         if "rhs" in each
     }
     assert mapped == {plug: key for key, plug in re.findall(r"(\S+) +\*(<Plug>\S+)\*", HELP)}
-    groups = nvim.lua("return vim.tbl_keys(require('code_preview.highlights').LINKS)")
+    groups = nvim.lua("return vim.tbl_keys(require('code_preview.view.highlights').LINKS)")
     assert set(groups) <= set(HELP.split())
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.review import settings
 
-SET = "for path, status in pairs(...) do require('code_preview.changes').set(path, status) end"
+SET = "for path, status in pairs(...) do require('code_preview.tree.changes').set(path, status) end"
 ROWS = ["project", "  + closed", "  - open", "      edit.txt", "    gone.txt", "    sed.txt"]
 PATHS = ["", "closed", "open", "open/edit.txt", "gone.txt", "sed.txt"]
 

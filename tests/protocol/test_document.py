@@ -14,11 +14,11 @@ from protocol.lockfile import Lockfile
 from protocol.preview import ShownPreview
 from protocol.session import SessionSummary
 from protocol.turn import TurnFile, TurnSummary
+from server.agents.claude.ide.handshake import methods, tools
+from server.agents.gemini.ide import methods as gemini_ide
 from server.control import record
 from server.control.methods import methods as controls
-from server.gemini_ide import methods as gemini_ide
-from server.ide.handshake import methods, tools
-from server.web.methods import methods as pages
+from server.reviewers.web.methods import methods as pages
 from tests.support.gemini_client import GeminiClient, discover
 from tests.support.raw_agent import RawAgent
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from protocol.lockfile import Lockfile
-from server.ide.lockfiles import Lockfiles, remove_if_ours
+from server.agents.claude.ide.lockfiles import Lockfiles, remove_if_ours
 
 
 def edit(path, **fields):

@@ -11,7 +11,7 @@ import tempfile
 from server import cli
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["server.daemon", "server.logs", "filelock", __name__])
+_context.set_forkserver_preload(["server.daemon", "server.system.logs", "filelock", __name__])
 
 
 def _run(arguments, cwd, env, output):

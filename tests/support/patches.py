@@ -1,7 +1,7 @@
 """Patches, and what they make of files that are given as a dict."""
 
-from server.agents import patching
-from server.agents.edits import Reviewed
+from server.edits import patching
+from server.edits.file_edit import Reviewed
 
 
 def patch(*lines):

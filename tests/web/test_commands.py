@@ -63,6 +63,6 @@ def test_a_wheel_that_is_built_with_npm_has_the_page_and_its_licences(scratch):
     }
     env = {**os.environ, **scratch.env, "PATH": os.environ["PATH"], **settings}
     names = zipfile.ZipFile(wheel(scratch, env)).namelist()
-    page = {name.removeprefix("server/web/static/") for name in names}
+    page = {name.removeprefix("server/reviewers/web/static/") for name in names}
     assert {"index.html", "main.js", "style.css", "licences.txt"} <= page
     assert [name for name in names if "/page/" in name] == []

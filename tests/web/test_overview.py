@@ -52,7 +52,7 @@ def test_it_says_when_it_is_disconnected_and_comes_back(world, daemon, tab, scra
 
 
 def test_a_page_that_is_frozen_stops_counting_until_it_wakes(world, open_tab):
-    daemon = world.daemon(command=command_with("server.web.http.HEARTBEAT_SECONDS", 1.0))
+    daemon = world.daemon(command=command_with("server.reviewers.web.http.HEARTBEAT_SECONDS", 1.0))
     sockets, pings = [], []
 
     def watch(link):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from server.web import STATIC
+from server.reviewers.web import STATIC
 from tests.support.browser import PHONE
 from tests.support.claude_hooks import denial, edit, said
 from tests.support.daemon import command_with
@@ -122,7 +122,7 @@ def test_an_open_page_holds_a_hook_and_its_words_reach_the_model(world, tab, scr
 
 
 def test_a_hook_is_held_only_while_a_page_is_open(world, open_tab, scratch):
-    daemon = world.daemon(command=command_with("server.hooks.hold.ORPHAN_SECONDS", 0.2))
+    daemon = world.daemon(command=command_with("server.gate.waiting.ORPHAN_SECONDS", 0.2))
     tab = open_tab()
     hook = hook_for(world, scratch)
     tab.open_file("app.py")

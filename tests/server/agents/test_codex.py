@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from protocol.errors import CallError
-from server.agents import codex, installing
-from server.agents.actions import Allow, Ask, Deny, NoOpinion, Propose, RunShell, Tell
+from server.agents import codex
+from server.gate.actions import Allow, Ask, Deny, NoOpinion, Propose, RunShell, Tell
+from server.install import installing
 from tests.support.patches import accepted, patch
 
 PAYLOADS = Path(__file__).with_name("payloads") / "codex"

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from protocol.errors import CallError
-from server.agents import claude, copilot, installing
-from server.agents.actions import Allow, Confirm, Deny, NoOpinion, Propose
+from server.agents import claude, copilot
+from server.gate.actions import Allow, Confirm, Deny, NoOpinion, Propose
+from server.install import installing
 from tests.support.patches import accepted, patch, written
 
 PAYLOADS = Path(__file__).with_name("payloads") / "copilot"

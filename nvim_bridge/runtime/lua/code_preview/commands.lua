@@ -1,13 +1,13 @@
 -- :CodePreview and its subcommands.
-local actions = require("code_preview.actions")
+local actions = require("code_preview.preview.actions")
 local config = require("code_preview.config")
-local corrections = require("code_preview.corrections")
-local daemon = require("code_preview.daemon")
+local corrections = require("code_preview.preview.corrections")
+local daemon = require("code_preview.daemon.reports")
 local editor = require("code_preview.editor")
-local many = require("code_preview.many")
-local notices = require("code_preview.notices")
-local presence = require("code_preview.presence")
-local queue = require("code_preview.queue")
+local many = require("code_preview.preview.bulk")
+local notices = require("code_preview.screen.notices")
+local presence = require("code_preview.daemon.presence")
+local queue = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 
 local M = {}

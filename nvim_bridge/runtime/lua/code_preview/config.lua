@@ -1,5 +1,5 @@
 -- The options in vim.g.code_preview. Validation and the help both follow this one schema.
-local notices = require("code_preview.notices")
+local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 
 local M = {}

@@ -1,7 +1,7 @@
 -- :checkhealth code_preview
 local config = require("code_preview.config")
-local daemon = require("code_preview.daemon")
-local previews = require("code_preview.previews")
+local daemon = require("code_preview.daemon.reports")
+local previews = require("code_preview.preview.lookup")
 
 local M = {}
 

@@ -1,6 +1,6 @@
 -- What users' configuration calls. See :help code-preview.
-local held = require("code_preview.sessions.held")
-local previews = require("code_preview.previews")
+local held = require("code_preview.sessions.roster")
+local previews = require("code_preview.preview.lookup")
 local state = require("code_preview.state")
 
 local M = {}

@@ -1,6 +1,6 @@
 -- What the installed loader runs once Neovim is up: it starts or joins the daemon.
-local notices = require("code_preview.notices")
-local program = require("code_preview.program")
+local notices = require("code_preview.screen.notices")
+local program = require("code_preview.daemon.program")
 
 ---@param command string[] How to run code-preview.
 return function(command)

@@ -1,10 +1,10 @@
 -- Answers the daemon's questions about the editor.
-local activity = require("code_preview.activity")
+local activity = require("code_preview.screen.activity")
 local documents = require("code_preview.context.documents")
 local editor = require("code_preview.editor")
-local follow = require("code_preview.follow")
+local follow = require("code_preview.context.follow")
 local open_file = require("code_preview.context.open_file")
-local previews = require("code_preview.previews")
+local previews = require("code_preview.preview.lookup")
 local selection = require("code_preview.context.selection")
 local state = require("code_preview.state")
 

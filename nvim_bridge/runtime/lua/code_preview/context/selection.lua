@@ -1,6 +1,6 @@
 -- Follows the person's selection, and tells the daemon once it has settled.
 local compat = require("code_preview.compat")
-local daemon = require("code_preview.daemon")
+local daemon = require("code_preview.daemon.reports")
 local privacy = require("code_preview.context.privacy")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")

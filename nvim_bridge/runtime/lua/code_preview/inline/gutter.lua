@@ -1,6 +1,6 @@
 -- The status column: old line number, new line number, and a sign.
-local hunks = require("code_preview.hunks")
-local previews = require("code_preview.previews")
+local hunks = require("code_preview.preview.hunks")
+local previews = require("code_preview.preview.lookup")
 
 local M = {}
 

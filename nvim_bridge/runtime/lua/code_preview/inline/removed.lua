@@ -3,8 +3,8 @@
 -- Neovim neither wraps virtual lines nor scrolls through more of them than the window has rows.
 -- So they are wrapped here, and a tall block shows a slice of its rows, which scroll.lua moves.
 local gutter = require("code_preview.inline.gutter")
-local notices = require("code_preview.notices")
-local proposal = require("code_preview.proposal")
+local notices = require("code_preview.screen.notices")
+local proposal = require("code_preview.preview.buffers")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 -- Finds the changed words within a hunk's lines.
-local hunks = require("code_preview.hunks")
+local hunks = require("code_preview.preview.hunks")
 
 local M = {}
 

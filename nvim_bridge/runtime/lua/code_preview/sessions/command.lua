@@ -1,9 +1,9 @@
 -- :CodePreview agent
 local config = require("code_preview.config")
-local daemon = require("code_preview.daemon")
-local held = require("code_preview.sessions.held")
-local notices = require("code_preview.notices")
-local program = require("code_preview.program")
+local daemon = require("code_preview.daemon.reports")
+local held = require("code_preview.sessions.roster")
+local notices = require("code_preview.screen.notices")
+local program = require("code_preview.daemon.program")
 local state = require("code_preview.state")
 local viewers = require("code_preview.sessions.viewer")
 local window = require("code_preview.sessions.window")

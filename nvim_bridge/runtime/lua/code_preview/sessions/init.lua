@@ -1,5 +1,5 @@
 -- Keeps the viewers in line with the windows and with the daemon's list.
-local notices = require("code_preview.notices")
+local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 local viewers = require("code_preview.sessions.viewer")
 local window = require("code_preview.sessions.window")

@@ -1,7 +1,7 @@
 -- The windows of a session's buffer.
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
-local notices = require("code_preview.notices")
+local notices = require("code_preview.screen.notices")
 
 local M = {}
 

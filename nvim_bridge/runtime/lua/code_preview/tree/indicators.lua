@@ -1,8 +1,8 @@
 -- Draws the changes over a file tree's buffer. The tree's own nodes are left alone, so a file
 -- that is yet to be created can be seen but not opened, renamed or deleted.
 local config = require("code_preview.config")
-local highlights = require("code_preview.highlights")
-local notices = require("code_preview.notices")
+local highlights = require("code_preview.view.highlights")
+local notices = require("code_preview.screen.notices")
 local reveal = require("code_preview.tree.reveal")
 local state = require("code_preview.state")
 

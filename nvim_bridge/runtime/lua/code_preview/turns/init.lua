@@ -1,9 +1,9 @@
 -- :CodePreview turn: lists a turn's files, and keeps or undoes them all.
-local daemon = require("code_preview.daemon")
-local decide = require("code_preview.decide")
-local notices = require("code_preview.notices")
-local previews = require("code_preview.previews")
-local proposal = require("code_preview.proposal")
+local daemon = require("code_preview.daemon.reports")
+local decide = require("code_preview.preview.decide")
+local notices = require("code_preview.screen.notices")
+local previews = require("code_preview.preview.lookup")
+local proposal = require("code_preview.preview.buffers")
 local state = require("code_preview.state")
 
 local M = {}

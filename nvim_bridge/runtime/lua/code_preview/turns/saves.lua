@@ -1,5 +1,5 @@
 -- Reports what the person saves while a turn is open, so that it does not count as the agent's.
-local daemon = require("code_preview.daemon")
+local daemon = require("code_preview.daemon.reports")
 local reveal = require("code_preview.tree.reveal")
 local state = require("code_preview.state")
 local uv = require("code_preview.compat").uv

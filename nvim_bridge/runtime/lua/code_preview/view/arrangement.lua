@@ -1,6 +1,6 @@
 -- Remembers how the person's windows stood before a preview, and puts them back.
 local editor = require("code_preview.editor")
-local notices = require("code_preview.notices")
+local notices = require("code_preview.screen.notices")
 
 local M = {}
 

@@ -1,10 +1,10 @@
 -- The window bar: what is proposed, by whom, what to beware of, and how to decide.
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
-local hunks = require("code_preview.hunks")
-local notices = require("code_preview.notices")
-local previews = require("code_preview.previews")
-local proposal = require("code_preview.proposal")
+local hunks = require("code_preview.preview.hunks")
+local notices = require("code_preview.screen.notices")
+local previews = require("code_preview.preview.lookup")
+local proposal = require("code_preview.preview.buffers")
 
 local M = {}
 

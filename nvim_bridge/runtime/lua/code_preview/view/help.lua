@@ -2,7 +2,7 @@
 local bar = require("code_preview.view.bar")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
-local notices = require("code_preview.notices")
+local notices = require("code_preview.screen.notices")
 
 local M = {}
 

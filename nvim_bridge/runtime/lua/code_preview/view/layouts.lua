@@ -9,7 +9,7 @@
 ---@field close fun(view: code_preview.View)
 
 local inline = require("code_preview.inline")
-local side_by_side = require("code_preview.side_by_side")
+local side_by_side = require("code_preview.view.side_by_side")
 
 ---@type table<string, { renderer: code_preview.Renderer, own_tab: boolean }>
 return {

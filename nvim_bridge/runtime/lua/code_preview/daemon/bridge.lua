@@ -1,0 +1,84 @@
+-- What the daemon calls. It records what is wanted, and leaves the screen to the queue.
+local activity = require("code_preview.screen.activity")
+local autocommands = require("code_preview.autocommands")
+local changes = require("code_preview.tree.changes")
+local config = require("code_preview.config")
+local context = require("code_preview.context")
+local daemon = require("code_preview.daemon.reports")
+local decide = require("code_preview.preview.decide")
+local follow = require("code_preview.context.follow")
+local notices = require("code_preview.screen.notices")
+local presence = require("code_preview.daemon.presence")
+local previews = require("code_preview.preview.lookup")
+local queue = require("code_preview.screen.scheduler")
+local state = require("code_preview.state")
+local uv = require("code_preview.compat").uv
+
+local M = {}
+
+---@param channel integer
+---@param pidfiles string
+---@return table
+function M.attach(channel, pidfiles)
+  daemon.forget()
+  state.channel, state.selection.sent = channel, nil
+  autocommands.define()
+  presence.write_pidfile(pidfiles)
+  config.report_problems()
+  return presence.describe(false)
+end
+
+---@param message table A Sync of protocol/editor.py.
+function M.sync(message)
+  for _, ended in ipairs(message.ended) do
+    local preview = previews.with_id(ended.id)
+    if preview then
+      preview.ending, preview.applied = ended.ending, ended.applied
+    end
+  end
+  for _, preview in ipairs(message.opened) do
+    preview.text, preview.comments = preview.new, {}
+    table.insert(state.previews, preview)
+    if preview.turn and state.turn_asked_for then
+      state.asked_for, state.turn_asked_for = preview, nil
+    end
+  end
+  for _, notice in ipairs(message.notices) do
+    local preview = previews.with_id(notice.id)
+    if preview then
+      decide.refused(preview, notice.text)
+    elseif not notice.id then
+      notices.say(notice.text, notice.warning and vim.log.levels.WARN or nil)
+    end
+  end
+  for _, path in ipairs(message.writes) do
+    follow.expect(path)
+  end
+  for _, change in ipairs(message.changes) do
+    changes.set(change.path, change.status)
+  end
+  if message.held then
+    state.held, state.untidy = message.held, true
+  end
+  state.recording, state.turns = message.recording or state.recording, message.turns or state.turns
+  if message.opened[1] then
+    config.report_problems()
+  end
+  daemon.watch()
+  queue.wake()
+end
+
+---@param question string
+---@param arguments table
+---@param deadline number Seconds since 1970. After it nobody waits, so nothing is done.
+---@return code_preview.Reply
+function M.ask(question, arguments, deadline)
+  local seconds, microseconds = uv.gettimeofday()
+  if seconds + microseconds / 1e6 > deadline then
+    return { busy = "it answered too late" }
+  end
+  -- Level 2 is the daemon's own call.
+  return context[question](arguments, activity.lock(debug.getinfo(3, "l") ~= nil))
+end
+
+return M

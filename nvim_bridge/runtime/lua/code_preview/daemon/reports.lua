@@ -1,0 +1,50 @@
+-- Reports to the daemon. Nothing here waits for it.
+local held = require("code_preview.sessions.roster")
+local queue = require("code_preview.screen.scheduler")
+local state = require("code_preview.state")
+local timers = require("code_preview.timers")
+
+local M = {}
+
+-- A turn's indicators may stand for days.
+local PING_MILLISECONDS, SLOW_PING_MILLISECONDS = 500, 5000
+
+---Nobody waits for these previews' answers any more.
+function M.forget()
+  state.channel, state.recording = nil, {}
+  for _, preview in ipairs(state.previews) do
+    preview.ending = preview.ending or "aborted"
+  end
+  if held.all()[1] then
+    state.held.sessions, state.untidy = {}, true
+  end
+  require("code_preview.tree.changes").clear()
+  queue.wake()
+end
+
+---@param name string
+---@param fields? table
+---@return boolean sent
+function M.report(name, fields)
+  if not state.channel then
+    return false
+  end
+  -- A failed send is the only sign of a closed channel that every version gives.
+  local sent = pcall(vim.rpcnotify, state.channel, name, fields or vim.empty_dict())
+  if not sent then
+    M.forget()
+  end
+  return sent
+end
+
+---Notice the daemon's death, for as long as it would leave something behind.
+function M.watch()
+  local is_urgent = state.previews[1] or held.waiting()[1]
+  timers.start("ping", is_urgent and PING_MILLISECONDS or SLOW_PING_MILLISECONDS, function()
+    if (state.previews[1] or next(state.changes) or held.waiting()[1]) and M.report("ping") then
+      M.watch()
+    end
+  end)
+end
+
+return M

@@ -1,0 +1,165 @@
+-- What the keys and :CodePreview do to the preview that is on show.
+local comments = require("code_preview.preview.comments")
+local config = require("code_preview.config")
+local decide = require("code_preview.preview.decide")
+local drop = require("code_preview.preview.drop")
+local help = require("code_preview.view.help")
+local hunks = require("code_preview.preview.hunks")
+local notices = require("code_preview.screen.notices")
+local proposal = require("code_preview.preview.buffers")
+local queue = require("code_preview.screen.scheduler")
+local state = require("code_preview.state")
+local view = require("code_preview.view")
+
+local M = {}
+
+---@class (exact) code_preview.Request
+---@field range? integer[] First and last line.
+---@field text? string
+---@field force? boolean
+---@field count? integer
+
+---@alias code_preview.Action fun(current: code_preview.View, request: code_preview.Request)
+
+---Run an action on the preview that is on the screen. One that is out of sight is never decided.
+---@param name string
+---@param request code_preview.Request
+function M.run(name, request)
+  local current = state.view
+  if current and vim.api.nvim_win_is_valid(current.win) and view.is_on_screen(current) then
+    M[name](current, request)
+  else
+    notices.warn("no preview is on the screen")
+  end
+end
+
+---@param current code_preview.View
+---@return "old"|"new"
+local function side_of_cursor(current)
+  return vim.api.nvim_get_current_buf() == current.preview.old_buf and "old" or "new"
+end
+
+---@type code_preview.Action
+function M.accept(current, request)
+  decide.accept(current.preview, request.force)
+end
+
+---@type code_preview.Action
+function M.reject(current, request)
+  if request.text then
+    decide.reject(current.preview, request.text)
+    return
+  end
+  local verb = current.preview.turn and "Undo" or "Reject"
+  vim.ui.input({ prompt = verb .. ", because: " }, function(reason)
+    if reason then
+      decide.reject(current.preview, reason)
+    end
+  end)
+end
+
+---@type code_preview.Action
+function M.drop(current, request)
+  local first, last = unpack(request.range or { vim.fn.line("."), vim.fn.line(".") })
+  local choice =
+    { side = side_of_cursor(current), first = first, last = last, whole_hunks = not request.range }
+  if not (view.has_cursor(current) and drop.lines(current.preview, choice)) then
+    notices.warn("there is no change here to drop")
+    return
+  end
+  if choice.side == "old" then
+    -- `u` works in the proposal.
+    vim.api.nvim_set_current_win(current.win)
+  end
+  view.draw(current)
+end
+
+---@type code_preview.Action
+function M.comment(current, request)
+  local preview = current.preview
+  if vim.api.nvim_get_current_buf() ~= preview.buf then
+    notices.warn("comments go on lines of the proposal")
+    return
+  end
+  local first, last = unpack(request.range or { vim.fn.line("."), vim.fn.line(".") })
+  local existing = comments.at(preview, first)
+  if existing and not request.range then
+    first, last = existing.line, existing.end_line
+  end
+  local quote = table.concat(vim.api.nvim_buf_get_lines(0, first - 1, last, true), "\n")
+  ---@param text? string
+  local function take(text)
+    if text and (preview.ending or not proposal.is_loaded(preview.buf)) then
+      notices.warn("the preview ended before this comment: " .. text)
+    elseif text then
+      if existing then
+        comments.remove(preview, existing)
+      end
+      if text:find("%S") then
+        table.insert(
+          preview.comments,
+          { line = first, end_line = last, text = text, quote = quote }
+        )
+      end
+      -- At once, so that the comment has its mark before the next key moves its line.
+      view.draw(current)
+      require("code_preview.preview.lifecycle").changed(preview)
+    end
+  end
+  if request.text and request.text ~= "" then
+    take(request.text)
+    return
+  end
+  vim.ui.input({ prompt = "Comment: ", default = existing and existing.text }, take)
+end
+
+---@param current code_preview.View
+---@param steps integer Negative to go up.
+local function move(current, steps)
+  view.draw(current)
+  local side, line, beyond = side_of_cursor(current), vim.fn.line("."), {}
+  for _, hunk in ipairs(proposal.hunks(current.preview)) do
+    local first = hunks.span(hunk, side, vim.fn.line("$"))
+    if steps > 0 and first > line then
+      table.insert(beyond, hunk)
+    elseif steps < 0 and first < line then
+      table.insert(beyond, 1, hunk)
+    end
+  end
+  if not beyond[1] then
+    notices.say("no more hunks " .. (steps > 0 and "below" or "above"))
+    return
+  end
+  vim.cmd("normal! m'")
+  current.renderer.jump(current, beyond[math.min(math.abs(steps), #beyond)])
+end
+
+---@type code_preview.Action
+function M.next_hunk(current, request)
+  move(current, request.count or 1)
+end
+
+---@type code_preview.Action
+function M.previous_hunk(current, request)
+  move(current, -(request.count or 1))
+end
+
+---@type code_preview.Action
+function M.layout(current, request)
+  local name = request.text ~= "" and request.text or nil
+  local place = vim.fn.index(config.LAYOUTS, current.layout) + 1
+  state.switched.layout = name or config.LAYOUTS[place % #config.LAYOUTS + 1]
+  current.stale, state.asked_for = true, current.preview
+  queue.wake()
+end
+
+function M.list()
+  require("code_preview.preview.bulk").pick()
+end
+
+---@type code_preview.Action
+function M.help(current)
+  help.open(current)
+end
+
+return M

@@ -1,0 +1,199 @@
+-- A preview's buffers: the proposal, which can be corrected, and the original.
+local editor = require("code_preview.editor")
+local hunks = require("code_preview.preview.hunks")
+local notices = require("code_preview.screen.notices")
+
+local M = {}
+
+M.PATTERN = "code-preview://*"
+
+-- Tree-sitter parses the whole text, and a syntax file only what is near the screen.
+local PARSED_BYTES, HIGHLIGHT_BYTES, HIGHLIGHT_LINE_BYTES = 1024 * 1024, 4 * 1024 * 1024, 10000
+local INDENT_OPTIONS = { "expandtab", "shiftwidth", "softtabstop", "tabstop", "commentstring" }
+
+---@param buf? integer
+---@return boolean
+function M.is_loaded(buf)
+  return buf ~= nil and vim.api.nvim_buf_is_loaded(buf)
+end
+
+---The proposal with its corrections. Each line ends in LF.
+---@param preview code_preview.Preview
+---@return string
+function M.text(preview)
+  local buf = preview.buf
+  if buf and M.is_loaded(buf) and preview.tick ~= vim.api.nvim_buf_get_changedtick(buf) then
+    preview.tick = vim.api.nvim_buf_get_changedtick(buf)
+    preview.text = table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, true), "\n") .. "\n"
+    -- A buffer with no lines reads the same as one with an empty line.
+    if preview.text == "\n" and vim.api.nvim_buf_call(buf, vim.fn.wordcount).bytes == 0 then
+      preview.text = ""
+    end
+  end
+  return preview.text
+end
+
+---@param preview code_preview.Preview
+---@return code_preview.Hunk[]
+function M.hunks(preview)
+  local text = M.text(preview)
+  if preview.hunks_of ~= text then
+    preview.hunks, preview.hunks_of = hunks.between(preview.old, text), text
+  end
+  return preview.hunks
+end
+
+---@param preview code_preview.Preview
+---@param number integer
+---@return string
+function M.old_line(preview, number)
+  return preview.old:sub(preview.old_starts[number], preview.old_starts[number + 1] - 2)
+end
+
+---The lines that a hunk removes.
+---@param preview code_preview.Preview
+---@param hunk code_preview.Hunk
+---@return string[]
+function M.removed(preview, hunk)
+  local starts = assert(preview.old_starts)
+  return hunks.split(
+    preview.old:sub(starts[hunk.old_start], starts[hunk.old_start + hunk.old_count] - 1)
+  )
+end
+
+---@param buf integer
+---@param lines string[]
+local function fill(buf, lines)
+  local options = vim.bo[buf]
+  -- With undo off, `u` cannot go back to an empty buffer.
+  options.modifiable, options.undolevels = true, -1
+  vim.api.nvim_buf_set_lines(buf, 0, -1, true, lines)
+  options.undolevels, options.modified = vim.go.undolevels, false
+end
+
+---Setting 'syntax' takes a tenth of a small preview's time, also where there is nothing to load.
+---@param filetype string
+---@return boolean
+local function has_syntax(filetype)
+  local files = ("syntax/%s.* syntax/%s/*"):format(filetype, filetype)
+  return filetype:find("%W") ~= nil or vim.api.nvim_get_runtime_file(files, false)[1] ~= nil
+end
+
+---@param buf integer
+---@param preview code_preview.Preview
+local function highlight(buf, preview)
+  local filetype = vim.filetype.match({ buf = buf, filename = preview.path })
+  if not filetype or preview.plain then
+    return
+  end
+  -- With no FileType event, no language server or formatter takes the buffer up.
+  editor.quietly(function()
+    vim.bo[buf].filetype = filetype
+  end)
+  local language = vim.treesitter.language.get_lang(filetype) or filetype
+  local large = math.max(#preview.text, #preview.old) > PARSED_BYTES
+  local parses = not large and #vim.treesitter.query.get_files(language, "highlights") > 0
+  if (parses and pcall(vim.treesitter.start, buf, language)) or not has_syntax(filetype) then
+    return
+  end
+  vim.bo[buf].syntax = filetype
+  if large then
+    -- Some syntax files read from the first line on.
+    vim.api.nvim_buf_call(buf, function()
+      vim.cmd("syntax sync clear")
+      vim.cmd("syntax sync minlines=20 maxlines=100")
+    end)
+  end
+end
+
+---No ftplugin runs, so corrections are indented like the open file, or like the text.
+---@param buf integer
+---@param preview code_preview.Preview
+local function match_indent(buf, preview)
+  local open = editor.loaded_buffer(preview.path)
+  local indent = preview.new:sub(1, 20000):match("[^ \n]\n+([ \t]+)[^ \t*]")
+  if open then
+    for _, name in ipairs(INDENT_OPTIONS) do
+      vim.bo[buf][name] = vim.bo[open][name]
+    end
+  elseif indent then
+    local spaces = not indent:find("\t")
+    vim.bo[buf].expandtab, vim.bo[buf].softtabstop = spaces, -1
+    vim.bo[buf].shiftwidth = spaces and #indent or 0
+  end
+end
+
+---@param preview code_preview.Preview
+---@param role string
+---@return integer
+local function create(preview, role)
+  -- The role comes last, so that no autocommand for "*.zip" or the like matches the name.
+  local file = notices.printable(vim.fs.basename(preview.path))
+  local name = ("code-preview://%s/%s (%s)"):format(preview.id, file, role)
+  return editor.quietly(function()
+    for _, other in ipairs(vim.api.nvim_list_bufs()) do
+      if vim.api.nvim_buf_get_name(other) == name then
+        vim.api.nvim_buf_delete(other, { force = true })
+      end
+    end
+    local buf = vim.api.nvim_create_buf(false, true)
+    local options = vim.bo[buf]
+    options.buftype, options.undofile, options.modeline = "acwrite", false, false
+    vim.api.nvim_buf_set_name(buf, name)
+    return buf
+  end)
+end
+
+---@param lines string[]
+---@return boolean
+local function has_long_line(lines)
+  for _, line in ipairs(lines) do
+    if #line > HIGHLIGHT_LINE_BYTES then
+      return true
+    end
+  end
+  return false
+end
+
+---Put `preview.text` into the proposal's buffer, making that if need be.
+---@param preview code_preview.Preview
+---@param changed fun()
+function M.load(preview, changed)
+  local role = preview.turn and "written" or "proposed"
+  local buf, lines = preview.buf or create(preview, role), hunks.split(preview.text)
+  local starts, longest = hunks.line_starts(preview.old)
+  preview.buf, preview.old_starts = buf, starts
+  preview.plain = longest > HIGHLIGHT_LINE_BYTES
+    or has_long_line(lines)
+    or math.max(#preview.text, #preview.old) > HIGHLIGHT_BYTES
+  fill(buf, lines)
+  preview.tick = vim.api.nvim_buf_get_changedtick(buf)
+  vim.b[buf].code_preview = { id = preview.id, path = preview.path }
+  match_indent(buf, preview)
+  notices.attempt(highlight, buf, preview)
+  vim.api.nvim_buf_attach(buf, false, { on_lines = changed })
+end
+
+---@param preview code_preview.Preview
+function M.load_original(preview)
+  local buf = preview.old_buf or create(preview, "original")
+  preview.old_buf = buf
+  fill(buf, hunks.split(preview.old))
+  vim.bo[buf].modifiable = false
+  match_indent(buf, preview)
+  notices.attempt(highlight, buf, preview)
+end
+
+---@param buf? integer
+function M.wipe(buf)
+  local function delete()
+    if buf and vim.api.nvim_buf_is_valid(buf) then
+      vim.api.nvim_buf_delete(buf, { force = true })
+    end
+  end
+  notices.attempt(delete)
+  -- An autocommand's error can leave it standing.
+  editor.quietly(delete)
+end
+
+return M

@@ -1,0 +1,101 @@
+-- What can be done to the queue as a whole.
+local decide = require("code_preview.preview.decide")
+local hunks = require("code_preview.preview.hunks")
+local notices = require("code_preview.screen.notices")
+local previews = require("code_preview.preview.lookup")
+local proposal = require("code_preview.preview.buffers")
+local queue = require("code_preview.screen.scheduler")
+local state = require("code_preview.state")
+
+local M = {}
+
+---@return code_preview.Preview[]?
+local function pending()
+  local all = previews.proposed()
+  if not all[1] then
+    return notices.say(state.channel and "no preview is pending" or "the daemon is not running")
+  end
+  return all
+end
+
+---@param preview code_preview.Preview
+---@return string
+local function label(preview)
+  local added, removed = hunks.totals(proposal.hunks(preview))
+  return notices.printable(
+    ("%s  +%d -%d  %s"):format(preview.display_path, added, removed, preview.agent)
+  )
+end
+
+---@param preview? code_preview.Preview
+local function go_to(preview)
+  if preview and preview.ending then
+    notices.warn("that preview is no longer pending")
+  elseif preview then
+    -- They are reviewing again, so the others follow as each is decided.
+    for _, other in ipairs(state.previews) do
+      other.parked = false
+    end
+    state.asked_for = preview
+    queue.wake()
+  end
+end
+
+function M.go_to_oldest()
+  go_to(previews.proposed()[1] or previews.pending()[1] or (pending() or {})[1])
+end
+
+---In a file of a turn, that turn takes the place of the queue.
+---@return string?
+local function turn_under_cursor()
+  local preview = previews.under_cursor()
+  return preview and preview.turn and preview.turn.id
+end
+
+function M.pick()
+  local turn = turn_under_cursor()
+  if turn then
+    return require("code_preview.turns").list(turn)
+  end
+  local all = pending()
+  if all then
+    vim.ui.select(all, { prompt = "Previews", kind = "code_preview", format_item = label }, go_to)
+  end
+end
+
+---@param reason? string
+function M.reject_all(reason)
+  local turn = turn_under_cursor()
+  if turn then
+    require("code_preview.turns").undo_all(turn, reason)
+    return
+  end
+  for _, preview in ipairs(pending() or {}) do
+    decide.reject(preview, reason)
+  end
+end
+
+---It accepts those that it listed, and none that arrives while it asks.
+function M.accept_all()
+  local turn = turn_under_cursor()
+  if turn then
+    return require("code_preview.turns").keep_all(turn)
+  end
+  local all = pending()
+  if not all then
+    return
+  end
+  local lines = {}
+  for _, preview in ipairs(all) do
+    lines[#lines + 1] = not preview.opened and "  " .. label(preview) or nil
+  end
+  table.insert(lines, 1, lines[1] and "Not yet shown:" or "Each has been shown.")
+  table.insert(lines, ("Accept %s?"):format(#all == 1 and "it" or "all " .. #all))
+  if vim.fn.confirm(table.concat(lines, "\n"), "&Yes\n&No", 2) == 1 then
+    for _, preview in ipairs(all) do
+      decide.accept(preview)
+    end
+  end
+end
+
+return M

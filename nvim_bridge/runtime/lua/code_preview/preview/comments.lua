@@ -1,0 +1,99 @@
+-- The person's comments on lines of a proposal. Extmarks carry them through corrections.
+local notices = require("code_preview.screen.notices")
+local proposal = require("code_preview.preview.buffers")
+
+local M = {}
+
+local namespace = vim.api.nvim_create_namespace("code_preview.comments")
+
+---@param buf integer
+---@param comment code_preview.Comment
+local function follow(buf, comment)
+  local mark = comment.mark
+    and vim.api.nvim_buf_get_extmark_by_id(buf, namespace, comment.mark, { details = true })
+  local count = vim.api.nvim_buf_line_count(buf)
+  if mark and mark[3] then
+    comment.line, comment.end_line = mark[1] + 1, mark[3].end_row + 1
+  end
+  comment.line = math.min(comment.line, count)
+  comment.end_line = math.max(comment.line, math.min(comment.end_line, count))
+end
+
+---The comments as a decision carries them, in the order of their lines.
+---@param preview code_preview.Preview
+---@return code_preview.Comment[]
+function M.list(preview)
+  local list = {}
+  for _, comment in ipairs(preview.comments) do
+    if proposal.is_loaded(preview.buf) then
+      follow(preview.buf, comment)
+    end
+    table.insert(list, {
+      line = comment.line,
+      end_line = comment.end_line,
+      text = comment.text,
+      quote = comment.quote,
+    })
+  end
+  table.sort(list, function(a, b)
+    return a.line < b.line
+  end)
+  return list
+end
+
+---@param text string
+---@param width integer
+---@return table[]
+local function wrapped(text, width)
+  local rows = {}
+  for _, row in ipairs(vim.fn.split(text, ([[.\{1,%d}\%%(\s\|$\)\zs]]):format(width))) do
+    table.insert(rows, { { "▌ " .. row, "CodePreviewComment" } })
+  end
+  return rows
+end
+
+---@param preview code_preview.Preview
+---@param width integer The window's columns for text.
+function M.draw(preview, width)
+  local buf = assert(preview.buf)
+  for _, comment in ipairs(preview.comments) do
+    follow(buf, comment)
+    local lines = vim.api.nvim_buf_get_lines(buf, comment.line - 1, comment.end_line, true)
+    local range = #lines > 1 and ("%d-%d: "):format(comment.line, comment.end_line) or ""
+    local text = range .. notices.printable(comment.text)
+    local fits = vim.api.nvim_strwidth(lines[1] .. text) + 8 <= width
+    comment.mark = vim.api.nvim_buf_set_extmark(buf, namespace, comment.line - 1, 0, {
+      id = comment.mark,
+      end_row = comment.end_line - 1,
+      end_col = #lines[#lines],
+      virt_text = fits and { { " ▌ " .. text, "CodePreviewComment" } } or nil,
+      virt_lines = not fits and wrapped(text, math.max(width - 4, 10)) or nil,
+      hl_mode = "combine",
+    })
+  end
+end
+
+---@param preview code_preview.Preview
+---@param line integer
+---@return code_preview.Comment?
+function M.at(preview, line)
+  for _, comment in ipairs(preview.comments) do
+    follow(preview.buf, comment)
+    if comment.line <= line and line <= comment.end_line then
+      return comment
+    end
+  end
+end
+
+---@param preview code_preview.Preview
+---@param comment code_preview.Comment
+function M.remove(preview, comment)
+  preview.comments = vim.tbl_filter(function(other)
+    return other ~= comment
+  end, preview.comments)
+  if comment.mark then
+    vim.api.nvim_buf_del_extmark(preview.buf, namespace, comment.mark)
+  end
+end
+
+return M

@@ -1,0 +1,189 @@
+-- One pass of the queue: brings the screen into line with the previews that should exist.
+local activity = require("code_preview.screen.activity")
+local changes = require("code_preview.tree.changes")
+local config = require("code_preview.config")
+local daemon = require("code_preview.daemon.reports")
+local decide = require("code_preview.preview.decide")
+local editor = require("code_preview.editor")
+local life = require("code_preview.preview.lifecycle")
+local notices = require("code_preview.screen.notices")
+local previews = require("code_preview.preview.lookup")
+local proposal = require("code_preview.preview.buffers")
+local state = require("code_preview.state")
+local timers = require("code_preview.timers")
+local view = require("code_preview.view")
+
+local RETRY_MILLISECONDS = 100
+
+---Take in what the person did to the preview's windows and buffers.
+local function observe()
+  local current = state.view
+  local fate = current and view.fate(current)
+  for _, preview in ipairs(previews.pending()) do
+    local wiped = preview.buf and not proposal.is_loaded(preview.buf)
+    if wiped or (current and current.preview == preview and fate == "closed") then
+      decide.close(preview)
+    end
+  end
+  if fate == "left" then
+    for _, preview in ipairs(state.previews) do
+      preview.parked, preview.announced = true, false
+    end
+  end
+  return fate
+end
+
+---@param preview code_preview.Preview
+---@return boolean
+local function is_wanted_here(preview)
+  return not config.get("visible_only")
+    or preview.opened
+    or preview.held
+    or editor.is_visible(preview.path)
+end
+
+---@return code_preview.Preview?
+local function next_preview()
+  local first
+  for _, preview in ipairs(previews.pending()) do
+    -- A decision may yet be refused, and that preview comes first.
+    if preview.sent then
+      return nil
+    elseif preview.refusal and not preview.parked then
+      return preview
+    elseif not first and not preview.parked and is_wanted_here(preview) then
+      first = preview
+    end
+  end
+  return (state.carry_focus or config.get("auto_open")) and first or nil
+end
+
+---How long an ended preview stays under the cursor. Keys that were meant for it would otherwise
+---land in the person's own file, or decide the next preview unseen.
+---@param preview code_preview.Preview
+---@return number? milliseconds Nil until they stop typing.
+local function until_it_may_go(preview)
+  local wait = activity.until_idle()
+  if not wait then
+    return nil
+  elseif preview.sent then
+    return previews.pending()[1] and wait or 0
+  end
+  -- They did not end it, and may be about to decide: they need time to see that it is over.
+  preview.ended_at = preview.ended_at or timers.now()
+  local notice = state.unfocused and 0 or 2 * config.get("idle_ms")
+  return math.max(wait, preview.ended_at + notice - timers.now())
+end
+
+---@param fate? string
+---@return number? wait
+local function close_if_due(fate)
+  local current, asked_for = state.view, state.asked_for
+  if not current then
+    return nil
+  end
+  local preview = current.preview
+  if fate == "intact" and not (preview.ending or (asked_for and asked_for ~= preview)) then
+    return nil
+  end
+  if fate == "intact" and not asked_for and view.has_cursor(current) then
+    local wait = until_it_may_go(preview)
+    if not wait and state.unfocused then
+      vim.cmd.stopinsert()
+    end
+    if wait ~= 0 then
+      return wait or RETRY_MILLISECONDS
+    end
+  end
+  state.carry_focus = current.inside and fate ~= "left"
+  if fate == "stale" and current.inside then
+    state.asked_for = asked_for or preview
+  end
+  view.close(current, fate == "left")
+end
+
+---@param preview code_preview.Preview
+---@param focus boolean
+local function show(preview, focus)
+  local ok, failure = pcall(life.show, preview, focus)
+  if not ok then
+    preview.sent, preview.parked = preview.text, true
+    daemon.report("failed", { id = preview.id, cause = tostring(failure) })
+    notices.warn("cannot show a preview: " .. tostring(failure))
+  end
+end
+
+---@return number? wait
+local function open_if_due()
+  local asked_for = state.asked_for
+  state.asked_for = nil
+  if asked_for and not asked_for.ending then
+    asked_for.parked = false
+    return show(asked_for, true)
+  end
+  local preview = not state.view and activity.has_ui() and next_preview()
+  if not preview then
+    return nil
+  end
+  local wait = activity.until_idle()
+  if wait == 0 and (state.carry_focus or not activity.in_terminal()) then
+    show(preview, true)
+  elseif activity.in_terminal() or (state.unfocused and not wait) then
+    show(preview, false)
+  else
+    return wait or RETRY_MILLISECONDS
+  end
+end
+
+---Say that a preview waits, unless it is about to open or the bar shows the queue.
+local function announce()
+  local current, waiting = state.view, {}
+  if current and vim.api.nvim_win_is_valid(current.win) and view.is_on_screen(current) then
+    return
+  end
+  for _, preview in ipairs(previews.pending()) do
+    local has_windows = current and current.preview == preview
+    if not (preview.announced or preview.sent or has_windows) and is_wanted_here(preview) then
+      preview.announced = true
+      table.insert(waiting, preview)
+    end
+  end
+  if #waiting > 0 then
+    local what = #waiting == 1 and waiting[1].display_path .. " waits"
+      or #waiting .. " previews wait"
+    notices.say(what .. " for :CodePreview")
+  end
+end
+
+---@param nested boolean
+---@return number? wait Milliseconds until there may be more to do.
+return function(nested)
+  local has_news = state.notices[1] or state.unpublished or state.untidy
+  if not (state.previews[1] or state.view or has_news) then
+    return nil
+  elseif activity.lock(nested) then
+    return RETRY_MILLISECONDS
+  end
+  if state.untidy then
+    require("code_preview.sessions").tidy()
+  end
+  local wait = close_if_due(observe())
+  life.discard_ended()
+  wait = wait or open_if_due()
+  if state.view or not (wait or next(vim.tbl_filter(life.is_deciding, state.previews))) then
+    state.carry_focus = false
+  end
+  if state.view then
+    view.refresh_bar(state.view)
+  end
+  if not wait or not activity.until_idle() or wait > config.get("idle_ms") then
+    announce()
+  end
+  if state.counted ~= #previews.pending() then
+    state.counted = #previews.pending()
+    vim.cmd("redrawstatus!")
+  end
+  changes.publish()
+  notices.flush()
+  return wait
+end

@@ -1,0 +1,103 @@
+-- The side-by-side renderer: Neovim's own diff mode, with the original on the left.
+local borrow = require("code_preview.view.borrow")
+local editor = require("code_preview.editor")
+local hunks = require("code_preview.preview.hunks")
+local placement = require("code_preview.view.placement")
+local proposal = require("code_preview.preview.buffers")
+
+local M = { panes = 2 }
+
+-- With any of these, a change that will be written would not be shown.
+local HIDING = { "iblank", "icase", "iwhite", "iwhiteall", "iwhiteeol" }
+local MOST_REFINED_LINES = 2000
+
+---Without wrapping, the end of such a line would be written unseen.
+---@param preview code_preview.Preview
+---@param columns integer
+---@return boolean
+local function adds_wider_line(preview, columns)
+  for _, hunk in ipairs(proposal.hunks(preview)) do
+    local first = hunk.new_start - 1
+    for _, line in
+      ipairs(vim.api.nvim_buf_get_lines(preview.buf, first, first + hunk.new_count, false))
+    do
+      if
+        #line > columns
+        or (line:find("%c") and vim.fn.strdisplaywidth((line:gsub("%z", "^@"))) > columns)
+      then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param preview code_preview.Preview
+---@return string[]
+local function unwanted_flags(preview)
+  local flags = vim.list_slice(HIDING)
+  local added, removed = hunks.totals(proposal.hunks(preview))
+  if added + removed > MOST_REFINED_LINES then
+    -- Comparing within so many lines would freeze the editor for seconds.
+    vim.list_extend(flags, { "inline:char", "inline:word" })
+  end
+  return flags
+end
+
+---@param view code_preview.View
+function M.open(view)
+  local half = math.floor(vim.api.nvim_win_get_width(view.win) / 2)
+  view.old_win =
+    placement.split(("leftabove %dvsplit"):format(half), view.preview.old_buf, view.win)
+  borrow.flags(view, "diffopt", unwanted_flags(view.preview), { "filler" })
+  borrow.flags(view, "scrollopt", {}, { "ver", "hor" })
+  -- Both first: folds are made from the diff as it stands when 'foldmethod' is set.
+  editor.set_local(view.old_win, { diff = true })
+  editor.set_local(view.win, { diff = true })
+  for _, win in ipairs({ view.old_win, view.win }) do
+    editor.set_local(win, {
+      conceallevel = 0,
+      cursorbind = true,
+      foldenable = true,
+      foldlevel = 0,
+      foldmethod = "diff",
+      number = true,
+      scrollbind = true,
+      wrap = vim.o.diffopt:find("followwrap") ~= nil and vim.wo[win].wrap,
+    })
+  end
+  local info = vim.fn.getwininfo(view.win)[1]
+  if adds_wider_line(view.preview, info.width - info.textoff) then
+    editor.set_local(view.old_win, { wrap = true })
+    editor.set_local(view.win, { wrap = true })
+  end
+end
+
+---Diff mode follows changes by itself.
+function M.draw() end
+
+---@param view code_preview.View
+---@param hunk code_preview.Hunk
+function M.jump(view, hunk)
+  for side, win in pairs({ old = view.old_win, new = view.win }) do
+    vim.api.nvim_win_call(win, function()
+      vim.fn.cursor(hunks.span(hunk, side, vim.fn.line("$")), 1)
+    end)
+  end
+  -- The side with more lines leads, so that lines removed from the very top are in sight.
+  vim.api.nvim_win_call(hunk.old_count > hunk.new_count and view.old_win or view.win, function()
+    vim.cmd("normal! ^zz")
+  end)
+end
+
+---Closing a window that is still in diff mode can crash Neovim under some plugins.
+---@param view code_preview.View
+function M.close(view)
+  for _, buf in ipairs({ view.preview.buf, view.preview.old_buf }) do
+    for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+      editor.set_local(win, { diff = false, scrollbind = false, cursorbind = false })
+    end
+  end
+end
+
+return M

@@ -1,0 +1,88 @@
+"""One agent's connection: who it is, and the notifications that wait to go to it."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from nvim_bridge.bridge import Bridge
+from protocol import jsonrpc
+from protocol.errors import LimitError
+from protocol.tools import Mention, Selection
+from server.endpoints.workspaces import Workspaces
+from server.gate.pairing import Twins
+from server.gate.policy import Policy
+from server.review.preview import Caller
+from server.review.registry import Registry
+from server.system.rpc import Dispatcher, Methods
+
+_WAITING_MENTIONS = 100
+
+
+@dataclass(frozen=True)
+class Services:
+    registry: Registry
+    bridge: Bridge
+    workspaces: Workspaces
+    twins: Twins
+    policy: Policy
+
+
+class Agent:
+    def __init__(
+        self, services: Services, methods: Methods["Agent"], send: Callable[[str], Awaitable[None]]
+    ) -> None:
+        self.registry, self.bridge = services.registry, services.bridge
+        self.workspaces, self.twins = services.workspaces, services.twins
+        self.policy = services.policy
+        self.caller = Caller()
+        self.dispatcher = Dispatcher(methods, send)
+        self.offers_roots = False
+        self.initialized = False
+        self.active_at = time.monotonic()
+        self._send = send
+        self._selection: Selection | None = None
+        self._mentions: deque[Mention] = deque()
+        self._has_news = asyncio.Event()
+        self._closing: dict[str, asyncio.Event] = {}
+
+    @property
+    def is_placed(self) -> bool:
+        """Until it has said where it runs, it must hear nothing: it may be in another project."""
+        return self.initialized and not (self.offers_roots and self.caller.folder is None)
+
+    async def wait_for_close(self, tab_name: str, seconds: float) -> None:
+        closed = self._closing[tab_name] = asyncio.Event()
+        limit = asyncio.get_running_loop().call_later(seconds, closed.set)
+        try:
+            await closed.wait()
+        finally:
+            limit.cancel()
+            self._closing.pop(tab_name, None)
+
+    def closed(self, tab_name: str) -> None:
+        if closed := self._closing.get(tab_name):
+            closed.set()
+
+    def select(self, selection: Selection) -> None:
+        """Only the latest selection is worth sending, so it replaces one that still waits."""
+        self._selection = selection
+        self._has_news.set()
+
+    def mention(self, mention: Mention) -> None:
+        if len(self._mentions) >= _WAITING_MENTIONS:
+            raise LimitError(
+                f"{self.caller.name} is not reading: {_WAITING_MENTIONS} mentions wait"
+            )
+        self._mentions.append(mention)
+        self._has_news.set()
+
+    async def send_news(self) -> None:
+        while await self._has_news.wait():
+            self._has_news.clear()
+            while self._mentions:
+                await self._send(jsonrpc.notification("at_mentioned", self._mentions.popleft()))
+            if selection := self._selection:
+                self._selection = None
+                await self._send(jsonrpc.notification("selection_changed", selection))

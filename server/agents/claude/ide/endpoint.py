@@ -1,0 +1,146 @@
+"""The WebSocket listener, and the agents that are connected to it."""
+
+import asyncio
+import hmac
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+
+import structlog
+from websockets import ConnectionClosed, ConnectionClosedOK, Request, Response, Subprotocol
+from websockets.asyncio.server import Server, ServerConnection, serve
+
+from nvim_bridge.editor import Editor
+from protocol import mcp
+from protocol.errors import CallError
+from protocol.limits import MESSAGE_BYTES
+from protocol.tools import Mention, Selection
+from server.agents.claude.ide.agent import Agent, Services
+from server.agents.claude.ide.handshake import methods
+from server.system.transports import read_in_small_pieces
+
+log = structlog.get_logger()
+
+_CLOSE_SECONDS = 1.0
+
+
+class _Connection(ServerConnection):
+    """Ends soon after a close frame or a bad frame, even if the agent keeps its end open.
+
+    websockets leaves that to its pings, which are off, and no answer can reach the agent any more.
+    """
+
+    def data_received(self, data: bytes) -> None:
+        was_closing = self.protocol.close_expected()
+        super().data_received(data)
+        if self.protocol.close_expected() and not was_closing:
+            self.loop.call_later(_CLOSE_SECONDS, self.transport.abort)
+
+
+async def _flush(agent: Agent, socket: ServerConnection) -> None:
+    try:
+        # The pong comes after whatever calls are still on their way.
+        await (await socket.ping())
+    except ConnectionClosed:
+        log.debug("an agent left during the stop", agent=agent.caller.name)
+    else:
+        await agent.dispatcher.flush()
+
+
+class IdeEndpoint:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.token = secrets.token_hex(32)
+        self._sockets: dict[Agent, ServerConnection] = {}
+
+    @property
+    def agents(self) -> list[Agent]:
+        return list(self._sockets)
+
+    @asynccontextmanager
+    async def listening(self, preferred_port: int) -> AsyncIterator[int]:
+        """Yield the port. Claude Code reconnects only to the one that it knows."""
+        try:
+            server = await self._listen(preferred_port)
+        except OSError as error:
+            log.warning("the last port is taken", port=preferred_port, cause=error.strerror)
+            server = await self._listen(0)
+        try:
+            yield next(iter(server.sockets)).getsockname()[1]
+        finally:
+            server.close()
+            # An agent that does not read would hold up the closing handshake for ever.
+            cut_off = asyncio.get_running_loop().call_later(_CLOSE_SECONDS, self._abort_all)
+            await server.wait_closed()
+            cut_off.cancel()
+
+    async def flush(self) -> None:
+        """Wait until every call that the agents have sent has had its reply."""
+        async with asyncio.TaskGroup() as tasks:
+            for agent, socket in self._sockets.items():
+                tasks.create_task(_flush(agent, socket))
+
+    def selected(self, editor: Editor, selection: Selection) -> None:
+        for agent in self._following(editor):
+            agent.select(selection)
+
+    def mentioned(self, editor: Editor, mention: Mention) -> None:
+        if not (agents := self._following(editor)):
+            raise CallError("No agent is connected in this project: try `code-preview run claude`")
+        max(agents, key=lambda agent: agent.active_at).mention(mention)
+
+    def _following(self, editor: Editor) -> list[Agent]:
+        is_related = self._services.bridge.is_related
+        return [a for a in self._sockets if a.is_placed and is_related(editor, a.caller)]
+
+    def _abort_all(self) -> None:
+        for socket in self._sockets.values():
+            socket.transport.abort()
+
+    async def _listen(self, port: int) -> Server:
+        return await serve(
+            self._hold,
+            "127.0.0.1",
+            port,
+            subprotocols=[Subprotocol(mcp.SUBPROTOCOL)],
+            process_request=self._admit,
+            create_connection=_Connection,
+            max_size=MESSAGE_BYTES,
+            max_queue=2,
+            compression=None,
+            # A suspended agent answers no ping, and its review must go on.
+            ping_interval=None,
+            open_timeout=2,
+            close_timeout=_CLOSE_SECONDS,
+        )
+
+    def _admit(self, socket: ServerConnection, request: Request) -> Response | None:
+        # Browsers always send an Origin, and agents never do.
+        if "Origin" in request.headers:
+            log.warning("refused a request with an Origin")
+            return socket.respond(HTTPStatus.FORBIDDEN, "Requests with an Origin are refused\n")
+        offered = ",".join(request.headers.get_all(mcp.TOKEN_HEADER))
+        if not hmac.compare_digest(offered.encode(errors="replace"), self.token.encode()):
+            log.warning("refused a request with a wrong token")
+            message = f"{mcp.TOKEN_HEADER} must hold the lockfile's authToken\n"
+            return socket.respond(HTTPStatus.UNAUTHORIZED, message)
+        return None
+
+    async def _hold(self, socket: ServerConnection) -> None:
+        read_in_small_pieces(socket.transport)
+        agent = Agent(self._services, methods, socket.send)
+        self._sockets[agent] = socket
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                news = tasks.create_task(agent.send_news())
+                await agent.dispatcher.serve(agent, socket)
+                news.cancel()
+        except* ConnectionClosedOK:
+            log.debug("an agent left before its reply", agent=agent.caller.name)
+        except* ConnectionClosed:
+            closing = socket.protocol.close_sent
+            log.info("connection lost", agent=agent.caller.name, cause=str(closing or "no goodbye"))
+        finally:
+            del self._sockets[agent]
+            agent.registry.withdraw_all(agent.caller)

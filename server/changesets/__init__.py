@@ -1,0 +1,1 @@
+"""Lists, shows and decides the files of a turn."""

@@ -1,0 +1,1 @@
+"""Works out what an edit, a patch or a shell command will write."""

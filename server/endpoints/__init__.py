@@ -1,0 +1,1 @@
+"""The hooks' listener, and what IDE connections share."""

@@ -1,0 +1,185 @@
+"""Takes a hook's connection: reads its payload, has it translated, and sends the one answer."""
+
+import asyncio
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psutil
+import structlog
+
+from protocol import json_text
+from protocol.errors import CallError, LimitError, ParseError
+from protocol.hook import HookHeader
+from protocol.limits import MESSAGE_BYTES
+from server import hook
+from server.agents import INTEGRATIONS
+from server.agents.integration import Integration
+from server.endpoints import callers
+from server.gate.actions import Action, Allow, Deny, NoOpinion, Propose, Verdict
+from server.gate.call import HookCall
+from server.gate.gatekeeper import Gatekeeper
+from server.gate.proposals import LOST
+from server.install import hook_copy
+from server.review.files import resolve
+from server.review.preview import Caller
+from server.system import paths
+
+log = structlog.get_logger()
+
+_SHELLS = {"sh", "bash", "dash", "zsh", "ash", "fish", "pwsh", "powershell", "cmd"}
+_MARGIN_SECONDS = 10.0
+
+
+def _encode(answer: dict[str, Any]) -> bytes:
+    return json.dumps(answer).encode() if answer else b""
+
+
+@contextmanager
+def published(address: str | int, token: str) -> Iterator[None]:
+    """Tell hooks where the daemon is, and how each agent is refused if it stops answering."""
+    refusals = [
+        f"{name} {event} {_encode(integration.answer(event, {}, LOST)).decode()}"
+        for name, integration in INTEGRATIONS.items()
+        for event in integration.HOLDING_EVENTS
+    ]
+    file = paths.state_folder() / hook.ADDRESS_FILE
+    hook_copy.refresh()
+    paths.write_private(file, "\n".join([str(address), token, *refusals]))
+    try:
+        yield
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def _agent_pid(header: HookHeader) -> int | None:
+    if header.claude_pid:
+        return header.claude_pid
+    try:
+        process = psutil.Process(header.parent_pid)
+        while process.name().removesuffix(".exe") in _SHELLS and (parent := process.parent()):
+            # A session's program may be a shell itself.
+            if parent.pid == os.getpid():
+                break
+            process = parent
+    except psutil.Error as error:
+        log.info("cannot see a hook's agent", agent=header.agent, cause=str(error))
+        return None
+    return process.pid
+
+
+def _folder(header: HookHeader, *names: str | None) -> Path:
+    """The first that is known, and else the hook's own."""
+    return resolve(next(filter(None, names), "."), Path(header.folder or "/"))
+
+
+def _caller(header: HookHeader, title: str, action: Action) -> Caller:
+    project = _folder(header, action.project, header.claude_project, action.folder)
+    shared = isinstance(action, Propose) and action.from_shared_server
+    pid = _agent_pid(header)
+    return Caller(title, pid, project, None if shared else header.editor, callers.leader(pid))
+
+
+def _parse(payload: bytes) -> dict[str, Any]:
+    if len(payload) > MESSAGE_BYTES:
+        raise LimitError(f"The limit of {MESSAGE_BYTES >> 20} MiB a message is passed")
+    # PowerShell puts a BOM before what it pipes.
+    if not isinstance(fields := json_text.load(payload.removeprefix(b"\xef\xbb\xbf")), dict):
+        raise ParseError("The payload is not a JSON object")
+    return fields
+
+
+class _Exchange:
+    def __init__(
+        self, header: HookHeader, integration: Integration, writer: asyncio.StreamWriter
+    ) -> None:
+        self._header, self._integration, self._writer = header, integration, writer
+        self._holds = header.event in integration.HOLDING_EVENTS
+        self._fields: dict[str, Any] = {}
+        self._origin = Caller(folder=_folder(header, header.claude_project), editor=header.editor)
+        seconds = header.timeout or integration.HOLDING_EVENTS.get(header.event, 0)
+        self._margin = min(_MARGIN_SECONDS, seconds / 4)
+        self._deadline = asyncio.get_running_loop().time() + seconds - self._margin
+
+    def _text(self, verdict: Verdict) -> bytes:
+        return _encode(self._integration.answer(self._header.event, self._fields, verdict))
+
+    def _hold(self, if_lost: Verdict) -> None:
+        log.info("hook held", agent=self._header.agent, hook=self._header.event)
+        left = self._deadline + self._margin / 2 - asyncio.get_running_loop().time()
+        self._writer.write(b"hold %.2f %s\n" % (max(left, 0.1), self._text(if_lost)))
+
+    async def answer(self, payload: bytes, gatekeeper: Gatekeeper) -> bytes:
+        header, verdict = self._header, None
+        try:
+            verdict = await self._verdict(payload, gatekeeper)
+            if isinstance(verdict, Allow):
+                # It may compute a patch for a large file.
+                return await asyncio.to_thread(self._text, verdict)
+            return self._text(verdict)
+        except CallError as error:
+            log.warning("a hook failed", agent=header.agent, hook=header.event, cause=str(error))
+            if isinstance(verdict, Allow):
+                cause = f"The reviewed text cannot be written with this tool: {error}"
+                gatekeeper.tell_person(self._origin, f"not written: {error}")
+                return self._text(Deny(f"{cause}\n{verdict.note or ''}"))
+            # What is not JSON names no tool, and passes as an unknown tool does.
+            if isinstance(error, ParseError):
+                return b""
+            cause = f"code-preview cannot show this edit: {error}"
+        except Exception as error:
+            log.exception("a hook failed", agent=header.agent, hook=header.event)
+            cause = f"code-preview failed ({type(error).__name__}), so this was not reviewed."
+        refuses = self._holds and gatekeeper.has_reviewer(self._origin)
+        return self._text(Deny(cause)) if refuses else b""
+
+    async def _verdict(self, payload: bytes, gatekeeper: Gatekeeper) -> Verdict:
+        header = self._header
+        self._fields = _parse(payload)
+        if (action := self._integration.translate(header.event, self._fields)) is None:
+            return NoOpinion()
+        call = HookCall(
+            (header.agent, action.session),
+            _caller(header, self._integration.TITLE, action),
+            _folder(header, action.folder),
+            self._deadline,
+            hashlib.sha256(header.event.encode(errors="replace") + payload).digest(),
+            self._hold,
+        )
+        self._origin = call.caller
+        return await gatekeeper.take(call, action)
+
+
+async def serve(
+    gatekeeper: Gatekeeper,
+    fields: list[bytes],
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
+) -> None:
+    header, answer = HookHeader.parse(fields), b""
+    try:
+        payload = await reader.readexactly(min(header.payload_bytes, MESSAGE_BYTES + 1))
+    except asyncio.IncompleteReadError:
+        log.info("a hook left before its payload was whole", agent=header.agent)
+        return
+    if integration := INTEGRATIONS.get(header.agent):
+        async with asyncio.TaskGroup() as tasks:
+            work = tasks.create_task(
+                _Exchange(header, integration, writer).answer(payload, gatekeeper)
+            )
+            # The end of the connection is the only sign that the agent has killed its hook.
+            gone = tasks.create_task(reader.read(1))
+            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
+            work.cancel()
+            gone.cancel()
+        if work.cancelled():
+            return
+        answer = work.result()
+    else:
+        log.warning("a hook named an unknown agent", agent=header.agent)
+    writer.write(b"answer " + answer + b"\n")
+    await writer.drain()

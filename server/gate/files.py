@@ -1,0 +1,140 @@
+"""The files of a hook's proposal: as they are, as proposed, and as the person left them."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from protocol.editor import ChangeStatus
+from protocol.errors import LimitError
+from protocol.limits import MESSAGE_BYTES, PENDING_PREVIEWS
+from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
+from server.review.files import Original, read_original, resolve
+from server.review.preview import Accepted, Caller, Outcome, Preview
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where an edit points. Knowing that takes no reading."""
+
+    edit: FileEdit
+    path: Path
+    source: Path | None
+    # The name in its folder, which may be a symlink to `path`.
+    entry: Path
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path, self.source] if self.source else [self.path]
+
+    @property
+    def likely_status(self) -> ChangeStatus:
+        return "modified" if os.path.lexists(self.path) else "created"
+
+
+def _entry(name: str, folder: Path | None) -> Path:
+    if name.startswith("~/"):
+        raise EditError(f"{name} could mean two places; give its absolute path")
+    return resolve(str(Path(name).parent), folder) / Path(name).name
+
+
+def _refuse_link(name: str, entry: Path) -> None:
+    """Agents remove the link itself, and a preview could only show the file behind it."""
+    if entry.is_symlink():
+        raise EditError(f"{name} is a symlink, which a patch cannot be shown to move or delete")
+
+
+def _target(edit: FileEdit, folder: Path | None) -> Target:
+    path, entry = resolve(edit.name, folder), _entry(edit.name, folder)
+    if not edit.source or (source := _entry(edit.source, folder)) == entry:
+        return Target(edit, path, None, entry)
+    _refuse_link(edit.source, source)
+    if source == path:
+        raise EditError(f"{edit.name} leads to {edit.source}, so this move would destroy the file")
+    return Target(edit, path, source, entry)
+
+
+def locate(edits: Sequence[FileEdit], folder: Path | None) -> list[Target]:
+    if len(edits) > PENDING_PREVIEWS:
+        raise LimitError(f"The limit of {PENDING_PREVIEWS:,} pending previews is passed")
+    targets: list[Target] = []
+    seen: set[Path] = set()
+    for edit in edits:
+        targets.append(_target(edit, folder))
+        if seen & {*targets[-1].paths}:
+            raise EditError(f"{edit.name} is touched twice; give each file one section")
+        seen.update(targets[-1].paths)
+    return targets
+
+
+def _text(original: Original) -> str | None:
+    return None if original.fingerprint is None else original.text
+
+
+@dataclass(frozen=True)
+class ProposedFile:
+    target: Target
+    original: Original
+    source: Original | None
+    computed: Computed
+
+    @classmethod
+    def read(cls, target: Target, folder: Path | None) -> "ProposedFile":
+        edit = target.edit
+        original = read_original(edit.name, folder)
+        source = read_original(edit.source, folder) if edit.source and target.source else None
+        base = source or original
+        computed = edit.compute(_text(base))
+        if computed.text is None:
+            _refuse_link(edit.name, target.entry)
+        # Agents read files as UTF-8, so their result would not be the one that we show.
+        if edit.reads and computed.text is not None and base.note:
+            raise EditError(f"{edit.name} is not UTF-8 text of a size that can be edited")
+        if len((computed.text or "").encode(errors="replace")) > MESSAGE_BYTES:
+            raise LimitError(f"{edit.name} would pass the limit of {MESSAGE_BYTES >> 20} MiB")
+        return cls(target, original, source, computed)
+
+    @property
+    def status(self) -> ChangeStatus:
+        if self.computed.text is None:
+            return "deleted"
+        return "modified" if self.original.fingerprint else "created"
+
+    def result(self, text: str | None) -> bytes:
+        """Equal only for the same text, written over the same files."""
+        source = self.source and (self.source.path, self.source.fingerprint)
+        whole = self.original.path, self.original.fingerprint, source, self.computed.part, text
+        return hashlib.sha256(repr(whole).encode()).digest()
+
+    def preview(self, caller: Caller, answer: Callable[[Outcome], None]) -> Preview:
+        original, text = self.original, self.computed.text
+        if part := self.computed.part:
+            original = replace(original, text=part[0], note=part[1])
+        return Preview(
+            caller,
+            str(original.path),
+            original,
+            text or "",
+            answer,
+            self.source,
+            deletes=text is None,
+            moves=self.source is not None,
+            held=True,
+        )
+
+    def final_text(self, accepted: Accepted) -> str | None:
+        """Lines that the person keeps turn a deletion into an edit."""
+        return None if self.computed.text is None and not accepted.text else accepted.text
+
+    def reviewed(self, after: str | None) -> Reviewed:
+        as_proposed = self.computed.exact and after == self.computed.text
+        return Reviewed(self.target.edit, _text(self.source or self.original), after, as_proposed)
+
+    def as_it_is_now(self) -> "ProposedFile":
+        """The same proposal over what is on disk now, where the agent's input no longer fits."""
+        original = read_original(str(self.original.named), None)
+        source = self.source and read_original(str(self.source.named), None)
+        if (original, source) == (self.original, self.source):
+            return self
+        return ProposedFile(self.target, original, source, replace(self.computed, exact=False))

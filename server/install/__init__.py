@@ -1,0 +1,1 @@
+"""Lasting wiring, the Neovim loader, and editing settings files."""

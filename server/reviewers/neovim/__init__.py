@@ -1,0 +1,1 @@
+"""Makes the user's Neovims a reviewer."""

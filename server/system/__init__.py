@@ -1,0 +1,1 @@
+"""Plumbing: JSON-RPC, HTTP, paths, logs and processes."""

@@ -1,0 +1,73 @@
+"""The endpoint runs in this process here, where its clock can be moved and its queues filled."""
+
+import asyncio
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from nvim_bridge.bridge import Bridge
+from protocol.errors import LimitError
+from protocol.tools import Mention, Selection
+from server.agents.claude.ide.agent import Services
+from server.agents.claude.ide.endpoint import IdeEndpoint
+from server.endpoints.workspaces import Workspaces
+from server.gate.pairing import Twins
+from server.gate.policy import Policy
+from server.review.preview import Accepted
+from server.review.registry import Registry
+from tests.support.raw_agent import RawAgent, diff_call
+from tests.support.waiting import until
+
+
+@pytest.fixture
+async def suspended(path):
+    """An agent that has sent one diff and does not read, and the daemon's end of it."""
+    registry = Registry()
+    endpoint = IdeEndpoint(
+        Services(registry, Bridge(path.parent), Workspaces(), Twins(registry), Policy())
+    )
+    async with endpoint.listening(0) as port:
+        where = SimpleNamespace(port=port, token=endpoint.token)
+        with closing(await asyncio.to_thread(RawAgent, where)) as raw:
+            raw.send(diff_call(1, path, "new\n"))
+            await asyncio.to_thread(until, lambda: registry.pending())
+            yield raw, *endpoint.agents
+
+
+async def test_a_review_outlasts_hours_of_silence(suspended, monkeypatch):
+    raw, agent = suspended
+    loop = asyncio.get_running_loop()
+    for _ in range(5):
+        monkeypatch.setattr(loop, "time", lambda earlier=loop.time: earlier() + 3600)
+        for _ in range(20):
+            await asyncio.sleep(0)
+
+    (preview,) = agent.registry.pending()
+    agent.registry.end(preview, Accepted("new\n", "test"))
+
+    assert (await asyncio.to_thread(raw.read))["result"]["content"][0]["text"] == "FILE_SAVED"
+
+
+def selection_of(text):
+    place = {"line": 0, "character": 0}
+    selected = {"start": place, "end": place, "isEmpty": False}
+    return Selection(text=text, file_path="/a", file_url="file:///a", selection=selected)
+
+
+async def test_notifications_that_wait_are_bounded(suspended):
+    raw, agent = suspended
+    large = "x" * 2**24
+    agent.select(selection_of(large))
+    await asyncio.sleep(0)
+
+    for number in range(100):
+        agent.select(selection_of(str(number)))
+        agent.mention(Mention(file_path=f"/{number}"))
+        await asyncio.sleep(0)
+    with pytest.raises(LimitError, match="is not reading"):
+        agent.mention(Mention(file_path="/one more"))
+
+    first, *mentions, last = await asyncio.to_thread(lambda: [raw.read() for _ in range(102)])
+    assert (first["params"]["text"], last["params"]["text"]) == (large, "99")
+    assert [m["params"]["filePath"] for m in mentions] == [f"/{n}" for n in range(100)]

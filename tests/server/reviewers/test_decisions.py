@@ -1,0 +1,60 @@
+"""An accept reads the file first. These put each rival exactly into that gap."""
+
+import asyncio
+
+import pytest
+
+from protocol.errors import UnknownPreviewError
+from server.review.files import read_original
+from server.review.preview import Accepted, Caller, Preview, Rejected, Withdrawn
+from server.review.registry import Registry
+from server.reviewers import decisions
+from tests.support.registry import new_preview
+
+
+@pytest.fixture
+def case(tmp_path):
+    registry, answers = Registry(), []
+    original = read_original("a.txt", tmp_path)
+    preview = Preview(Caller(), "tab", original, "new\r\n", answers.append)
+    registry.open(preview)
+    return registry, preview, answers
+
+
+RIVALS = {
+    "close_tab": (lambda r, p: r.withdraw(p.caller, "tab"), Withdrawn()),
+    "replacement": (lambda r, p: r.open(new_preview(p.caller, "tab", pytest.fail)), Withdrawn()),
+    "disconnect": (lambda r, p: r.withdraw_all(p.caller), Withdrawn()),
+    "second reviewer": (lambda r, p: r.end(p, Rejected()), Rejected()),
+}
+
+
+@pytest.mark.parametrize("written", [False, True])
+@pytest.mark.parametrize(("rival", "outcome"), RIVALS.values(), ids=RIVALS)
+async def test_an_accept_that_loses_the_race_is_told_so(case, rival, outcome, written):
+    registry, preview, answers = case
+    if written:
+        preview.path.write_text("approved in the terminal\n")
+    accept = decisions.accept(registry, preview.id, None, force=False, reviewer="one")
+    accepting = asyncio.create_task(accept)
+    await asyncio.sleep(0)
+
+    rival(registry, preview)
+
+    with pytest.raises(UnknownPreviewError):
+        await accepting
+    assert answers == [outcome]
+
+
+async def test_of_two_accepts_one_wins_with_its_own_text(case):
+    registry, preview, answers = case
+    names = ["one", "two"]
+
+    results = await asyncio.gather(
+        *(decisions.accept(registry, preview.id, f"{n}\n", force=False, reviewer=n) for n in names),
+        return_exceptions=True,
+    )
+
+    winner = names[results.index(None)]
+    assert answers == [Accepted(f"{winner}\r\n", winner)]
+    assert {type(result) for result in results} == {type(None), UnknownPreviewError}
