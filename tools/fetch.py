@@ -4,13 +4,13 @@
 """
 
 import asyncio
+import os
 import re
 import shutil
 import subprocess
 import sys
+from multiprocessing import get_context
 from pathlib import Path
-
-import rattler
 
 from nvim_bridge import OLDEST_NEOVIM
 
@@ -37,24 +37,38 @@ def usable_nvim() -> Path | None:
     return Path(found) if version and tuple(map(int, version.groups())) >= OLDEST_NEOVIM else None
 
 
-async def fetch(name: str) -> Path:
-    prefix, specs = TOOLS / name, SPECS[name]
-    done = prefix / "specs.txt"
-    if not done.exists() or done.read_text().split() != specs:
-        print(f"Fetching {', '.join(specs)}", file=sys.stderr)
-        records = await rattler.solve(
-            ["conda-forge"],
-            specs,
-            gateway=rattler.Gateway(cache_dir=TOOLS / "cache" / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-        await rattler.install(records, prefix, TOOLS / "cache" / "packages", show_progress=False)
-        done.write_text("\n".join(specs))
-    return prefix / "bin"
+async def _install(prefix: Path, specs: list[str]) -> None:
+    import rattler
+
+    records = await rattler.solve(
+        ["conda-forge"],
+        specs,
+        gateway=rattler.Gateway(cache_dir=TOOLS / "cache" / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, TOOLS / "cache" / "packages", show_progress=False)
+
+
+def _install_and_exit(prefix: Path, specs: list[str]) -> None:
+    """Install, and skip Python's shutdown, during which rattler's threads can crash it."""
+    asyncio.new_event_loop().run_until_complete(_install(prefix, specs))
+    os._exit(0)
 
 
 def folder(name: str) -> Path:
-    return asyncio.run(fetch(name))
+    """Return the folder of these programs. A child process fetches them if they are missing."""
+    prefix = TOOLS / name
+    specs = SPECS[name]
+    done = prefix / "specs.txt"
+    if not done.exists() or done.read_text().split() != specs:
+        print(f"Fetching {', '.join(specs)}", file=sys.stderr)
+        child = get_context("spawn").Process(target=_install_and_exit, args=(prefix, specs))
+        child.start()
+        child.join()
+        if child.exitcode:
+            raise SystemExit(f"Fetching {name} failed with status {child.exitcode}")
+        done.write_text("\n".join(specs))
+    return prefix / "bin"
 
 
 def main(name: str) -> None:
