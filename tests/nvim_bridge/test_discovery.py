@@ -85,6 +85,9 @@ def test_a_dead_or_silent_socket_holds_nobody_up(world, scratch):
 def test_a_headless_neovim_is_a_reviewer_only_once_it_has_a_ui(world, daemon, agent, scratch):
     headless = world.terminal([nvim_program(), "--clean", "--headless"])
     [address] = until(lambda: list(scratch.runtime.glob("nvim.*.0")))
+    with socket.socket(socket.AF_UNIX) as probe:
+        # The socket's file appears a moment before Neovim listens on it.
+        until(lambda: probe.connect_ex(str(address)) == 0)
     assert "editor" not in daemon.call("locate", folder=str(scratch.workspace))["result"]
     agent.open_diff(scratch.workspace / "a.txt", "for eyes only\n")
     assert "editor" not in daemon.wait_for_previews(1)[0]

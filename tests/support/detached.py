@@ -14,6 +14,16 @@ def is_alive(process):
         return False
 
 
+def kill(processes):
+    """Kill these processes and wait for their end, so that none writes to a removed folder."""
+    for process in processes:
+        try:
+            process.kill()
+        except psutil.NoSuchProcess:
+            continue
+    until(lambda: not any(map(is_alive, processes)))
+
+
 def daemon_process(scratch):
     """The daemon of this scratch home, or None."""
     record = scratch.state / "daemon.json"

@@ -2,12 +2,12 @@ import itertools
 import os
 import shlex
 import shutil
-import signal
 from contextlib import ExitStack
 
 import psutil
 import pynvim
 
+from tests.support.detached import is_alive, kill
 from tests.support.terminal import Terminal
 from tests.support.waiting import until
 
@@ -79,7 +79,8 @@ class Neovim(Terminal):
         super().__init__(
             ["/bin/sh", "-i"] if shell else command,
             cwd=cwd or scratch.workspace,
-            env=scratch.environ({"TEST_ADDRESS": told, **(env or {})}),
+            # Without COLORTERM, 'termguicolors' changes whenever the terminal's answer arrives.
+            env=scratch.environ({"TEST_ADDRESS": told, "COLORTERM": "truecolor", **(env or {})}),
             size=size,
         )
         if shell:
@@ -147,16 +148,12 @@ class Neovim(Terminal):
         os.kill(self.pid, number)
 
     def is_running(self):
-        try:
-            return self._server.is_running() and self._server.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
+        return is_alive(self._server)
 
     def close(self):
         self.api.close()
         super().close()
-        if self.is_running():
-            self._server.send_signal(signal.SIGKILL)
+        kill([self._server])
 
 
 def _differences(before, now):

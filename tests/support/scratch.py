@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.support.waiting import until
+
 COMMAND = [sys.executable, "-I", "-m", "server"]
 
 
@@ -72,4 +74,10 @@ class Scratch:
         return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
     def close(self):
-        shutil.rmtree(self.root)
+        """Remove everything. A child that outlived its parent may still add a file meanwhile."""
+
+        def removed():
+            shutil.rmtree(self.root, ignore_errors=True)
+            return not self.root.exists()
+
+        until(removed, lambda: f"These stay: {list(self.root.rglob('*'))[:20]}")

@@ -9,6 +9,7 @@ import threading
 import psutil
 import pyghostty
 
+from tests.support.detached import kill
 from tests.support.waiting import PATIENCE, until
 
 # A failed test shows their screens: a prompt there explains most timeouts.
@@ -117,10 +118,6 @@ class Terminal:
             started = psutil.Process(self.process.pid).children(recursive=True)
             self.process.kill()
             self.process.wait()
-            for process in started:
-                try:
-                    process.kill()
-                except psutil.NoSuchProcess:
-                    continue
+            kill(started)
         self._reader.join(5)
         os.close(self._fd)
