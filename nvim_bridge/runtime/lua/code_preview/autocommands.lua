@@ -1,15 +1,15 @@
 -- Everything that Neovim tells us. Handlers take note and wake the queue; they change no window.
+local buffers = require("code_preview.preview.buffers")
 local compat = require("code_preview.compat")
 local consent = require("code_preview.preview.consent")
 local corrections = require("code_preview.preview.corrections")
 local decide = require("code_preview.preview.decide")
-local held = require("code_preview.sessions.roster")
 local highlights = require("code_preview.view.highlights")
-local life = require("code_preview.preview.lifecycle")
+local lifecycle = require("code_preview.preview.lifecycle")
+local lookup = require("code_preview.preview.lookup")
 local presence = require("code_preview.daemon.presence")
-local previews = require("code_preview.preview.lookup")
-local proposal = require("code_preview.preview.buffers")
-local queue = require("code_preview.screen.scheduler")
+local roster = require("code_preview.sessions.roster")
+local scheduler = require("code_preview.screen.scheduler")
 local selection = require("code_preview.context.selection")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
@@ -55,27 +55,27 @@ end
 ---:edit keeps the corrections, and :edit! goes back to the proposal.
 ---@param event { buf: integer }
 local function on_read(event)
-  local preview = previews.in_buffer(event.buf)
+  local preview = lookup.in_buffer(event.buf)
   if not preview then
     vim.bo[event.buf].buftype, vim.bo[event.buf].bufhidden = "nofile", "wipe"
   elseif event.buf == preview.buf then
     preview.text = vim.v.cmdbang == 1 and preview.new or preview.text
-    life.load(preview)
-    life.changed(preview)
+    lifecycle.load(preview)
+    lifecycle.changed(preview)
   end
   vim.bo[event.buf].buflisted = false
   if state.view and state.view.preview == preview then
     state.view.stale = true
-    queue.wake()
+    scheduler.wake()
   end
 end
 
 ---@param event { buf: integer }
 local function on_unload(event)
-  local preview = previews.in_buffer(event.buf)
+  local preview = lookup.in_buffer(event.buf)
   if preview then
-    proposal.text(preview)
-    queue.wake()
+    buffers.text(preview)
+    scheduler.wake()
   end
 end
 
@@ -85,13 +85,13 @@ local function on_exit()
   if current and vim.v.dying == 0 and vim.v.exiting == 0 and not current.preview.ending then
     local exists = vim.api.nvim_win_is_valid(current.win)
     -- A held session outlives this Neovim, and so does its preview, unless :q closed that.
-    if not exists or (view.is_on_screen(current) and not held.owns(current.preview)) then
+    if not exists or (view.is_on_screen(current) and not roster.owns(current.preview)) then
       decide.close(current.preview)
     end
   end
   -- A long message is written only while the event loop runs.
   vim.wait(EXIT_MILLISECONDS, function()
-    return not vim.tbl_filter(life.is_deciding, state.previews)[1]
+    return not vim.tbl_filter(lifecycle.is_deciding, state.previews)[1]
   end, 5)
   for _, preview in ipairs(state.previews) do
     if preview.applied then
@@ -128,18 +128,18 @@ local function on_presence(event)
   else
     presence.report(name == "FocusGained" or name == "VimResume" or name == "UIEnter")
   end
-  queue.wake()
+  scheduler.wake()
 end
 
 local function define_for_view()
   on({ "WinClosed", "WinEnter", "BufWinEnter", "BufModifiedSet" }, function()
     if state.previews[1] then
-      queue.wake()
+      scheduler.wake()
     end
   end)
   on({ "WinResized", "VimResized" }, function()
     if state.view and view.was_resized(state.view) then
-      life.changed(state.view.preview)
+      lifecycle.changed(state.view.preview)
     end
   end)
   on("WinScrolled", function()
@@ -192,9 +192,9 @@ end
 function M.define()
   vim.api.nvim_create_augroup("code_preview", {})
   vim.on_key(on_key, vim.api.nvim_create_namespace("code_preview.keys"))
-  on("BufWriteCmd", consent.on_write, proposal.PATTERN)
-  on("BufReadCmd", on_read, proposal.PATTERN)
-  on("BufUnload", on_unload, proposal.PATTERN)
+  on("BufWriteCmd", consent.on_write, buffers.PATTERN)
+  on("BufReadCmd", on_read, buffers.PATTERN)
+  on("BufUnload", on_unload, buffers.PATTERN)
   on("CmdlineEnter", consent.on_cmdline_enter, ":")
   on("CmdlineLeave", consent.on_cmdline_leave, ":")
   on("SafeState", consent.withdraw)

@@ -1,13 +1,13 @@
 -- :CodePreview and its subcommands.
 local actions = require("code_preview.preview.actions")
+local bulk = require("code_preview.preview.bulk")
 local config = require("code_preview.config")
 local corrections = require("code_preview.preview.corrections")
-local daemon = require("code_preview.daemon.reports")
 local editor = require("code_preview.editor")
-local many = require("code_preview.preview.bulk")
 local notices = require("code_preview.screen.notices")
 local presence = require("code_preview.daemon.presence")
-local queue = require("code_preview.screen.scheduler")
+local reports = require("code_preview.daemon.reports")
+local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 
 local M = {}
@@ -15,7 +15,7 @@ local M = {}
 ---@param name string
 ---@param fields table
 local function report(name, fields)
-  if not daemon.report(name, fields) then
+  if not reports.send(name, fields) then
     notices.warn("the daemon is not running")
   end
 end
@@ -68,7 +68,7 @@ local function visible_only(request)
   state.switched.visible_only = on
   presence.report(true)
   notices.say("visible-only mode is " .. (on and "on" or "off"))
-  queue.wake()
+  scheduler.wake()
 end
 
 ---@param name string
@@ -87,11 +87,11 @@ M.SUBCOMMANDS = {
   drop = { run = action("drop") },
   comment = { run = action("comment"), takes = "text" },
   layout = { run = action("layout"), takes = config.LAYOUTS },
-  list = { run = many.pick },
-  ["accept-all"] = { run = many.accept_all },
+  list = { run = bulk.pick },
+  ["accept-all"] = { run = bulk.accept_all },
   ["reject-all"] = {
     run = function(request)
-      many.reject_all(request.text)
+      bulk.reject_all(request.text)
     end,
     takes = "text",
   },
@@ -125,7 +125,7 @@ function M.run(call)
   local takes = subcommand and subcommand.takes
   config.report_problems()
   if name == "" then
-    many.go_to_oldest()
+    bulk.go_to_oldest()
   elseif not subcommand then
     notices.warn(name .. " is not a subcommand; see :help :CodePreview")
   elseif text ~= "" and not takes then

@@ -1,7 +1,7 @@
 -- :checkhealth code_preview
 local config = require("code_preview.config")
-local daemon = require("code_preview.daemon.reports")
-local previews = require("code_preview.preview.lookup")
+local lookup = require("code_preview.preview.lookup")
+local reports = require("code_preview.daemon.reports")
 
 local M = {}
 
@@ -18,8 +18,8 @@ end
 
 local function check_daemon()
   vim.health.start("Daemon")
-  if daemon.report("ping") then
-    vim.health.ok(("connected; pending previews here: %d"):format(#previews.pending()))
+  if reports.send("ping") then
+    vim.health.ok(("connected; pending previews here: %d"):format(#lookup.pending()))
   else
     vim.health.error("not connected", {
       "Start an agent with `code-preview run claude`, or the daemon with `code-preview start`.",

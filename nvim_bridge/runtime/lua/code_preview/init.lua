@@ -1,6 +1,6 @@
 -- What users' configuration calls. See :help code-preview.
-local held = require("code_preview.sessions.roster")
-local previews = require("code_preview.preview.lookup")
+local lookup = require("code_preview.preview.lookup")
+local roster = require("code_preview.sessions.roster")
 local state = require("code_preview.state")
 
 local M = {}
@@ -8,8 +8,8 @@ local M = {}
 ---Text for a statusline. It is empty when nothing waits. A session's name can hold no `%`.
 ---@return string
 function M.status()
-  local count = #previews.proposed()
-  local parts, waiting = {}, held.waiting()
+  local count = #lookup.proposed()
+  local parts, waiting = {}, roster.waiting()
   parts[1] = count > 0 and ("%d preview%s"):format(count, count > 1 and "s" or "") or nil
   parts[#parts + 1] = waiting[1] and "waiting: " .. table.concat(waiting, ", ") or nil
   return table.concat(parts, ", ")
@@ -17,7 +17,7 @@ end
 
 ---@return code_preview.Session[]
 function M.sessions()
-  return vim.deepcopy(held.all())
+  return vim.deepcopy(roster.all())
 end
 
 ---Each file that an agent is touching, and how.

@@ -102,9 +102,9 @@
 ---@field consent code_preview.Consent
 ---@field writes table<string, { since: number, seen?: table }> Files that agents may write.
 ---@field selection code_preview.SelectionState
----@field held? { sessions: code_preview.Session[], command: string[], record: string }
+---@field roster? { sessions: code_preview.Session[], command: string[], record: string }
 ---@field viewers table<integer, code_preview.Viewer> By buffer.
----@field untidy? boolean The sessions or their viewers have changed.
+---@field sessions_changed? boolean The sessions or their viewers have changed.
 ---@field recording string[] The workspaces in which a turn is open.
 ---@field saving table<string, table> The writes that are under way there.
 ---@field turns? code_preview.TurnListing The latest that was asked for.

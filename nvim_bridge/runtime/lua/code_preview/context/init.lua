@@ -3,8 +3,8 @@ local activity = require("code_preview.screen.activity")
 local documents = require("code_preview.context.documents")
 local editor = require("code_preview.editor")
 local follow = require("code_preview.context.follow")
+local lookup = require("code_preview.preview.lookup")
 local open_file = require("code_preview.context.open_file")
-local previews = require("code_preview.preview.lookup")
 local selection = require("code_preview.context.selection")
 local state = require("code_preview.state")
 
@@ -49,7 +49,7 @@ return {
   open_file = function(arguments, lock)
     if arguments.make_frontmost and not lock then
       lock = activity.until_idle() ~= 0 and "the user is typing"
-        or (previews.under_cursor() or state.reconciling) and "the user is reviewing a preview"
+        or (lookup.under_cursor() or state.reconciling) and "the user is reviewing a preview"
         or nil
     end
     return lock and { busy = lock } or open_file.open(arguments)

@@ -1,7 +1,7 @@
 -- Follows the person's selection, and tells the daemon once it has settled.
 local compat = require("code_preview.compat")
-local daemon = require("code_preview.daemon.reports")
 local privacy = require("code_preview.context.privacy")
+local reports = require("code_preview.daemon.reports")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
 
@@ -120,7 +120,7 @@ local function send()
   local found = M.current()
   if found and not vim.deep_equal(found, tracked.sent) then
     tracked.sent = found
-    daemon.report("selection", found)
+    reports.send("selection", found)
   end
 end
 

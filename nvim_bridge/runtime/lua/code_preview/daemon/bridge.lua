@@ -4,13 +4,13 @@ local autocommands = require("code_preview.autocommands")
 local changes = require("code_preview.tree.changes")
 local config = require("code_preview.config")
 local context = require("code_preview.context")
-local daemon = require("code_preview.daemon.reports")
 local decide = require("code_preview.preview.decide")
 local follow = require("code_preview.context.follow")
+local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
 local presence = require("code_preview.daemon.presence")
-local previews = require("code_preview.preview.lookup")
-local queue = require("code_preview.screen.scheduler")
+local reports = require("code_preview.daemon.reports")
+local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 local uv = require("code_preview.compat").uv
 
@@ -20,7 +20,7 @@ local M = {}
 ---@param pidfiles string
 ---@return table
 function M.attach(channel, pidfiles)
-  daemon.forget()
+  reports.forget()
   state.channel, state.selection.sent = channel, nil
   autocommands.define()
   presence.write_pidfile(pidfiles)
@@ -31,7 +31,7 @@ end
 ---@param message table A Sync of protocol/editor.py.
 function M.sync(message)
   for _, ended in ipairs(message.ended) do
-    local preview = previews.with_id(ended.id)
+    local preview = lookup.with_id(ended.id)
     if preview then
       preview.ending, preview.applied = ended.ending, ended.applied
     end
@@ -44,7 +44,7 @@ function M.sync(message)
     end
   end
   for _, notice in ipairs(message.notices) do
-    local preview = previews.with_id(notice.id)
+    local preview = lookup.with_id(notice.id)
     if preview then
       decide.refused(preview, notice.text)
     elseif not notice.id then
@@ -58,14 +58,14 @@ function M.sync(message)
     changes.set(change.path, change.status)
   end
   if message.held then
-    state.held, state.untidy = message.held, true
+    state.roster, state.sessions_changed = message.held, true
   end
   state.recording, state.turns = message.recording or state.recording, message.turns or state.turns
   if message.opened[1] then
     config.report_problems()
   end
-  daemon.watch()
-  queue.wake()
+  reports.watch()
+  scheduler.wake()
 end
 
 ---@param question string

@@ -1,9 +1,9 @@
 -- Tells the daemon, this one and the next, where this Neovim is and whether anyone can see it.
 local activity = require("code_preview.screen.activity")
 local config = require("code_preview.config")
-local daemon = require("code_preview.daemon.reports")
 local editor = require("code_preview.editor")
 local notices = require("code_preview.screen.notices")
+local reports = require("code_preview.daemon.reports")
 local state = require("code_preview.state")
 
 local M = {}
@@ -37,7 +37,7 @@ end
 
 ---@param focused boolean
 function M.report(focused)
-  daemon.report("state", M.describe(focused))
+  reports.send("state", M.describe(focused))
 end
 
 ---The next daemon finds this Neovim by it, whatever address it listens on.

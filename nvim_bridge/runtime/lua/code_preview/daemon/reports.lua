@@ -1,6 +1,6 @@
 -- Reports to the daemon. Nothing here waits for it.
-local held = require("code_preview.sessions.roster")
-local queue = require("code_preview.screen.scheduler")
+local roster = require("code_preview.sessions.roster")
+local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
 
@@ -15,17 +15,17 @@ function M.forget()
   for _, preview in ipairs(state.previews) do
     preview.ending = preview.ending or "aborted"
   end
-  if held.all()[1] then
-    state.held.sessions, state.untidy = {}, true
+  if roster.all()[1] then
+    state.roster.sessions, state.sessions_changed = {}, true
   end
   require("code_preview.tree.changes").clear()
-  queue.wake()
+  scheduler.wake()
 end
 
 ---@param name string
 ---@param fields? table
 ---@return boolean sent
-function M.report(name, fields)
+function M.send(name, fields)
   if not state.channel then
     return false
   end
@@ -39,9 +39,9 @@ end
 
 ---Notice the daemon's death, for as long as it would leave something behind.
 function M.watch()
-  local is_urgent = state.previews[1] or held.waiting()[1]
+  local is_urgent = state.previews[1] or roster.waiting()[1]
   timers.start("ping", is_urgent and PING_MILLISECONDS or SLOW_PING_MILLISECONDS, function()
-    if (state.previews[1] or next(state.changes) or held.waiting()[1]) and M.report("ping") then
+    if (state.previews[1] or next(state.changes) or roster.waiting()[1]) and M.send("ping") then
       M.watch()
     end
   end)

@@ -1,4 +1,5 @@
 -- What the keys and :CodePreview do to the preview that is on show.
+local buffers = require("code_preview.preview.buffers")
 local comments = require("code_preview.preview.comments")
 local config = require("code_preview.config")
 local decide = require("code_preview.preview.decide")
@@ -6,8 +7,7 @@ local drop = require("code_preview.preview.drop")
 local help = require("code_preview.view.help")
 local hunks = require("code_preview.preview.hunks")
 local notices = require("code_preview.screen.notices")
-local proposal = require("code_preview.preview.buffers")
-local queue = require("code_preview.screen.scheduler")
+local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 local view = require("code_preview.view")
 
@@ -89,7 +89,7 @@ function M.comment(current, request)
   local quote = table.concat(vim.api.nvim_buf_get_lines(0, first - 1, last, true), "\n")
   ---@param text? string
   local function take(text)
-    if text and (preview.ending or not proposal.is_loaded(preview.buf)) then
+    if text and (preview.ending or not buffers.is_loaded(preview.buf)) then
       notices.warn("the preview ended before this comment: " .. text)
     elseif text then
       if existing then
@@ -118,7 +118,7 @@ end
 local function move(current, steps)
   view.draw(current)
   local side, line, beyond = side_of_cursor(current), vim.fn.line("."), {}
-  for _, hunk in ipairs(proposal.hunks(current.preview)) do
+  for _, hunk in ipairs(buffers.hunks(current.preview)) do
     local first = hunks.span(hunk, side, vim.fn.line("$"))
     if steps > 0 and first > line then
       table.insert(beyond, hunk)
@@ -150,7 +150,7 @@ function M.layout(current, request)
   local place = vim.fn.index(config.LAYOUTS, current.layout) + 1
   state.switched.layout = name or config.LAYOUTS[place % #config.LAYOUTS + 1]
   current.stale, state.asked_for = true, current.preview
-  queue.wake()
+  scheduler.wake()
 end
 
 function M.list()

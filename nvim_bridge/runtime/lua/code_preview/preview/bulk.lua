@@ -1,17 +1,17 @@
 -- What can be done to the queue as a whole.
+local buffers = require("code_preview.preview.buffers")
 local decide = require("code_preview.preview.decide")
 local hunks = require("code_preview.preview.hunks")
+local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
-local previews = require("code_preview.preview.lookup")
-local proposal = require("code_preview.preview.buffers")
-local queue = require("code_preview.screen.scheduler")
+local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 
 local M = {}
 
 ---@return code_preview.Preview[]?
 local function pending()
-  local all = previews.proposed()
+  local all = lookup.proposed()
   if not all[1] then
     return notices.say(state.channel and "no preview is pending" or "the daemon is not running")
   end
@@ -21,7 +21,7 @@ end
 ---@param preview code_preview.Preview
 ---@return string
 local function label(preview)
-  local added, removed = hunks.totals(proposal.hunks(preview))
+  local added, removed = hunks.totals(buffers.hunks(preview))
   return notices.printable(
     ("%s  +%d -%d  %s"):format(preview.display_path, added, removed, preview.agent)
   )
@@ -37,18 +37,18 @@ local function go_to(preview)
       other.parked = false
     end
     state.asked_for = preview
-    queue.wake()
+    scheduler.wake()
   end
 end
 
 function M.go_to_oldest()
-  go_to(previews.proposed()[1] or previews.pending()[1] or (pending() or {})[1])
+  go_to(lookup.proposed()[1] or lookup.pending()[1] or (pending() or {})[1])
 end
 
 ---In a file of a turn, that turn takes the place of the queue.
 ---@return string?
 local function turn_under_cursor()
-  local preview = previews.under_cursor()
+  local preview = lookup.under_cursor()
   return preview and preview.turn and preview.turn.id
 end
 

@@ -1,6 +1,6 @@
 -- The person's comments on lines of a proposal. Extmarks carry them through corrections.
+local buffers = require("code_preview.preview.buffers")
 local notices = require("code_preview.screen.notices")
-local proposal = require("code_preview.preview.buffers")
 
 local M = {}
 
@@ -25,7 +25,7 @@ end
 function M.list(preview)
   local list = {}
   for _, comment in ipairs(preview.comments) do
-    if proposal.is_loaded(preview.buf) then
+    if buffers.is_loaded(preview.buf) then
       follow(preview.buf, comment)
     end
     table.insert(list, {

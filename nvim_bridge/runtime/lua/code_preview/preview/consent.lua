@@ -3,10 +3,10 @@
 -- A preview's buffers are kept unmodified, so that 'autowrite' and most auto-savers pass them by
 -- and :qa and :bwipeout just work. A write accepts only while a command that was typed in the
 -- preview's own window is running, and only if no function, timer or autocommand made it.
+local buffers = require("code_preview.preview.buffers")
 local decide = require("code_preview.preview.decide")
+local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
-local previews = require("code_preview.preview.lookup")
-local proposal = require("code_preview.preview.buffers")
 local state = require("code_preview.state")
 
 local M = {}
@@ -42,7 +42,7 @@ local function needs_modified(cmdline)
 end
 
 function M.withdraw()
-  if proposal.is_loaded(consent.buf) then
+  if buffers.is_loaded(consent.buf) then
     vim.bo[consent.buf].modified = false
   end
   consent.buf, consent.by_lua = nil, nil
@@ -56,7 +56,7 @@ end
 ---@param cmdline string
 ---@param by_lua? boolean
 local function give(cmdline, by_lua)
-  if previews.under_cursor() then
+  if lookup.under_cursor() then
     consent.buf, consent.by_lua = vim.api.nvim_get_current_buf(), by_lua
     vim.bo.modified = needs_modified(cmdline)
     vim.schedule(on_idle)
@@ -109,7 +109,7 @@ function M.on_write(event)
   local called_by_lua = debug.getinfo(2, "l") ~= nil
   -- Alone on the stack is this autocommand. Entries are joined by "..".
   local called_by_script = vim.fn.expand("<stack>"):find("..", 1, true) ~= nil
-  local preview = previews.in_buffer(event.buf)
+  local preview = lookup.in_buffer(event.buf)
   local asked = consent.buf == event.buf
     and not called_by_script
     and (consent.by_lua or not called_by_lua)

@@ -1,8 +1,8 @@
 -- Keeps what the person typed into a preview in a private file, until an agent has it.
+local buffers = require("code_preview.preview.buffers")
 local comments = require("code_preview.preview.comments")
 local hunks = require("code_preview.preview.hunks")
 local notices = require("code_preview.screen.notices")
-local proposal = require("code_preview.preview.buffers")
 local uv = require("code_preview.compat").uv
 
 local M = {}
@@ -57,7 +57,7 @@ end
 ---@param preview code_preview.Preview
 ---@return boolean
 function M.exist(preview)
-  return proposal.text(preview) ~= preview.new or #preview.comments > 0
+  return buffers.text(preview) ~= preview.new or #preview.comments > 0
 end
 
 ---@param preview code_preview.Preview

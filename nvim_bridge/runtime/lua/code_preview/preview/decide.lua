@@ -1,9 +1,9 @@
 -- Sends the person's decision. The preview stays until the daemon says that it has ended.
+local buffers = require("code_preview.preview.buffers")
 local comments = require("code_preview.preview.comments")
-local daemon = require("code_preview.daemon.reports")
 local notices = require("code_preview.screen.notices")
-local proposal = require("code_preview.preview.buffers")
-local queue = require("code_preview.screen.scheduler")
+local reports = require("code_preview.daemon.reports")
+local scheduler = require("code_preview.screen.scheduler")
 
 local M = {}
 
@@ -35,10 +35,10 @@ local function send(preview, name, fields)
   elseif preview.sent or (preview.turn and not adapt(preview.turn, name, fields)) then
     return
   end
-  preview.sent, preview.refusal = proposal.text(preview), nil
+  preview.sent, preview.refusal = buffers.text(preview), nil
   fields.id, fields.comments = preview.id, comments.list(preview)
-  daemon.report(preview.turn and "turn/decide" or name, fields)
-  queue.wake()
+  reports.send(preview.turn and "turn/decide" or name, fields)
+  scheduler.wake()
 end
 
 ---@param preview code_preview.Preview
@@ -51,7 +51,7 @@ end
 ---@param preview code_preview.Preview
 function M.close(preview)
   if preview.turn then
-    local text = proposal.text(preview)
+    local text = buffers.text(preview)
     send(preview, "leave", { text = text ~= preview.new and text or nil })
   else
     M.reject(preview)
@@ -61,7 +61,7 @@ end
 ---@param preview code_preview.Preview
 ---@param force? boolean Even if the file has changed on disk.
 function M.accept(preview, force)
-  local text = proposal.text(preview)
+  local text = buffers.text(preview)
   if text == preview.new then
     -- The daemon has the very bytes.
     send(preview, "accept", { force = force })
@@ -79,7 +79,7 @@ function M.pass_on_comments(preview)
   local fields = { id = preview.id, comments = comments.list(preview) }
   if preview.turn and not preview.sent and fields.comments[1] then
     adapt(preview.turn, "leave", fields)
-    if daemon.report("turn/decide", fields) then
+    if reports.send("turn/decide", fields) then
       preview.comments = {}
     end
   end
@@ -90,8 +90,8 @@ end
 ---@param cause string
 function M.refused(preview, cause)
   preview.sent, preview.refusal, preview.parked = nil, cause, false
-  if not proposal.is_loaded(preview.buf) then
-    proposal.wipe(preview.buf)
+  if not buffers.is_loaded(preview.buf) then
+    buffers.wipe(preview.buf)
     preview.buf = nil
   end
   notices.warn((preview.turn and "" or "not accepted: ") .. cause)

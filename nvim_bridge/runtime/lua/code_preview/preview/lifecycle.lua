@@ -1,9 +1,9 @@
 -- A preview's first showing and its end, with the events for both. Only the queue calls these.
+local buffers = require("code_preview.preview.buffers")
 local corrections = require("code_preview.preview.corrections")
 local decide = require("code_preview.preview.decide")
 local keys = require("code_preview.preview.keys")
 local notices = require("code_preview.screen.notices")
-local proposal = require("code_preview.preview.buffers")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
 local view = require("code_preview.view")
@@ -57,7 +57,7 @@ end
 
 ---@param preview code_preview.Preview
 function M.load(preview)
-  proposal.load(preview, function()
+  buffers.load(preview, function()
     -- See consent.lua.
     vim.bo[preview.buf].modified = false
     M.changed(preview)
@@ -95,7 +95,7 @@ end
 
 ---@param preview code_preview.Preview
 local function settle_corrections(preview)
-  local text = proposal.text(preview)
+  local text = buffers.text(preview)
   local delivered = preview.applied or (preview.ending == "rejected" and text == preview.new)
   if not corrections.exist(preview) or (delivered and preview.sent == text) then
     corrections.discard(preview)
@@ -121,7 +121,7 @@ function M.discard_ended()
     if preview.buf or preview.opened then
       decide.pass_on_comments(preview)
       settle_corrections(preview)
-      proposal.wipe(preview.buf)
+      buffers.wipe(preview.buf)
     end
     if preview.opened then
       fire("CodePreviewClosed", preview)

@@ -1,5 +1,5 @@
 -- Messages for the person. None may cause a hit-enter prompt, which would swallow a key.
-local queue = require("code_preview.screen.scheduler")
+local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 
 local M = {}
@@ -20,7 +20,7 @@ function M.say(text, level)
     table.remove(state.notices, 1)
   end
   table.insert(state.notices, { text = M.printable(text), level = level or vim.log.levels.INFO })
-  queue.wake()
+  scheduler.wake()
 end
 
 ---@param text string

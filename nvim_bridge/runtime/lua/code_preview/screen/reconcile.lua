@@ -1,14 +1,14 @@
 -- One pass of the queue: brings the screen into line with the previews that should exist.
 local activity = require("code_preview.screen.activity")
+local buffers = require("code_preview.preview.buffers")
 local changes = require("code_preview.tree.changes")
 local config = require("code_preview.config")
-local daemon = require("code_preview.daemon.reports")
 local decide = require("code_preview.preview.decide")
 local editor = require("code_preview.editor")
-local life = require("code_preview.preview.lifecycle")
+local lifecycle = require("code_preview.preview.lifecycle")
+local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
-local previews = require("code_preview.preview.lookup")
-local proposal = require("code_preview.preview.buffers")
+local reports = require("code_preview.daemon.reports")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
 local view = require("code_preview.view")
@@ -19,8 +19,8 @@ local RETRY_MILLISECONDS = 100
 local function observe()
   local current = state.view
   local fate = current and view.fate(current)
-  for _, preview in ipairs(previews.pending()) do
-    local wiped = preview.buf and not proposal.is_loaded(preview.buf)
+  for _, preview in ipairs(lookup.pending()) do
+    local wiped = preview.buf and not buffers.is_loaded(preview.buf)
     if wiped or (current and current.preview == preview and fate == "closed") then
       decide.close(preview)
     end
@@ -45,7 +45,7 @@ end
 ---@return code_preview.Preview?
 local function next_preview()
   local first
-  for _, preview in ipairs(previews.pending()) do
+  for _, preview in ipairs(lookup.pending()) do
     -- A decision may yet be refused, and that preview comes first.
     if preview.sent then
       return nil
@@ -67,7 +67,7 @@ local function until_it_may_go(preview)
   if not wait then
     return nil
   elseif preview.sent then
-    return previews.pending()[1] and wait or 0
+    return lookup.pending()[1] and wait or 0
   end
   -- They did not end it, and may be about to decide: they need time to see that it is over.
   preview.ended_at = preview.ended_at or timers.now()
@@ -105,10 +105,10 @@ end
 ---@param preview code_preview.Preview
 ---@param focus boolean
 local function show(preview, focus)
-  local ok, failure = pcall(life.show, preview, focus)
+  local ok, failure = pcall(lifecycle.show, preview, focus)
   if not ok then
     preview.sent, preview.parked = preview.text, true
-    daemon.report("failed", { id = preview.id, cause = tostring(failure) })
+    reports.send("failed", { id = preview.id, cause = tostring(failure) })
     notices.warn("cannot show a preview: " .. tostring(failure))
   end
 end
@@ -141,7 +141,7 @@ local function announce()
   if current and vim.api.nvim_win_is_valid(current.win) and view.is_on_screen(current) then
     return
   end
-  for _, preview in ipairs(previews.pending()) do
+  for _, preview in ipairs(lookup.pending()) do
     local has_windows = current and current.preview == preview
     if not (preview.announced or preview.sent or has_windows) and is_wanted_here(preview) then
       preview.announced = true
@@ -158,19 +158,19 @@ end
 ---@param nested boolean
 ---@return number? wait Milliseconds until there may be more to do.
 return function(nested)
-  local has_news = state.notices[1] or state.unpublished or state.untidy
+  local has_news = state.notices[1] or state.unpublished or state.sessions_changed
   if not (state.previews[1] or state.view or has_news) then
     return nil
   elseif activity.lock(nested) then
     return RETRY_MILLISECONDS
   end
-  if state.untidy then
+  if state.sessions_changed then
     require("code_preview.sessions").tidy()
   end
   local wait = close_if_due(observe())
-  life.discard_ended()
+  lifecycle.discard_ended()
   wait = wait or open_if_due()
-  if state.view or not (wait or next(vim.tbl_filter(life.is_deciding, state.previews))) then
+  if state.view or not (wait or next(vim.tbl_filter(lifecycle.is_deciding, state.previews))) then
     state.carry_focus = false
   end
   if state.view then
@@ -179,8 +179,8 @@ return function(nested)
   if not wait or not activity.until_idle() or wait > config.get("idle_ms") then
     announce()
   end
-  if state.counted ~= #previews.pending() then
-    state.counted = #previews.pending()
+  if state.counted ~= #lookup.pending() then
+    state.counted = #lookup.pending()
     vim.cmd("redrawstatus!")
   end
   changes.publish()

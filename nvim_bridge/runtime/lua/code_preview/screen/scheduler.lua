@@ -8,7 +8,7 @@ local function pass()
   -- A frame below this one means that some other code is running the event loop.
   local nested = debug.getinfo(2, "l") ~= nil
   if state.reconciling then
-    return timers.start("queue", 50, pass)
+    return timers.start("pass", 50, pass)
   end
   state.reconciling = true
   local ok, result = xpcall(require("code_preview.screen.reconcile"), debug.traceback, nested)
@@ -16,7 +16,7 @@ local function pass()
   if not ok then
     error(result, 0)
   elseif result then
-    timers.start("queue", result, pass)
+    timers.start("pass", result, pass)
   end
 end
 

@@ -1,11 +1,11 @@
 -- :CodePreview agent
 local config = require("code_preview.config")
-local daemon = require("code_preview.daemon.reports")
-local held = require("code_preview.sessions.roster")
 local notices = require("code_preview.screen.notices")
 local program = require("code_preview.daemon.program")
+local reports = require("code_preview.daemon.reports")
+local roster = require("code_preview.sessions.roster")
 local state = require("code_preview.state")
-local viewers = require("code_preview.sessions.viewer")
+local viewers = require("code_preview.sessions.viewers")
 local window = require("code_preview.sessions.window")
 
 local M = {}
@@ -89,7 +89,7 @@ local function start(words)
   local size = ("%dx%d"):format(math.max(columns or 80, 2), math.max(rows or 24, 2))
   local arguments = { "session", "start", "--detach", "--size", size, "--", unpack(words) }
   viewer.command = words
-  program.run(state.held.command, arguments, folder, function(output, problems)
+  program.run(state.roster.command, arguments, folder, function(output, problems)
     viewer.command = nil
     if output then
       vim.tbl_map(notices.warn, problems)
@@ -105,7 +105,7 @@ end
 ---@param words string[]
 ---@return code_preview.Session?
 local function meant(text, words)
-  local others, named = held.others(), held.named(text)
+  local others, named = roster.others(), roster.named(text)
   -- Another project's `claude` is not meant by that command here.
   if
     named
@@ -151,7 +151,7 @@ local function by_command(text, always_new)
 end
 
 local function pick()
-  local choices = held.others()
+  local choices = roster.others()
   ---@param choice code_preview.Session|string
   ---@return string
   local function label(choice)
@@ -175,10 +175,10 @@ end
 ---@param request code_preview.Request
 function M.run(request)
   -- If the daemon has gone, this is how its list is forgotten.
-  daemon.report("ping")
-  local all, current = held.others(), state.viewers[vim.api.nvim_get_current_buf()]
+  reports.send("ping")
+  local all, current = roster.others(), state.viewers[vim.api.nvim_get_current_buf()]
   local here = vim.tbl_filter(is_here, all)
-  if not state.held then
+  if not state.roster then
     notices.warn("the daemon is not running")
   elseif vim.fn.getcmdwintype() ~= "" then
     notices.warn("close the command-line window first")
@@ -200,9 +200,9 @@ end
 function M.complete(lead)
   local names = vim.tbl_map(function(session)
     return session.name
-  end, held.others())
+  end, roster.others())
   for _, name in ipairs(lead ~= "" and vim.fn.getcompletion(lead, "shellcmd") or {}) do
-    names[#names + 1] = not held.named(name) and name or nil
+    names[#names + 1] = not roster.named(name) and name or nil
   end
   return vim.tbl_filter(function(name)
     return vim.startswith(name, lead)

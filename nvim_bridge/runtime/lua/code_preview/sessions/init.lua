@@ -1,7 +1,7 @@
 -- Keeps the viewers in line with the windows and with the daemon's list.
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
-local viewers = require("code_preview.sessions.viewer")
+local viewers = require("code_preview.sessions.viewers")
 local window = require("code_preview.sessions.window")
 
 local M = {}
@@ -44,7 +44,7 @@ end
 
 ---Only the queue calls this.
 function M.tidy()
-  state.untidy = nil
+  state.sessions_changed = nil
   for _, viewer in ipairs(vim.tbl_values(state.viewers)) do
     local windows = vim.fn.win_findbuf(viewer.buf)
     local is_gone = (not viewers.session(viewer) and viewer.pid) or viewer.is_over

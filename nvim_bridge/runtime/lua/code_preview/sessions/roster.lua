@@ -5,7 +5,7 @@ local M = {}
 
 ---@return code_preview.Session[]
 function M.all()
-  return state.held and state.held.sessions or {}
+  return state.roster and state.roster.sessions or {}
 end
 
 ---@param name? string

@@ -1,9 +1,9 @@
 -- :CodePreview turn: lists a turn's files, and keeps or undoes them all.
-local daemon = require("code_preview.daemon.reports")
+local buffers = require("code_preview.preview.buffers")
 local decide = require("code_preview.preview.decide")
+local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
-local previews = require("code_preview.preview.lookup")
-local proposal = require("code_preview.preview.buffers")
+local reports = require("code_preview.daemon.reports")
 local state = require("code_preview.state")
 
 local M = {}
@@ -52,7 +52,7 @@ end
 ---@return code_preview.TurnListing?
 local function fetch(id)
   state.turns = nil
-  if not daemon.report("turn/list", { folder = vim.fn.getcwd(), turn = id }) then
+  if not reports.send("turn/list", { folder = vim.fn.getcwd(), turn = id }) then
     return notices.warn("the daemon is not running")
   end
   vim.wait(WAIT_MILLISECONDS, function()
@@ -110,7 +110,7 @@ end
 
 ---Its comments go to the daemon first.
 local function leave_shown()
-  for _, preview in ipairs(previews.pending()) do
+  for _, preview in ipairs(lookup.pending()) do
     if preview.turn then
       decide.close(preview)
     end
@@ -119,9 +119,9 @@ end
 
 ---@param id string
 function M.keep_all(id)
-  for _, preview in ipairs(previews.pending()) do
+  for _, preview in ipairs(lookup.pending()) do
     -- What is on the screen is what is kept, without the hunks that were dropped.
-    if preview.turn and preview.turn.id == id and proposal.text(preview) ~= preview.new then
+    if preview.turn and preview.turn.id == id and buffers.text(preview) ~= preview.new then
       decide.accept(preview)
       if not preview.sent then
         return
@@ -129,7 +129,7 @@ function M.keep_all(id)
     end
   end
   leave_shown()
-  daemon.report("turn/keep", { turn = id })
+  reports.send("turn/keep", { turn = id })
 end
 
 ---@param id string
@@ -156,7 +156,7 @@ function M.undo_all(id, reason)
       return file.path
     end, listing.files)
     local confirmed = answer == 1 and uncertain > 0
-    daemon.report("turn/undo", { turn = id, paths = paths, uncertain = confirmed, reason = reason })
+    reports.send("turn/undo", { turn = id, paths = paths, uncertain = confirmed, reason = reason })
   end
 end
 
@@ -190,7 +190,7 @@ local function file_entries(listing)
       run = function()
         leave_shown()
         state.turn_asked_for = true
-        daemon.report("turn/open", { turn = listing.turn.id, name = file.name })
+        reports.send("turn/open", { turn = listing.turn.id, name = file.name })
       end,
     }
   end, listing.files)

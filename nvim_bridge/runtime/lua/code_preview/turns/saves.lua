@@ -1,5 +1,5 @@
 -- Reports what the person saves while a turn is open, so that it does not count as the agent's.
-local daemon = require("code_preview.daemon.reports")
+local reports = require("code_preview.daemon.reports")
 local reveal = require("code_preview.tree.reveal")
 local state = require("code_preview.state")
 local uv = require("code_preview.compat").uv
@@ -47,7 +47,7 @@ function M.after(event)
   local after, info = save and read(save.path), save and uv.fs_stat(save.path)
   if after and info and after ~= save.before then
     save.after, save.permissions = after, info.mode % 4096
-    daemon.report("turn/saved", save)
+    reports.send("turn/saved", save)
   end
 end
 

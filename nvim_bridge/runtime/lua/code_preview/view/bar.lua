@@ -1,10 +1,10 @@
 -- The window bar: what is proposed, by whom, what to beware of, and how to decide.
+local buffers = require("code_preview.preview.buffers")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
 local hunks = require("code_preview.preview.hunks")
+local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
-local previews = require("code_preview.preview.lookup")
-local proposal = require("code_preview.preview.buffers")
 
 local M = {}
 
@@ -54,7 +54,7 @@ end
 ---@param preview code_preview.Preview
 ---@return code_preview.BarItem[]
 local function identity(preview)
-  local added, removed = hunks.totals(preview.hunks or proposal.hunks(preview))
+  local added, removed = hunks.totals(preview.hunks or buffers.hunks(preview))
   local items = { item(" " .. notices.printable(preview.display_path), "Path", KEPT) }
   if preview.status == "created" then
     table.insert(items, item(" (new file)", "Bar", 3))
@@ -64,7 +64,7 @@ local function identity(preview)
   table.insert(items, item("  " .. notices.printable(preview.agent), "Agent", 6))
   table.insert(items, item("  +" .. added, "Added", 4))
   table.insert(items, item(" -" .. removed, "Removed", 4))
-  local pending, turn = previews.proposed(), preview.turn
+  local pending, turn = lookup.proposed(), preview.turn
   if turn then
     table.insert(items, item(("  file %d/%d"):format(turn.place, turn.count), "Bar", 1))
     items[#items + 1] = pending[1] and item("  an agent waits", "Warning", 8)

@@ -2,6 +2,7 @@
 local arrangement = require("code_preview.view.arrangement")
 local bar = require("code_preview.view.bar")
 local borrow = require("code_preview.view.borrow")
+local buffers = require("code_preview.preview.buffers")
 local comments = require("code_preview.preview.comments")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
@@ -10,7 +11,6 @@ local invisible = require("code_preview.view.invisible")
 local layouts = require("code_preview.view.layouts")
 local notices = require("code_preview.screen.notices")
 local placement = require("code_preview.view.placement")
-local proposal = require("code_preview.preview.buffers")
 local state = require("code_preview.state")
 
 local M = {}
@@ -77,7 +77,7 @@ function M.draw(view)
     local info = vim.fn.getwininfo(view.win)[1]
     view.drawn_for = size(view.win)
     -- The bar counts the hunks as they were last drawn, so that a key never waits for a diff.
-    proposal.hunks(view.preview)
+    buffers.hunks(view.preview)
     view.renderer.draw(view)
     invisible.draw(view.preview)
     comments.draw(view.preview, info.width - info.textoff)
@@ -126,14 +126,14 @@ end
 function M.open(preview, focus)
   highlights.define()
   if layouts[config.get("layout")].renderer.panes > 1 then
-    proposal.load_original(preview)
+    buffers.load_original(preview)
   end
   return editor.quietly(function()
     local view = build(preview, focus)
     bar.draw(view)
     view.renderer.open(view)
     M.draw(view)
-    local first = proposal.hunks(preview)[1]
+    local first = buffers.hunks(preview)[1]
     if preview.cursor then
       vim.api.nvim_win_call(view.win, function()
         vim.fn.cursor(preview.cursor[1], preview.cursor[2] + 1)
@@ -175,7 +175,7 @@ end
 ---@return "intact"|"closed"|"left"|"stale"
 function M.fate(view)
   local preview = view.preview
-  if not proposal.is_loaded(preview.buf) then
+  if not buffers.is_loaded(preview.buf) then
     return "closed"
   elseif not shows(view.win, preview.buf) then
     if vim.api.nvim_win_is_valid(view.win) then
@@ -227,7 +227,7 @@ function M.close(view, left)
   for _, win in ipairs(wins) do
     close_window(win)
   end
-  proposal.wipe(preview.old_buf)
+  buffers.wipe(preview.old_buf)
   preview.old_buf = nil
   borrow.give_back(view)
   arrangement.restore(view.before)

@@ -1,6 +1,6 @@
 -- Marks the characters in added lines that draw as nothing, or that reorder the text around them.
+local buffers = require("code_preview.preview.buffers")
 local compat = require("code_preview.compat")
-local proposal = require("code_preview.preview.buffers")
 
 local M = {}
 
@@ -71,7 +71,7 @@ end
 function M.draw(preview)
   local buf, count = assert(preview.buf), 0
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
-  for _, hunk in ipairs(has_candidate(proposal.text(preview)) and proposal.hunks(preview) or {}) do
+  for _, hunk in ipairs(has_candidate(buffers.text(preview)) and buffers.hunks(preview) or {}) do
     local first = hunk.new_start - 1
     for offset, line in
       ipairs(vim.api.nvim_buf_get_lines(buf, first, first + hunk.new_count, false))

@@ -8,7 +8,7 @@
 ---@field scrolled? fun(view: code_preview.View)
 ---@field close fun(view: code_preview.View)
 
-local inline = require("code_preview.inline")
+local inline = require("code_preview.view.inline")
 local side_by_side = require("code_preview.view.side_by_side")
 
 ---@type table<string, { renderer: code_preview.Renderer, own_tab: boolean }>

@@ -1,9 +1,9 @@
 -- The side-by-side renderer: Neovim's own diff mode, with the original on the left.
 local borrow = require("code_preview.view.borrow")
+local buffers = require("code_preview.preview.buffers")
 local editor = require("code_preview.editor")
 local hunks = require("code_preview.preview.hunks")
 local placement = require("code_preview.view.placement")
-local proposal = require("code_preview.preview.buffers")
 
 local M = { panes = 2 }
 
@@ -16,7 +16,7 @@ local MOST_REFINED_LINES = 2000
 ---@param columns integer
 ---@return boolean
 local function adds_wider_line(preview, columns)
-  for _, hunk in ipairs(proposal.hunks(preview)) do
+  for _, hunk in ipairs(buffers.hunks(preview)) do
     local first = hunk.new_start - 1
     for _, line in
       ipairs(vim.api.nvim_buf_get_lines(preview.buf, first, first + hunk.new_count, false))
@@ -36,7 +36,7 @@ end
 ---@return string[]
 local function unwanted_flags(preview)
   local flags = vim.list_slice(HIDING)
-  local added, removed = hunks.totals(proposal.hunks(preview))
+  local added, removed = hunks.totals(buffers.hunks(preview))
   if added + removed > MOST_REFINED_LINES then
     -- Comparing within so many lines would freeze the editor for seconds.
     vim.list_extend(flags, { "inline:char", "inline:word" })

@@ -2,9 +2,9 @@
 --
 -- Neovim neither wraps virtual lines nor scrolls through more of them than the window has rows.
 -- So they are wrapped here, and a tall block shows a slice of its rows, which scroll.lua moves.
-local gutter = require("code_preview.inline.gutter")
+local buffers = require("code_preview.preview.buffers")
+local gutter = require("code_preview.view.inline.gutter")
 local notices = require("code_preview.screen.notices")
-local proposal = require("code_preview.preview.buffers")
 
 local M = {}
 
@@ -76,7 +76,7 @@ function M.block(preview, hunk, size)
     wrap(
       rows,
       index,
-      proposal.old_line(preview, hunk.old_start + index - 1),
+      buffers.old_line(preview, hunk.old_start + index - 1),
       size.width,
       size.tabstop
     )
@@ -123,7 +123,7 @@ end
 local function chunks_of(preview, block, row, tabstop)
   local index, at, last = unpack(row)
   local number = block.hunk.old_start + index - 1
-  local line, column = proposal.old_line(preview, number), 0
+  local line, column = buffers.old_line(preview, number), 0
   local chunks =
     { { gutter.text(preview, at == 1 and number or nil, nil, "-"), "CodePreviewRemoved" } }
   for _, span in ipairs(block.spans and block.spans[index] or {}) do

@@ -1,6 +1,6 @@
 -- Lets the usual scrolling keys move through a block of removed lines that is taller than the
 -- window, before they move the window. They are mapped only while there is such a block.
-local removed = require("code_preview.inline.removed")
+local removed = require("code_preview.view.inline.removed")
 
 local M = {}
 

@@ -1,12 +1,12 @@
 -- The inline renderer: one buffer of proposed text, with the removed lines drawn in place.
+local buffers = require("code_preview.preview.buffers")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
-local gutter = require("code_preview.inline.gutter")
+local gutter = require("code_preview.view.inline.gutter")
 local hunks = require("code_preview.preview.hunks")
-local proposal = require("code_preview.preview.buffers")
-local removed = require("code_preview.inline.removed")
-local scroll = require("code_preview.inline.scroll")
-local words = require("code_preview.inline.words")
+local removed = require("code_preview.view.inline.removed")
+local scroll = require("code_preview.view.inline.scroll")
+local words = require("code_preview.view.inline.words")
 
 local M = { panes = 1 }
 
@@ -25,7 +25,7 @@ local function fold_unchanged(view)
       table.insert(commands, ("%d,%dfold"):format(from, to))
     end
   end
-  local all = proposal.hunks(view.preview)
+  local all = buffers.hunks(view.preview)
   for _, hunk in ipairs(all) do
     fold(hunk.new_start - context - 1)
     from = hunk.new_start + hunk.new_count + context
@@ -82,7 +82,7 @@ local function draw_words(preview, block)
     block.spans = {}
     return
   end
-  local old = proposal.removed(preview, hunk)
+  local old = buffers.removed(preview, hunk)
   local new = vim.api.nvim_buf_get_lines(buf, first, first + hunk.new_count, false)
   local old_spans, new_spans = words.compare(old, new)
   block.spans = old_spans
@@ -148,7 +148,7 @@ local function make_blocks(view)
     local block = removed.block(preview, hunk, size)
     block.offset = math.min(offsets[hunk.old_start] or 0, removed.last_offset(block))
     return block
-  end, proposal.hunks(preview))
+  end, buffers.hunks(preview))
 end
 
 ---@param view code_preview.View
@@ -206,7 +206,7 @@ end
 
 ---@param view code_preview.View
 function M.close(view)
-  if proposal.is_loaded(view.preview.buf) then
+  if buffers.is_loaded(view.preview.buf) then
     vim.api.nvim_buf_clear_namespace(view.preview.buf, namespace, 0, -1)
     scroll.map(view, nil)
     -- A buffer takes its last window's options to its next one.

@@ -1,11 +1,11 @@
 -- A terminal buffer that shows a session. It has no job, so closing it can end nothing.
 local activity = require("code_preview.screen.activity")
 local compat = require("code_preview.compat")
-local daemon = require("code_preview.daemon.reports")
-local held = require("code_preview.sessions.roster")
 local link = require("code_preview.sessions.link")
 local notices = require("code_preview.screen.notices")
-local queue = require("code_preview.screen.scheduler")
+local reports = require("code_preview.daemon.reports")
+local roster = require("code_preview.sessions.roster")
+local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
 local window = require("code_preview.sessions.window")
@@ -42,7 +42,7 @@ end
 ---@param viewer code_preview.Viewer
 ---@return code_preview.Session?
 function M.session(viewer)
-  local session = held.named(viewer.name)
+  local session = roster.named(viewer.name)
   viewer.pid = viewer.pid or session and session.pid
   return session and session.pid == viewer.pid and session or nil
 end
@@ -59,8 +59,8 @@ function M.finish(viewer, why)
 end
 
 function M.tidy_soon()
-  state.untidy = true
-  queue.wake()
+  state.sessions_changed = true
+  scheduler.wake()
 end
 
 ---@param viewer code_preview.Viewer
@@ -114,7 +114,7 @@ local function on_input(viewer, keys)
     if keys == "\r" then
       viewer.is_dismissed = true
       if viewer.has_exited and M.session(viewer) then
-        daemon.report("dismiss", { name = viewer.name })
+        reports.send("dismiss", { name = viewer.name })
       end
       M.tidy_soon()
     end
@@ -164,7 +164,7 @@ function M.attach(viewer, name)
       ("agent://%d/%s"):format(viewer.buf, name)
     )
   end
-  local failure = link.open(viewer.link, state.held.record, name)
+  local failure = link.open(viewer.link, state.roster.record, name)
   if failure then
     M.finish(viewer, failure)
   end

@@ -1,11 +1,11 @@
 -- The status column: old line number, new line number, and a sign.
 local hunks = require("code_preview.preview.hunks")
-local previews = require("code_preview.preview.lookup")
+local lookup = require("code_preview.preview.lookup")
 
 local M = {}
 
-M.OPTION = "%!v:lua.require'code_preview.inline.gutter'.column()"
-M.FOLD_TEXT = "v:lua.require'code_preview.inline.gutter'.fold_text()"
+M.OPTION = "%!v:lua.require'code_preview.view.inline.gutter'.column()"
+M.FOLD_TEXT = "v:lua.require'code_preview.view.inline.gutter'.fold_text()"
 
 ---@param preview code_preview.Preview
 ---@return integer
@@ -26,7 +26,7 @@ end
 ---@return string
 function M.column()
   local win = vim.g.statusline_winid
-  local preview = previews.in_buffer(vim.api.nvim_win_get_buf(win))
+  local preview = lookup.in_buffer(vim.api.nvim_win_get_buf(win))
   if not (preview and preview.hunks) then
     return ""
   end
