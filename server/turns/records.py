@@ -105,6 +105,11 @@ class Turn:
     # For an undo, the id of what it took back.
     undoes: str | None = None
     marks: list[Mark] = field(default_factory=list)
+    # What it changed that could not be recorded, and why. A key is a name, or an absolute path
+    # if that is outside the workspace. A folder's ends in a slash.
+    unrecorded: dict[str, str] = field(default_factory=dict)
+    # Its place in the workspace's history, which no change of the clock upsets.
+    sequence: int = 0
 
     @property
     def unreviewed(self) -> list[Change]:
