@@ -11,7 +11,6 @@ from nvim_bridge.editor import Editor
 from nvim_bridge.editors import Editors
 from nvim_bridge.routing import Origin
 from protocol.editor import ChangeStatus, Ended, Ending, HeldSessions, Notice
-from protocol.errors import EditorError
 from protocol.preview import ShownPreview
 
 _SEARCH_SECONDS = 2.0
@@ -41,7 +40,7 @@ class Bridge:
         self.editors = Editors(pidfiles, self._editors_changed, self._heard)
         self._changes: dict[str, ChangeStatus] = {}
         self.on_change: list[Callable[[], None]] = []
-        # Each takes the reports whose names start with its key and a slash; that of "" the rest.
+        # A report goes to the listener under its name, else under its part before "/", else "".
         self.on_report: dict[str, Callable[[Editor, str, dict[str, Any]], Awaitable[None]]] = {}
         self._offers: dict[str, Offer] = {}
         self._unplaced = asyncio.Event()
@@ -64,11 +63,12 @@ class Bridge:
         self._offers[offer.id] = offer
         self._place(offer)
 
-    def retract(self, preview_id: str, ending: Ending, reviewer: str | None = None) -> None:
+    def retract(self, preview_id: str, ending: Ending, *, applied: bool) -> Editor | None:
+        """Close a preview, and return the Neovim that had it."""
         offer = self._offers.pop(preview_id, None)
         if offer and offer.editor:
-            applied = reviewer == offer.editor.address
             offer.editor.close(Ended(id=preview_id, ending=ending, applied=applied))
+        return offer.editor if offer else None
 
     def expect(self, path: Path) -> None:
         """Any Neovim may have the file open, not only the one that showed its preview."""
@@ -128,11 +128,6 @@ class Bridge:
     def is_related(self, editor: Editor, origin: Origin) -> bool:
         return routing.is_related(editor, self.editors.attached, self._now(origin))
 
-    async def ask(self, origin: Origin, question: str, about: Path | None, **more: object) -> Any:
-        if (editor := self.editor_for(origin, about)) is None:
-            raise EditorError("No Neovim is open in this project")
-        return await editor.ask(question, path=str(about) if about else None, **more)
-
     async def flush(self) -> None:
         for editor in list(self.editors.attached):
             await editor.in_sync.wait()
@@ -170,5 +165,5 @@ class Bridge:
             listener()
 
     async def _heard(self, editor: Editor, name: str, fields: dict[str, Any]) -> None:
-        if listener := self.on_report.get(name.rpartition("/")[0]) or self.on_report.get(""):
-            await listener(editor, name, fields)
+        key = next(key for key in (name, name.partition("/")[0], "") if key in self.on_report)
+        await self.on_report[key](editor, name, fields)

@@ -13,6 +13,7 @@ import structlog
 
 from nvim_bridge.connection import Connection
 from protocol.editor import (
+    ANSWER_SECONDS,
     Change,
     ChangeStatus,
     EditorState,
@@ -25,11 +26,10 @@ from protocol.editor import (
 )
 from protocol.errors import EditorError
 from protocol.limits import PENDING_PREVIEWS
-from protocol.preview import ShownPreview
+from protocol.preview import ShownEnding, ShownPreview
 
 log = structlog.get_logger()
 
-ANSWER_SECONDS = 2.0
 _RETRY_SECONDS = 0.05
 # Neovim handles no key while it takes in a message, so a backlog goes in pieces.
 _PREVIEWS_A_SYNC = 16
@@ -48,6 +48,7 @@ class Editor:
         self.paired = paired
         self._unsent: dict[str, Callable[[], ShownPreview]] = {}
         self._ended: list[Ended] = []
+        self._endings: deque[ShownEnding] = deque(maxlen=PENDING_PREVIEWS)
         self._writes: deque[str] = deque(maxlen=PENDING_PREVIEWS)
         self._notices: deque[Notice] = deque(maxlen=PENDING_PREVIEWS)
         self._changes: Mapping[str, ChangeStatus] = {}
@@ -82,6 +83,10 @@ class Editor:
         if self._unsent.pop(ended.id, None) is None:
             self._ended.append(ended)
             self._changed()
+
+    def announce(self, ending: ShownEnding) -> None:
+        self._endings.append(ending)
+        self._changed()
 
     def expect(self, path: str) -> None:
         self._writes.append(path)
@@ -118,6 +123,7 @@ class Editor:
         sync = Sync(
             opened=[self._unsent.pop(preview_id)() for preview_id in ids],
             ended=self._ended,
+            endings=list(self._endings),
             writes=list(self._writes),
             notices=list(self._notices),
             changes=[
@@ -131,6 +137,7 @@ class Editor:
         )
         self._held_sent, self._recording_sent, self._turns = self._held, self._recording, None
         self._ended, self._changes_sent = [], dict(self._changes)
+        self._endings.clear()
         self._writes.clear()
         self._notices.clear()
         return sync

@@ -6,9 +6,13 @@ from pydantic import Field
 
 from protocol.base import Model, ShortText
 from protocol.policy import Gate
-from protocol.preview import ShownPreview, Status
+from protocol.preview import Notice as Notice
+from protocol.preview import ShownEnding, ShownPreview, Status
 from protocol.session import SessionSummary, Word
 from protocol.turn import DecideFile, TurnFile, TurnSummary
+
+# How long an editor has to answer a question.
+ANSWER_SECONDS = 2.0
 
 ChangeStatus = Literal[Status, "bash_modified", "bash_created"]
 Ending = Literal["accepted", "rejected", "withdrawn", "aborted", "moved", "left"]
@@ -19,15 +23,6 @@ class Ended(Model):
     ending: Ending
     # Whether the accepted text came from this editor, corrections and all.
     applied: bool = False
-
-
-class Notice(Model):
-    """Something to tell the person."""
-
-    text: str
-    warning: bool = True
-    # The preview whose decision did not stand, for this reason.
-    id: str | None = None
 
 
 class Change(Model):
@@ -79,6 +74,7 @@ class Sync(Model):
 
     opened: list[ShownPreview]
     ended: list[Ended]
+    endings: list[ShownEnding]
     # Files that their agents may be about to write.
     writes: list[str]
     notices: list[Notice]

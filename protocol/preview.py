@@ -7,6 +7,24 @@ from pydantic import Field
 from protocol.base import Model, Text
 
 Status = Literal["modified", "created", "deleted"]
+EndingKind = Literal[
+    # The person accepted it, and another ending will follow.
+    "accepted",
+    # It is accepted, but the other files of the same edit are not decided yet.
+    "waiting",
+    # The file on disk is the accepted text.
+    "written",
+    # The agent's tool has ended, and left some other text.
+    "written_otherwise",
+    # The agent has the accept, but the file is as it was.
+    "unconfirmed",
+    # The agent was told not to write it, although the person did not reject it.
+    "denied",
+    "rejected",
+    "withdrawn",
+    # The daemon stopped first.
+    "lost",
+]
 
 
 class OfTurn(Model):
@@ -36,6 +54,31 @@ class ShownPreview(Model):
     # Its agent shows no prompt of its own, so it opens in visible-only mode too.
     held: bool
     turn: OfTurn | None = None
+
+
+class ShownEnding(Model):
+    """What has become of a preview. A reviewer shows `text`, and words nothing itself."""
+
+    id: str
+    kind: EndingKind
+    text: str
+    # The reviewer from which it was accepted, if it was.
+    where: str | None = None
+    # Whether it went otherwise than the person would expect.
+    warning: bool
+    # Whether no further ending will follow.
+    last: bool
+
+
+class Notice(Model):
+    """Something to tell the person."""
+
+    text: str
+    warning: bool = True
+    # What the person can do about it, as a subcommand of :CodePreview, such as "turn".
+    command: str | None = None
+    # The preview whose decision did not stand, for this reason.
+    id: str | None = None
 
 
 class Comment(Model):

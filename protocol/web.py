@@ -4,7 +4,7 @@ from pydantic import Field
 
 from protocol.base import Model, PathText, ShortText
 from protocol.limits import GRID_COLUMNS, GRID_ROWS
-from protocol.preview import Status
+from protocol.preview import Notice, ShownEnding, Status
 from protocol.session import SessionSummary
 from protocol.turn import TurnSummary
 
@@ -59,6 +59,15 @@ class Overview(Model):
     workspaces: list[str]
     # Those in which a turn has had no stop.
     recording: list[str]
+    # Those that this page has not been sent yet.
+    endings: list[ShownEnding]
+    notices: list[Notice]
+
+
+class Looking(Model):
+    """The preview that a page shows while it has the person's focus."""
+
+    id: ShortText | None = None
 
 
 class Launch(Model):

@@ -9,11 +9,9 @@ from pathlib import Path
 
 import structlog
 
-from nvim_bridge.bridge import Bridge
-from nvim_bridge.editor import ANSWER_SECONDS
 from protocol import viewer
 from protocol.control import Join
-from protocol.editor import HeldSessions
+from protocol.editor import ANSWER_SECONDS
 from protocol.errors import FileError
 from server import hook
 from server.agents.claude.ide.agent import Services
@@ -36,12 +34,14 @@ from server.gate.proposals import Parts
 from server.gate.recording import Recording
 from server.gate.running import Running
 from server.review.changes import Changes
+from server.review.endings import STOPPED
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
-from server.reviewers.neovim.previews import NeovimReviewer
-from server.reviewers.neovim.turns import NeovimTurns
-from server.reviewers.web.endpoint import WebEndpoint
-from server.reviewers.web.pages import Pages
+from server.review.reviewer import Reviewers
+from server.reviewers.neovim.reviewer import NeovimReviewer
+from server.reviewers.services import Services as ReviewerServices
+from server.reviewers.turn_notices import TurnNotices
+from server.reviewers.web.reviewer import WebReviewer
 from server.sessions import endpoint as viewers
 from server.sessions.roster import Sessions
 from server.system import paths
@@ -51,10 +51,9 @@ from server.turns.recorder import Recorder
 
 log = structlog.get_logger()
 
-# How long a stop waits for agents and Neovims to take their last messages. It outlasts a question
-# to a busy Neovim, so that such a call gets its error.
+# How long a stop waits for agents and reviewers to take their last messages. It outlasts a question
+# to a busy editor, so that such a call gets its error.
 _FLUSH_SECONDS = ANSWER_SECONDS + 0.5
-_STOPPED = "code-preview stopped before a decision; answer in the agent itself"
 
 
 def _log_opened(preview: Preview) -> None:
@@ -82,64 +81,60 @@ class Daemon:
     def __init__(self) -> None:
         self._registry, self._workspaces = Registry(), Workspaces()
         self._changes, self._policy = Changes(), Policy()
-        self._bridge = Bridge(paths.state_folder() / "editors")
+        reviewers = self._reviewers = Reviewers()
         twins, notes = Twins(self._registry), Notes()
         self._ide = IdeEndpoint(
-            Services(self._registry, self._bridge, self._workspaces, twins, self._policy)
+            Services(self._registry, reviewers, self._workspaces, twins, self._policy)
         )
-        self._gemini = GeminiEndpoint(self._registry, self._bridge, self._workspaces)
-        running = Running(self._changes, self._bridge.expect)
+        self._gemini = GeminiEndpoint(self._registry, reviewers, self._workspaces)
+        running = Running(self._changes, reviewers.editors.expect)
         self._stopping, self._sessions = asyncio.Event(), Sessions()
-        recording, pages = self._wire_turns(), self._wire_pages()
+        recording = self._wire_turns()
+        self._wire_reviewers()
+        neovim, page = reviewers
+        assert isinstance(neovim, NeovimReviewer)
         parts = Parts(
             self._registry,
-            self._bridge,
+            neovim.bridge,
             twins,
             running,
             notes,
             self._callers,
-            lambda: pages.count > 0,
+            lambda: page.is_present(Caller(), None),
         )
         self._gatekeeper = Gatekeeper(parts, self._policy, recording)
-        neovim = NeovimReviewer(
-            self._registry,
-            self._policy,
-            self._bridge,
-            self._ide.selected,
-            self._ide.mentioned,
-            self._sessions.dismiss,
-        )
-        self._registry.on_open += [_log_opened, neovim.opened, self._changes.follow]
-        self._registry.on_end += [_log_ended, neovim.ended, self._changes.follow]
+        self._registry.on_open += [_log_opened, reviewers.opened, self._changes.follow]
+        self._registry.on_end += [_log_ended, reviewers.closed, self._changes.follow]
         self._registry.on_open += [self._sessions.follow]
         self._registry.on_end += [twins.ended, notes.follow, self._sessions.follow]
         self._gatekeeper.on_state.append(self._sessions.hooked)
-        self._sessions.on_change.append(self._list_sessions)
-        self._changes.on_change.append(self._bridge.mark)
-        self._bridge.on_report[""] = neovim.heard
-        self._bridge.on_change += [self._follow_editors, self._gatekeeper.reviewers_changed]
-        pages.on_change.append(self._gatekeeper.reviewers_changed)
+        reviewers.on_change.append(self._gatekeeper.reviewers_changed)
 
     def _wire_turns(self) -> Recording:
+        editors = self._reviewers.editors
         archive = Archive(paths.state_folder() / "turns", self._policy)
         recorder = self._recorder = Recorder(archive)
-        self._turns = Reviews(archive, recorder, self._bridge.unsaved)
-        neovim = NeovimTurns(self._turns, self._bridge)
-        archive.on_change += [Indicators(archive, self._changes).update, neovim.changed]
-        recorder.on_end.append(neovim.ended)
-        self._turns.on_write.append(self._bridge.expect)
+        self._turns = Reviews(archive, recorder, editors.unsaved)
+        archive.on_change.append(Indicators(archive, self._changes).update)
+        recorder.on_end.append(TurnNotices(self._reviewers).ended)
+        self._turns.on_write.append(editors.expect)
         self._registry.on_end.append(partial(saves.follow, archive))
-        self._bridge.on_report["turn"] = neovim.heard
+        editors.on_save.append(partial(saves.saved, archive))
         return Recording(archive, recorder)
 
-    def _wire_pages(self) -> Pages:
-        pages = Pages(self._registry, self._sessions, self._turns, self._workspaces)
-        self._web = WebEndpoint(pages)
-        self._registry.on_open.append(pages.refresh)
-        self._registry.on_end.append(pages.refresh)
-        for part in (self._sessions, self._turns.archive, self._workspaces):
-            part.on_change.append(pages.refresh)
-        return pages
+    def _wire_reviewers(self) -> None:
+        services = ReviewerServices(
+            self._registry,
+            self._reviewers,
+            self._policy,
+            self._changes,
+            self._sessions,
+            self._workspaces,
+            self._turns,
+            self._recorder,
+        )
+        self._reviewers.add(NeovimReviewer(services))
+        self._reviewers.add(WebReviewer(services))
 
     async def run(self, first: Join) -> None:
         self._stop_on_signals()
@@ -148,25 +143,24 @@ class Daemon:
             self._recorder.resume()
             port = await ide.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
             await ways_in.enter_async_context(self._gemini.listening())
-            await ways_in.enter_async_context(self._web.listening())
             await self._open_ways_in(ways_in, port)
             self._join(first)
             log.info("serving", port=port, workspaces=self._workspaces.all())
             async with asyncio.TaskGroup() as tasks:
-                bridge = tasks.create_task(self._bridge.run())
+                reviewing = [tasks.create_task(reviewer.run()) for reviewer in self._reviewers]
                 try:
                     async with self._sessions.holding():
-                        self._list_sessions()
                         await self._stopping.wait()
-                        self._registry.stop(_STOPPED)
+                        self._registry.stop(STOPPED)
                 finally:
-                    self._registry.stop(_STOPPED)
+                    self._registry.stop(STOPPED)
                     # Early, so that nobody joins a daemon that is about to go.
                     await ways_in.aclose()
                     await self._flush()
-                # Before the bridge, which their handlers use.
+                # Before the reviewers, which their handlers use.
                 await ide.aclose()
-                bridge.cancel()
+                for task in reviewing:
+                    task.cancel()
         log.info("stopped")
 
     async def _open_ways_in(self, stack: AsyncExitStack, port: int) -> None:
@@ -178,7 +172,7 @@ class Daemon:
                 self._registry,
                 self._changes,
                 self._policy,
-                self._bridge,
+                self._reviewers,
                 self._workspaces,
                 self._sessions,
                 port,
@@ -187,11 +181,12 @@ class Daemon:
                 join=self._join,
                 stop=self._stopping.set,
                 turns=self._turns,
-                web=self._web,
             ),
             {
                 hook.GREETING: partial(hooks.serve, self._gatekeeper),
-                viewer.GREETING: partial(viewers.serve, self._sessions, self._bridge.move_home),
+                viewer.GREETING: partial(
+                    viewers.serve, self._sessions, self._reviewers.editors.move_home
+                ),
             },
         )
         address = await stack.enter_async_context(control.listening())
@@ -207,27 +202,15 @@ class Daemon:
     def _join(self, join: Join) -> None:
         self._workspaces.add(join.workspaces)
         for address in join.editors:
-            self._bridge.editors.add(address)
+            self._reviewers.editors.connect(address)
         for address in join.paired_editors:
-            self._bridge.editors.add(address, join.workspaces)
+            self._reviewers.editors.connect(address, join.workspaces)
         try:
             self._lockfiles.reach([Path(folder) for folder in join.lockfile_folders])
         except OSError as error:
             folder = join.lockfile_folders[0]
             raise FileError(f"Cannot write the lockfile in {folder}: {error.strerror}") from None
         record.write(self._record._replace(lockfiles=list(map(str, self._lockfiles.paths))))
-
-    def _list_sessions(self) -> None:
-        held = HeldSessions(
-            sessions=self._sessions.summaries(),
-            command=list(paths.OWN_COMMAND),
-            record=str(record.path()),
-        )
-        self._bridge.list_sessions(held)
-
-    def _follow_editors(self) -> None:
-        attached = self._bridge.editors.attached
-        self._workspaces.follow_editors(name for editor in attached for name in editor.own_folders)
 
     def _stop_on_signals(self) -> None:
         loop = asyncio.get_running_loop()
@@ -244,6 +227,6 @@ class Daemon:
         try:
             async with asyncio.timeout(_FLUSH_SECONDS):
                 await self._ide.flush()
-                await self._bridge.flush()
+                await self._reviewers.flush()
         except TimeoutError:
-            log.warning("stopping although an agent or a Neovim is not reading")
+            log.warning("stopping although an agent or a reviewer is not reading")

@@ -5,9 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from nvim_bridge.attach import dotted
-from nvim_bridge.bridge import Bridge
-from nvim_bridge.editor import Editor
 from protocol import control
 from protocol.base import Empty, Model
 from protocol.web import OpenWeb
@@ -19,8 +16,8 @@ from server.gate.policy import Policy
 from server.review.changes import Changes
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
+from server.review.reviewer import Reviewers
 from server.reviewers import decisions
-from server.reviewers.web.endpoint import WebEndpoint
 from server.sessions import methods as session_methods
 from server.sessions.roster import Sessions
 from server.system.rpc import Methods
@@ -31,7 +28,7 @@ class Controls:
     registry: Registry
     changes: Changes
     policy: Policy
-    bridge: Bridge
+    reviewers: Reviewers
     workspaces: Workspaces
     sessions: Sessions
     port: int
@@ -40,7 +37,6 @@ class Controls:
     join: Callable[[control.Join], None]
     stop: Callable[[], None]
     turns: Reviews
-    web: WebEndpoint
 
 
 methods = Methods[Controls]()
@@ -48,29 +44,17 @@ session_methods.add_to(methods, lambda daemon: daemon.sessions)
 turn_methods.add_to(methods, lambda daemon: daemon.turns)
 
 
-def _editor(editor: Editor) -> control.EditorSummary:
-    return control.EditorSummary(
-        address=editor.address,
-        pid=editor.pid,
-        version=dotted(editor.connection.version),
-        folder=editor.own_folders[0],
-        has_ui=editor.has_ui,
-    )
-
-
 def _preview(daemon: Controls, preview: Preview) -> control.PreviewSummary:
-    holder = daemon.bridge.holder(preview.id)
     return control.PreviewSummary(
         id=preview.id,
         path=str(preview.path),
         status=preview.status,
         agent=preview.caller.name,
-        editor=holder.pid if holder else None,
+        editor=daemon.reviewers.editors.pid_showing(preview),
     )
 
 
 def _describe(daemon: Controls) -> control.DaemonStatus:
-    editors = daemon.bridge.editors
     return control.DaemonStatus(
         pid=os.getpid(),
         version=VERSION,
@@ -80,17 +64,12 @@ def _describe(daemon: Controls) -> control.DaemonStatus:
         gate=daemon.policy.switched,
         previews=[_preview(daemon, preview) for preview in daemon.registry.pending()],
         changes={str(path): status for path, status in daemon.changes.all().items()},
-        editors=[_editor(editor) for editor in editors.attached],
-        editor_problems=[
-            control.EditorProblem(address=address, problem=problem)
-            for address, problem in editors.problems.items()
-        ],
         agents=[
             control.AgentSummary(name=c.name, pid=c.pid, folder=str(c.folder) if c.folder else None)
             for c in daemon.callers()
         ],
         sessions=daemon.sessions.summaries(),
-        pages=daemon.web.pages.count,
+        **daemon.reviewers.status(),
     )
 
 
@@ -107,10 +86,7 @@ async def _join(daemon: Controls, params: control.Join) -> Model:
 
 @methods.add("locate", control.Locate)
 async def _locate(daemon: Controls, params: control.Locate) -> Model:
-    await daemon.bridge.editors.settle()
-    origin = Caller(folder=Path(params.folder), editor=params.editor)
-    editor = daemon.bridge.editor_for(origin, origin.folder)
-    return control.Located(editor=_editor(editor) if editor else None)
+    return await daemon.reviewers.command("locate", params)
 
 
 @methods.add("show", control.PreviewId)
@@ -131,7 +107,7 @@ async def _show(daemon: Controls, params: control.PreviewId) -> Model:
 async def _accept(daemon: Controls, params: control.AcceptPreview) -> Model:
     summary = _preview(daemon, daemon.registry.get(params.id))
     await decisions.accept(
-        daemon.registry, params.id, None, force=params.force, reviewer="command line"
+        daemon.registry, params.id, None, force=params.force, reviewer="the command line"
     )
     return summary
 
@@ -145,7 +121,7 @@ async def _reject(daemon: Controls, params: control.RejectPreview) -> Model:
 
 @methods.add("web", OpenWeb)
 async def _web(daemon: Controls, params: OpenWeb) -> Model:
-    return await daemon.web.open(params)
+    return await daemon.reviewers.command("web", params)
 
 
 @methods.add("stop", Empty)

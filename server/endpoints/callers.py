@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import structlog
 
-from nvim_bridge.bridge import Bridge
 from server.review.preview import Caller
+from server.review.reviewer import Reviewers
 
 log = structlog.get_logger()
 
@@ -29,7 +29,7 @@ def _read(pid: int) -> tuple[Path, str | None]:
     return Path(process.cwd()), process.environ().get("NVIM")
 
 
-async def place(caller: Caller, pid: int, bridge: Bridge) -> None:
+async def place(caller: Caller, pid: int, reviewers: Reviewers) -> None:
     caller.pid, caller.leader = pid, leader(pid)
     try:
         folder, caller.editor = await asyncio.to_thread(_read, pid)
@@ -39,5 +39,5 @@ async def place(caller: Caller, pid: int, bridge: Bridge) -> None:
     # Its own word, from roots/list, counts for more.
     caller.folder = caller.folder or folder
     if caller.editor:
-        bridge.editors.add(caller.editor)
-        await bridge.editors.settle()
+        reviewers.editors.connect(caller.editor)
+        await reviewers.look_again()

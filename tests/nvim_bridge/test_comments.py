@@ -4,25 +4,37 @@ import asyncio
 
 import pytest
 
-from nvim_bridge.bridge import Bridge
+from server.changesets.reviews import Reviews
+from server.endpoints.workspaces import Workspaces
 from server.gate.policy import Policy
+from server.review.changes import Changes
 from server.review.files import read_original
 from server.review.preview import Caller, Comment, Preview
 from server.review.registry import Registry
-from server.reviewers.neovim.previews import NeovimReviewer
+from server.review.reviewer import Reviewers
+from server.reviewers.neovim.reviewer import NeovimReviewer
+from server.reviewers.services import Services
+from server.sessions.roster import Sessions
+from server.turns.archive import Archive
+from server.turns.recorder import Recorder
 from tests.support.review import NEW, OLD, every_layout, settings
 
 
 @pytest.fixture
 async def decide(world, scratch, layout, monkeypatch):
-    for name in ("XDG_RUNTIME_DIR", "TMPDIR"):
+    for name in ("XDG_RUNTIME_DIR", "TMPDIR", "XDG_STATE_HOME"):
         monkeypatch.setenv(name, scratch.env[name])
     monkeypatch.setattr("tempfile.tempdir", None)
-    registry, bridge = Registry(), Bridge(scratch.folder("pidfiles"))
-    reviewer = NeovimReviewer(registry, Policy(), bridge, *[lambda *_: None] * 3)
-    registry.on_open.append(reviewer.opened)
-    registry.on_end.append(reviewer.ended)
-    bridge.on_report[""] = reviewer.heard
+    registry, reviewers, policy = Registry(), Reviewers(), Policy()
+    archive = Archive(scratch.folder("turns"), policy)
+    recorder = Recorder(archive)
+    turns = Reviews(archive, recorder, reviewers.editors.unsaved)
+    services = Services(
+        registry, reviewers, policy, Changes(), Sessions(), Workspaces(), turns, recorder
+    )
+    reviewers.add(reviewer := NeovimReviewer(services))
+    registry.on_open.append(reviewers.opened)
+    registry.on_end.append(reviewers.closed)
     nvim = await asyncio.to_thread(world.neovim, init=settings(layout=layout))
     original = read_original(str(scratch.file("app.py", OLD)), None)
 
@@ -38,7 +50,7 @@ async def decide(world, scratch, layout, monkeypatch):
         await asyncio.to_thread(type_in, *steps)
         return await answer
 
-    running = asyncio.create_task(bridge.run())
+    running = asyncio.create_task(reviewer.run())
     yield decide
     running.cancel()
     await asyncio.wait([running])

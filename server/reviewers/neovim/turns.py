@@ -1,7 +1,6 @@
 """Joins the Neovims to the turns. Each Neovim has at most one file of a turn on show."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -9,14 +8,13 @@ from nvim_bridge.bridge import Bridge
 from nvim_bridge.editor import Editor
 from protocol import turn as wire
 from protocol.base import Empty
-from protocol.editor import AskTurns, DecideShownFile, Ended, Ending, Notice, Saved, TurnListing
+from protocol.editor import AskTurns, DecideShownFile, Ended, Ending, Notice, TurnListing
 from protocol.errors import CallError, TurnError
 from protocol.preview import ShownPreview
 from server.changesets.reviews import Reviews
 from server.review.files import resolve
 from server.review.preview import Caller
 from server.system.rpc import Methods
-from server.turns import saves
 from server.turns.records import Change, Turn
 from server.turns.workspace import Workspace
 
@@ -43,7 +41,6 @@ class _Reviewer:
         self.shown: _Shown | None = None
         # Those of whose turns it was told, wherever they are.
         self.workspaces: set[Workspace] = set()
-        self.problems: set[str] = set()
 
     def show(self, editor: Editor, preview: ShownPreview) -> None:
         assert preview.turn
@@ -83,16 +80,8 @@ class NeovimTurns:
         # No hook has named what a script wrote, so its open buffers have yet to follow.
         for change in turn.changes[:_FOLLOWED_FILES]:
             self._bridge.expect(workspace.root / change.name)
-        if not (editor := self._bridge.reviewer_of(caller, workspace.root)):
-            return
-        reviewer = self._reviewer(editor)
-        reviewer.workspaces.add(workspace)
-        if turn.problem and turn.problem not in reviewer.problems:
-            reviewer.problems.add(turn.problem)
-            editor.tell(Notice(text=f"{turn.agent}'s turn is not recorded: {turn.problem}"))
-        elif turn.unreviewed:
-            text = f"{turn.agent} changed {_files(len(turn.unreviewed))}; :CodePreview turn"
-            editor.tell(Notice(text=text, warning=False))
+        if editor := self._bridge.reviewer_of(caller, workspace.root):
+            self._reviewer(editor).workspaces.add(workspace)
 
     async def heard(self, editor: Editor, name: str, fields: dict[str, Any]) -> None:
         async def handle() -> None:
@@ -103,14 +92,6 @@ class NeovimTurns:
 
         # These may wait for a snapshot, which the editor's other reports must not.
         self._reviews.archive.spawn(handle())
-
-
-@_reports.add("turn/saved", Saved)
-async def _saved(source: _Source, report: Saved) -> Empty:
-    before = None if report.before is None else report.before.encode(errors="surrogateescape")
-    after = report.after.encode(errors="surrogateescape")
-    saves.saved(source[0].reviews.archive, Path(report.path), before, after, report.permissions)
-    return Empty()
 
 
 async def _listing(reviewer: _Reviewer, ask: AskTurns) -> TurnListing:

@@ -1,8 +1,6 @@
 """The listener. There is none until the page is asked for, and no HTTP server until it loads."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 import structlog
@@ -20,28 +18,37 @@ log = structlog.get_logger()
 
 
 class WebEndpoint:
+    """The port that pages connect to, and the token that admits them."""
+
     def __init__(self, pages: Pages) -> None:
-        self.pages = pages
+        self._pages = pages
         self._listener: asyncio.Server | None = None
         self._access: Access | None = None
         self._http: HttpServer | None = None
         self._opening = asyncio.Lock()
 
-    @asynccontextmanager
-    async def listening(self) -> AsyncIterator[None]:
-        if web.is_built() and (access := Access.stored()):
-            try:
-                self._listener, self._access = await self._listen(access.port), access
-            except CallError as error:
-                # Whoever has the port could serve a page that reads the token.
-                log.warning("the web page gets a new address", cause=str(error))
-                Access.forget()
+    async def run(self) -> None:
+        """Listen where the last daemon did, if it did, and serve until cancelled."""
         try:
-            yield
+            async with self._opening:
+                await self._listen_again()
+            await asyncio.Event().wait()
         finally:
             if self._listener:
                 self._listener.close()
             await self._disconnect()
+
+    async def _listen_again(self) -> None:
+        if web.is_built() and (access := Access.stored()):
+            # A page that is waiting to reconnect may be accepted before `_listen` returns.
+            self._access = access
+            try:
+                self._listener = await self._listen(access.port)
+            except CallError as error:
+                # Whoever has the port could serve a page that reads the token.
+                log.warning("the web page gets a new address", cause=str(error))
+                self._access = None
+                Access.forget()
 
     async def open(self, wish: OpenWeb) -> WebAddress:
         if not web.is_built():
@@ -74,7 +81,7 @@ class WebEndpoint:
         from server.reviewers.web.http import HttpServer
 
         assert self._access
-        self._http = self._http or HttpServer(self.pages, self._access)
+        self._http = self._http or HttpServer(self._pages, self._access)
         return self._http.connection()
 
     async def _disconnect(self) -> None:

@@ -15,7 +15,7 @@ from protocol.limits import MESSAGE_BYTES
 from server.reviewers.web import STATIC, viewing
 from server.reviewers.web.access import Access
 from server.reviewers.web.methods import methods
-from server.reviewers.web.pages import Pages
+from server.reviewers.web.pages import Page, Pages
 from server.system import http_server
 from server.system.rpc import Dispatcher
 
@@ -59,7 +59,7 @@ async def _messages(socket: web.WebSocketResponse) -> AsyncIterator[str | bytes]
             yield message.data
 
 
-async def _watch(dispatcher: Dispatcher[Pages]) -> None:
+async def _watch(dispatcher: Dispatcher[Page]) -> None:
     """A browser answers the WebSocket's own pings also for a page that it has frozen."""
     answered = asyncio.Event()
     answered.set()
@@ -131,15 +131,16 @@ class HttpServer:
         if not (given := await self._admit(socket, messages)):
             await socket.close(code=wire.UNAUTHORIZED)
         elif given.session is not None:
-            await viewing.serve(self._pages.sessions, given.session, socket, messages)
+            await viewing.serve(self._pages.services.sessions, given.session, socket, messages)
         else:
             dispatcher = Dispatcher(methods, socket.send_str)
-            async with asyncio.TaskGroup() as tasks:
-                keeping_up = tasks.create_task(self._pages.keep_up(send_overview))
-                watching = tasks.create_task(_watch(dispatcher))
-                await dispatcher.serve(self._pages, messages)
-                keeping_up.cancel()
-                watching.cancel()
+            with self._pages.connected() as page:
+                async with asyncio.TaskGroup() as tasks:
+                    keeping_up = tasks.create_task(page.keep_up(send_overview))
+                    watching = tasks.create_task(_watch(dispatcher))
+                    await dispatcher.serve(page, messages)
+                    keeping_up.cancel()
+                    watching.cancel()
 
     async def _admit(
         self, socket: web.WebSocketResponse, messages: AsyncIterator[str | bytes]

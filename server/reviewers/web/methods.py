@@ -9,50 +9,56 @@ from protocol import preview as previews
 from protocol.base import Empty, Model
 from protocol.control import PreviewId
 from protocol.errors import SessionError
-from protocol.web import Launch, Launched
+from protocol.web import Launch, Launched, Looking
 from server.changesets import methods as turn_methods
 from server.reviewers import decisions
-from server.reviewers.web.pages import Pages
+from server.reviewers.web.pages import Page
 from server.sessions import methods as session_methods
 from server.system import paths
 from server.system.rpc import Later, Methods
 
-methods = Methods[Pages]()
-session_methods.add_to(methods, lambda pages: pages.sessions)
-turn_methods.add_to(methods, lambda pages: pages.turns)
+methods = Methods[Page]()
+session_methods.add_to(methods, lambda page: page.services.sessions)
+turn_methods.add_to(methods, lambda page: page.services.turns)
 
 
 @methods.add("ping", Empty)
-async def _ping(_: Pages, __: Empty) -> Model:
+async def _ping(_: Page, __: Empty) -> Model:
+    return Empty()
+
+
+@methods.add("looking", Looking)
+async def _looking(page: Page, looking: Looking) -> Model:
+    page.looks_at = looking.id
     return Empty()
 
 
 @methods.add("preview/show", PreviewId)
-async def _show(pages: Pages, params: PreviewId) -> Model:
-    return pages.registry.get(params.id).shown()
+async def _show(page: Page, params: PreviewId) -> Model:
+    return page.services.registry.get(params.id).shown()
 
 
 @methods.add("preview/accept", previews.Accept)
-async def _accept(pages: Pages, said: previews.Accept) -> Model:
+async def _accept(page: Page, said: previews.Accept) -> Model:
     await decisions.accept(
-        pages.registry,
+        page.services.registry,
         said.id,
         said.text,
         force=said.force,
-        reviewer="web page",
+        reviewer="the web page",
         comments=said.comments,
     )
     return Empty()
 
 
 @methods.add("preview/reject", previews.Reject)
-async def _reject(pages: Pages, said: previews.Reject) -> Model:
-    decisions.reject(pages.registry, said.id, said.reason, said.comments)
+async def _reject(page: Page, said: previews.Reject) -> Model:
+    decisions.reject(page.services.registry, said.id, said.reason, said.comments)
     return Empty()
 
 
 @methods.add("session/launch", Launch)
-async def _launch(_: Pages, launch: Launch) -> Later:
+async def _launch(_: Page, launch: Launch) -> Later:
     return Later(lambda: _start_session(launch))
 
 

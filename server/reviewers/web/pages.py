@@ -1,16 +1,16 @@
 """The open pages, and the overview that each is kept up to date with."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 
+from protocol.limits import PENDING_PREVIEWS
+from protocol.preview import Notice, ShownEnding
 from protocol.web import Overview, PendingPreview
 from server.changesets import showing
-from server.changesets.reviews import Reviews
-from server.endpoints.workspaces import Workspaces
 from server.review.preview import Preview
-from server.review.registry import Registry
-from server.sessions.roster import Sessions
+from server.reviewers.services import Services
 
 # Of each workspace. `turn/list` gives the rest.
 _TURNS = 20
@@ -27,52 +27,84 @@ def _pending(preview: Preview) -> PendingPreview:
     )
 
 
-@dataclass
-class Pages:
-    registry: Registry
-    sessions: Sessions
-    turns: Reviews
-    workspaces: Workspaces
-    # A page has opened or closed.
-    on_change: list[Callable[[], None]] = field(default_factory=list)
-    _behind: list[asyncio.Event] = field(default_factory=list)
+class Page:
+    """One open page. It is sent the latest state, so a slow one builds no backlog."""
 
-    @property
-    def count(self) -> int:
-        return len(self._behind)
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        # The id of the preview that has the person's focus.
+        self.looks_at: str | None = None
+        self.in_sync = asyncio.Event()
+        self._behind = asyncio.Event()
+        # A page that was away learns what became of the previews that it has corrections for.
+        self._endings = deque(services.reviewers.endings.values(), maxlen=PENDING_PREVIEWS)
+        self._notices: deque[Notice] = deque(maxlen=PENDING_PREVIEWS)
+        self.refresh()
 
-    def refresh(self, *_: object) -> None:
-        for behind in self._behind:
-            behind.set()
+    def refresh(self) -> None:
+        self._behind.set()
+        self.in_sync.clear()
+
+    def announce(self, ending: ShownEnding) -> None:
+        self._endings.append(ending)
+        self.refresh()
+
+    def tell(self, notice: Notice) -> None:
+        self._notices.append(notice)
+        self.refresh()
 
     async def keep_up(self, send: Callable[[Overview], Awaitable[None]]) -> None:
-        """The page counts as a reviewer until this is cancelled. A slow one builds no backlog."""
-        self._behind.append(behind := asyncio.Event())
-        behind.set()
-        self._changed()
-        try:
-            while await behind.wait():
-                behind.clear()
-                await send(self._overview())
-                await asyncio.sleep(_REST_SECONDS)
-        finally:
-            self._behind.remove(behind)
-            self._changed()
+        """Send an overview whenever something has changed, until cancelled."""
+        while await self._behind.wait():
+            self._behind.clear()
+            await send(self._take_overview())
+            if not self._behind.is_set():
+                self.in_sync.set()
+            await asyncio.sleep(_REST_SECONDS)
 
-    def _changed(self) -> None:
-        for listener in self.on_change:
-            listener()
-
-    def _overview(self) -> Overview:
-        archive = self.turns.archive
-        return Overview(
-            previews=list(map(_pending, self.registry.pending())),
-            sessions=self.sessions.summaries(),
+    def _take_overview(self) -> Overview:
+        services = self.services
+        archive = services.turns.archive
+        overview = Overview(
+            previews=list(map(_pending, services.registry.pending())),
+            sessions=services.sessions.summaries(),
             turns=[
                 showing.summary(root, turn)
                 for root, workspace in archive.workspaces.items()
                 for turn in reversed(workspace.history.turns[-_TURNS:])
             ],
-            workspaces=self.workspaces.all(),
+            workspaces=services.workspaces.all(),
             recording=sorted({str(w.root) for w, each in archive.open_turns() if not each.is_cut}),
+            endings=list(self._endings),
+            notices=list(self._notices),
         )
+        self._endings.clear()
+        self._notices.clear()
+        return overview
+
+
+class Pages:
+    """The pages that are connected now."""
+
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.open: list[Page] = []
+        for source in (services.sessions, services.turns.archive, services.workspaces):
+            source.on_change.append(self.refresh)
+
+    def refresh(self) -> None:
+        for page in self.open:
+            page.refresh()
+
+    @contextmanager
+    def connected(self) -> Iterator[Page]:
+        """Count a new page as a reviewer for the length of the block."""
+        self.open.append(page := Page(self.services))
+        self.services.reviewers.changed()
+        try:
+            yield page
+        finally:
+            self.open.remove(page)
+            # Nothing more can be sent, so a stopping daemon need not wait for it.
+            page.in_sync.set()
+            self.services.reviewers.changed()

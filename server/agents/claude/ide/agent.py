@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from nvim_bridge.bridge import Bridge
 from protocol import jsonrpc
 from protocol.errors import LimitError
 from protocol.tools import Mention, Selection
@@ -15,6 +14,7 @@ from server.gate.pairing import Twins
 from server.gate.policy import Policy
 from server.review.preview import Caller
 from server.review.registry import Registry
+from server.review.reviewer import Reviewers
 from server.system.rpc import Dispatcher, Methods
 
 _WAITING_MENTIONS = 100
@@ -23,7 +23,7 @@ _WAITING_MENTIONS = 100
 @dataclass(frozen=True)
 class Services:
     registry: Registry
-    bridge: Bridge
+    reviewers: Reviewers
     workspaces: Workspaces
     twins: Twins
     policy: Policy
@@ -33,7 +33,7 @@ class Agent:
     def __init__(
         self, services: Services, methods: Methods["Agent"], send: Callable[[str], Awaitable[None]]
     ) -> None:
-        self.registry, self.bridge = services.registry, services.bridge
+        self.registry, self.reviewers = services.registry, services.reviewers
         self.workspaces, self.twins = services.workspaces, services.twins
         self.policy = services.policy
         self.caller = Caller()

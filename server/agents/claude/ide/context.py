@@ -45,7 +45,7 @@ async def _resolve(agent: Agent, name: str) -> Path:
 @_question("getDiagnostics", models.GetDiagnostics)
 async def _diagnostics(agent: Agent, call: models.GetDiagnostics) -> ToolResult:
     path = await _resolve(agent, path_of(call.uri)) if call.uri else None
-    found = await agent.bridge.ask(agent.caller, "diagnostics", path)
+    found = await agent.reviewers.editors.ask(agent.caller, "diagnostics", path)
     files = [models.FileDiagnostics.model_validate(file) for file in found]
     if call.uri:
         # Claude Code keeps a baseline only if the URI comes back as it was sent.
@@ -60,7 +60,7 @@ async def _open_file(agent: Agent, call: models.OpenFile) -> ToolResult:
     if await asyncio.to_thread(inspect, path) is None:
         raise FileError(f"{path} does not exist")
     options = call.model_dump(exclude={"file_path", "preview"})
-    opened = await agent.bridge.ask(agent.caller, "open_file", path, **options)
+    opened = await agent.reviewers.editors.ask(agent.caller, "open_file", path, **options)
     if call.make_frontmost:
         return ToolResult.of(f"Opened file: {path}")
     return _json(models.OpenedFile.model_validate(opened))
@@ -68,19 +68,19 @@ async def _open_file(agent: Agent, call: models.OpenFile) -> ToolResult:
 
 @_question("getCurrentSelection", models.GetCurrentSelection)
 async def _current_selection(agent: Agent, _: models.GetCurrentSelection) -> ToolResult:
-    found = await agent.bridge.ask(agent.caller, "current_selection", None)
+    found = await agent.reviewers.editors.ask(agent.caller, "current_selection", None)
     return _or_unavailable(models.SelectionResult, found, "No active editor found")
 
 
 @_question("getLatestSelection", models.GetLatestSelection)
 async def _latest_selection(agent: Agent, _: models.GetLatestSelection) -> ToolResult:
-    found = await agent.bridge.ask(agent.caller, "latest_selection", None)
+    found = await agent.reviewers.editors.ask(agent.caller, "latest_selection", None)
     return _or_unavailable(models.SelectionResult, found, "No selection available")
 
 
 @_question("getOpenEditors", models.GetOpenEditors)
 async def _open_editors(agent: Agent, _: models.GetOpenEditors) -> ToolResult:
-    tabs = await agent.bridge.ask(agent.caller, "open_editors", None)
+    tabs = await agent.reviewers.editors.ask(agent.caller, "open_editors", None)
     return _json(models.OpenEditors.model_validate({"tabs": tabs}))
 
 
@@ -97,12 +97,12 @@ async def _workspace_folders(agent: Agent, _: models.GetWorkspaceFolders) -> Too
 @_question("checkDocumentDirty", models.CheckDocumentDirty)
 async def _check_dirty(agent: Agent, call: models.CheckDocumentDirty) -> ToolResult:
     path = await _resolve(agent, call.file_path)
-    found = await agent.bridge.ask(agent.caller, "document_state", path)
+    found = await agent.reviewers.editors.ask(agent.caller, "document_state", path)
     return _or_unavailable(models.DocumentState, found, f"Document not open: {path}")
 
 
 @_question("saveDocument", models.SaveDocument)
 async def _save(agent: Agent, call: models.SaveDocument) -> ToolResult:
     path = await _resolve(agent, call.file_path)
-    found = await agent.bridge.ask(agent.caller, "save_document", path)
+    found = await agent.reviewers.editors.ask(agent.caller, "save_document", path)
     return _or_unavailable(models.SavedDocument, found, f"Document not open: {path}")

@@ -11,13 +11,13 @@ import structlog
 from websockets import ConnectionClosed, ConnectionClosedOK, Request, Response, Subprotocol
 from websockets.asyncio.server import Server, ServerConnection, serve
 
-from nvim_bridge.editor import Editor
 from protocol import mcp
 from protocol.errors import CallError
 from protocol.limits import MESSAGE_BYTES
 from protocol.tools import Mention, Selection
 from server.agents.claude.ide.agent import Agent, Services
 from server.agents.claude.ide.handshake import methods
+from server.review.reviewer import Concerns
 from server.system.transports import read_in_small_pieces
 
 log = structlog.get_logger()
@@ -53,6 +53,8 @@ class IdeEndpoint:
         self._services = services
         self.token = secrets.token_hex(32)
         self._sockets: dict[Agent, ServerConnection] = {}
+        services.reviewers.editors.on_selection.append(self._selected)
+        services.reviewers.editors.on_mention.append(self._mentioned)
 
     @property
     def agents(self) -> list[Agent]:
@@ -81,18 +83,17 @@ class IdeEndpoint:
             for agent, socket in self._sockets.items():
                 tasks.create_task(_flush(agent, socket))
 
-    def selected(self, editor: Editor, selection: Selection) -> None:
-        for agent in self._following(editor):
+    def _selected(self, concerns: Concerns, selection: Selection) -> None:
+        for agent in self._following(concerns):
             agent.select(selection)
 
-    def mentioned(self, editor: Editor, mention: Mention) -> None:
-        if not (agents := self._following(editor)):
+    def _mentioned(self, concerns: Concerns, mention: Mention) -> None:
+        if not (agents := self._following(concerns)):
             raise CallError("No agent is connected in this project: try `code-preview run claude`")
         max(agents, key=lambda agent: agent.active_at).mention(mention)
 
-    def _following(self, editor: Editor) -> list[Agent]:
-        is_related = self._services.bridge.is_related
-        return [a for a in self._sockets if a.is_placed and is_related(editor, a.caller)]
+    def _following(self, concerns: Concerns) -> list[Agent]:
+        return [a for a in self._sockets if a.is_placed and concerns(a.caller)]
 
     def _abort_all(self) -> None:
         for socket in self._sockets.values():

@@ -45,7 +45,7 @@ def _take_roots(agent: Agent, response: jsonrpc.Response) -> None:
 
 @methods.add("ide_connected", mcp.IdeConnected)
 async def _connected(agent: Agent, params: mcp.IdeConnected) -> Model:
-    await callers.place(agent.caller, params.pid, agent.bridge)
+    await callers.place(agent.caller, params.pid, agent.reviewers)
     return Empty()
 
 

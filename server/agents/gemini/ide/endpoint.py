@@ -7,19 +7,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
-from nvim_bridge.bridge import Bridge
 from server.agents.gemini.ide.discovery import DiscoveryFile, remove_discovery
 from server.endpoints.workspaces import Workspaces
 from server.review.preview import Caller
 from server.review.registry import Registry
+from server.review.reviewer import Reviewers
 
 if TYPE_CHECKING:
     from server.agents.gemini.ide.http import HttpServer
 
 
 class GeminiEndpoint:
-    def __init__(self, registry: Registry, bridge: Bridge, workspaces: Workspaces) -> None:
-        self._registry, self._bridge, self._workspaces = registry, bridge, workspaces
+    def __init__(self, registry: Registry, reviewers: Reviewers, workspaces: Workspaces) -> None:
+        self._registry, self._reviewers, self._workspaces = registry, reviewers, workspaces
         self._token = secrets.token_hex(32)
         self._http: HttpServer | None = None
 
@@ -48,5 +48,5 @@ class GeminiEndpoint:
     def _accept(self) -> asyncio.Protocol:
         from server.agents.gemini.ide.http import HttpServer
 
-        self._http = self._http or HttpServer(self._registry, self._bridge, self._token)
+        self._http = self._http or HttpServer(self._registry, self._reviewers, self._token)
         return self._http.connection()

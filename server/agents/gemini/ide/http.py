@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator
 import structlog
 from aiohttp import hdrs, web
 
-from nvim_bridge.bridge import Bridge
 from protocol import gemini
 from protocol.limits import MESSAGE_BYTES
 from server.agents.gemini.ide import peer
@@ -16,6 +15,7 @@ from server.agents.gemini.ide.session import McpSession
 from server.endpoints import callers
 from server.review.preview import Caller
 from server.review.registry import Registry
+from server.review.reviewer import Reviewers
 from server.system import http_server
 from server.system.rpc import Dispatcher, Methods
 
@@ -72,8 +72,8 @@ async def _next_event(session: McpSession) -> bytes | None:
 
 
 class HttpServer:
-    def __init__(self, registry: Registry, bridge: Bridge, token: str) -> None:
-        self._registry, self._bridge, self._token = registry, bridge, token
+    def __init__(self, registry: Registry, reviewers: Reviewers, token: str) -> None:
+        self._registry, self._reviewers, self._token = registry, reviewers, token
         self._sessions: dict[str, McpSession] = {}
         self._verbs = {"POST": self._post, "GET": self._stream, "DELETE": self._delete}
         self._server = http_server.create(self._handle)
@@ -134,7 +134,7 @@ class HttpServer:
         if session.initialized:
             if process := await asyncio.to_thread(peer.find, *_addresses(request)):
                 session.prints = process.prints
-                await callers.place(session.caller, process.pid, self._bridge)
+                await callers.place(session.caller, process.pid, self._reviewers)
             else:
                 log.warning("cannot see which process has connected", agent=gemini.AGENT)
             self._sessions[session.id] = session

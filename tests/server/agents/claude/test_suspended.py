@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from nvim_bridge.bridge import Bridge
 from protocol.errors import LimitError
 from protocol.tools import Mention, Selection
 from server.agents.claude.ide.agent import Services
@@ -16,6 +15,7 @@ from server.gate.pairing import Twins
 from server.gate.policy import Policy
 from server.review.preview import Accepted
 from server.review.registry import Registry
+from server.review.reviewer import Reviewers
 from tests.support.raw_agent import RawAgent, diff_call
 from tests.support.waiting import until
 
@@ -24,9 +24,7 @@ from tests.support.waiting import until
 async def suspended(path):
     """An agent that has sent one diff and does not read, and the daemon's end of it."""
     registry = Registry()
-    endpoint = IdeEndpoint(
-        Services(registry, Bridge(path.parent), Workspaces(), Twins(registry), Policy())
-    )
+    endpoint = IdeEndpoint(Services(registry, Reviewers(), Workspaces(), Twins(registry), Policy()))
     async with endpoint.listening(0) as port:
         where = SimpleNamespace(port=port, token=endpoint.token)
         with closing(await asyncio.to_thread(RawAgent, where)) as raw:

@@ -48,7 +48,8 @@ function M.sync(message)
     if preview then
       decide.refused(preview, notice.text)
     elseif not notice.id then
-      notices.say(notice.text, notice.warning and vim.log.levels.WARN or nil)
+      local hint = notice.command and "; :CodePreview " .. notice.command or ""
+      notices.say(notice.text .. hint, notice.warning and vim.log.levels.WARN or nil)
     end
   end
   for _, path in ipairs(message.writes) do
@@ -68,6 +69,16 @@ function M.sync(message)
   scheduler.wake()
 end
 
+---@param preview_id string
+---@return boolean
+local function is_looking(preview_id)
+  local view = state.view
+  return view ~= nil
+    and view.preview.id == preview_id
+    and not state.unfocused
+    and vim.tbl_contains(vim.api.nvim_tabpage_list_wins(0), view.win)
+end
+
 ---@param question string
 ---@param arguments table
 ---@param deadline number Seconds since 1970. After it nobody waits, so nothing is done.
@@ -76,6 +87,8 @@ function M.ask(question, arguments, deadline)
   local seconds, microseconds = uv.gettimeofday()
   if seconds + microseconds / 1e6 > deadline then
     return { busy = "it answered too late" }
+  elseif question == "looking" then
+    return { value = is_looking(arguments.id) }
   end
   -- Level 2 is the daemon's own call.
   return context[question](arguments, activity.lock(debug.getinfo(3, "l") ~= nil))

@@ -1,0 +1,112 @@
+"""Handles what the Lua reports: decisions, selections, saves and the person's commands."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from nvim_bridge.bridge import Bridge
+from nvim_bridge.editor import Editor
+from protocol.base import Empty
+from protocol.editor import Saved, ShowFailed, SwitchGate
+from protocol.errors import CallError, FileChangedError
+from protocol.preview import Accept, Notice, Reject
+from protocol.session import Named
+from protocol.tools import Mention, Selection
+from server.review.preview import Aborted, Caller
+from server.reviewers import decisions
+from server.reviewers.services import Services
+from server.system.rpc import Methods
+
+log = structlog.get_logger()
+
+NAME = "Neovim"
+
+
+@dataclass(frozen=True)
+class _Source:
+    services: Services
+    bridge: Bridge
+    editor: Editor
+
+    def concerns(self, caller: Caller) -> bool:
+        return self.bridge.is_related(self.editor, caller)
+
+
+async def handle(
+    services: Services, bridge: Bridge, editor: Editor, name: str, fields: dict[str, Any]
+) -> None:
+    """Act on one report. A report has no reply, so a refusal goes back as a notice."""
+    try:
+        await _reports.call(_Source(services, bridge, editor), name, fields)
+    except CallError as error:
+        log.info("refused a Neovim", editor=editor.pid, report=name, cause=str(error))
+        remedy = "; :w! overrides" if isinstance(error, FileChangedError) else ""
+        editor.tell(Notice(text=f"{error}{remedy}", id=fields.get("id")))
+
+
+_reports = Methods[_Source]()
+
+
+@_reports.add("accept", Accept)
+async def _accept(source: _Source, report: Accept) -> Empty:
+    await decisions.accept(
+        source.services.registry,
+        report.id,
+        report.text,
+        force=report.force,
+        reviewer=NAME,
+        comments=report.comments,
+    )
+    return Empty()
+
+
+@_reports.add("reject", Reject)
+async def _reject(source: _Source, report: Reject) -> Empty:
+    decisions.reject(source.services.registry, report.id, report.reason, report.comments)
+    return Empty()
+
+
+@_reports.add("failed", ShowFailed)
+async def _failed(source: _Source, report: ShowFailed) -> Empty:
+    cause = f"Neovim could not show the preview: {report.cause}"
+    source.services.registry.end_by_id(report.id, Aborted(cause))
+    return Empty()
+
+
+@_reports.add("gate", SwitchGate)
+async def _gate(source: _Source, report: SwitchGate) -> Empty:
+    gate = source.services.policy.switch(report.gate)
+    text = f'gate = "{gate}", until the daemon stops'
+    source.services.reviewers.notice(None, text, warning=False)
+    return Empty()
+
+
+@_reports.add("dismiss", Named)
+async def _dismiss(source: _Source, report: Named) -> Empty:
+    source.services.sessions.dismiss(report.name)
+    return Empty()
+
+
+@_reports.add("selection", Selection)
+async def _selection(source: _Source, report: Selection) -> Empty:
+    for listener in source.services.reviewers.editors.on_selection:
+        listener(source.concerns, report)
+    return Empty()
+
+
+@_reports.add("mention", Mention)
+async def _mention(source: _Source, report: Mention) -> Empty:
+    for listener in source.services.reviewers.editors.on_mention:
+        listener(source.concerns, report)
+    return Empty()
+
+
+@_reports.add("turn/saved", Saved)
+async def _saved(source: _Source, report: Saved) -> Empty:
+    before = None if report.before is None else report.before.encode(errors="surrogateescape")
+    after = report.after.encode(errors="surrogateescape")
+    for listener in source.services.reviewers.editors.on_save:
+        listener(Path(report.path), before, after, report.permissions)
+    return Empty()

@@ -1,0 +1,159 @@
+"""The user's Neovims as one reviewer and one editor."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from nvim_bridge.attach import dotted
+from nvim_bridge.bridge import Bridge, Offer
+from nvim_bridge.editor import Editor
+from protocol import control
+from protocol.base import Model
+from protocol.editor import HeldSessions
+from protocol.errors import EditorError
+from protocol.preview import Notice, ShownEnding
+from server.review.preview import Caller, Preview
+from server.review.reviewer import Reviewer, TextEditor
+from server.reviewers.neovim import reports
+from server.reviewers.neovim.turns import NeovimTurns
+from server.reviewers.services import Services
+from server.system import paths
+
+log = structlog.get_logger()
+
+
+def _summary(editor: Editor) -> control.EditorSummary:
+    return control.EditorSummary(
+        address=editor.address,
+        pid=editor.pid,
+        version=dotted(editor.connection.version),
+        folder=editor.own_folders[0],
+        has_ui=editor.has_ui,
+    )
+
+
+class NeovimReviewer(Reviewer, TextEditor):
+    """Gives each preview to one Neovim, which then also hears what becomes of it."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        bridge = self.bridge = Bridge(paths.state_folder() / "editors")
+        # By preview id, the Neovim that had it and has yet to hear its last ending.
+        self._awaiting: dict[str, Editor] = {}
+        turns = NeovimTurns(services.turns, bridge)
+        handle = partial(reports.handle, services, bridge)
+        bridge.on_report = {"": handle, "turn/saved": handle, "turn": turns.heard}
+        bridge.on_change += [self._follow_folders, services.reviewers.changed]
+        services.changes.on_change.append(bridge.mark)
+        services.sessions.on_change.append(self._list_sessions)
+        services.turns.archive.on_change.append(turns.changed)
+        services.recorder.on_end.append(turns.ended)
+
+    async def run(self) -> None:
+        self._list_sessions()
+        await self.bridge.run()
+
+    async def flush(self) -> None:
+        await self.bridge.flush()
+
+    async def look_again(self) -> None:
+        await self.bridge.editors.settle()
+
+    def is_present(self, caller: Caller, path: Path | None) -> bool:
+        return self.bridge.reviewer_of(caller, path) is not None
+
+    async def would_show(self, caller: Caller, paths: Sequence[Path]) -> bool:
+        editor = self.bridge.reviewer_of(caller, paths[0])
+        return editor is not None and await editor.wants(list(paths))
+
+    def has(self, preview: Preview) -> bool:
+        return self.bridge.holder(preview.id) is not None
+
+    async def is_looking(self, preview: Preview) -> bool:
+        editor = self.bridge.holder(preview.id)
+        try:
+            return bool(editor and editor.has_ui and await editor.ask("looking", id=preview.id))
+        except EditorError as error:
+            log.info("cannot tell whether a preview is in view", id=preview.id, cause=str(error))
+            return False
+
+    def opened(self, preview: Preview) -> None:
+        self.bridge.offer(Offer(preview.id, preview.path, preview.caller, preview.shown))
+
+    def ended(self, preview: Preview, ending: ShownEnding) -> None:
+        assert preview.outcome
+        applied = ending.where == reports.NAME
+        editor = self.bridge.retract(preview.id, preview.outcome.ending, applied=applied)
+        if editor := editor or self._awaiting.pop(preview.id, None):
+            editor.announce(ending)
+            if not ending.last:
+                self._awaiting[preview.id] = editor
+        # A withdrawal may mean that the person approved the edit in the agent's terminal.
+        if ending.kind in ("accepted", "withdrawn"):
+            self.expect(preview.path)
+
+    def notice(self, caller: Caller | None, notice: Notice) -> bool:
+        editors = self.bridge.editors.attached
+        if caller:
+            editors = list(filter(None, [self.bridge.reviewer_of(caller, caller.folder)]))
+        for editor in editors:
+            editor.tell(notice)
+        return bool(editors)
+
+    def status(self) -> dict[str, Any]:
+        editors = self.bridge.editors
+        return {
+            "editors": list(map(_summary, editors.attached)),
+            "editor_problems": [
+                control.EditorProblem(address=address, problem=problem)
+                for address, problem in editors.problems.items()
+            ],
+        }
+
+    def commands(self) -> Mapping[str, Callable[[Any], Awaitable[Model]]]:
+        return {"locate": self._locate}
+
+    def connect(self, address: str, workspaces: Iterable[str]) -> None:
+        self.bridge.editors.add(address, workspaces)
+
+    def move_home(self, leader: int, address: str) -> None:
+        self.bridge.move_home(leader, address)
+
+    def pid_showing(self, preview: Preview) -> int | None:
+        editor = self.bridge.holder(preview.id)
+        return editor.pid if editor else None
+
+    def expect(self, path: Path) -> None:
+        self.bridge.expect(path)
+
+    async def unsaved(self, root: Path) -> set[Path]:
+        return await self.bridge.unsaved(root)
+
+    def serves(self, caller: Caller, path: Path | None) -> bool:
+        return self.bridge.editor_for(caller, path) is not None
+
+    async def ask(self, caller: Caller, question: str, about: Path | None, **more: object) -> Any:
+        editor = self.bridge.editor_for(caller, about)
+        assert editor
+        return await editor.ask(question, path=str(about) if about else None, **more)
+
+    async def _locate(self, params: control.Locate) -> control.Located:
+        await self.look_again()
+        origin = Caller(folder=Path(params.folder), editor=params.editor)
+        editor = self.bridge.editor_for(origin, origin.folder)
+        return control.Located(editor=_summary(editor) if editor else None)
+
+    def _list_sessions(self) -> None:
+        held = HeldSessions(
+            sessions=self._services.sessions.summaries(),
+            command=list(paths.OWN_COMMAND),
+            record=str(paths.state_folder() / "daemon.json"),
+        )
+        self.bridge.list_sessions(held)
+
+    def _follow_folders(self) -> None:
+        folders = (name for editor in self.bridge.editors.attached for name in editor.own_folders)
+        self._services.workspaces.follow_editors(folders)

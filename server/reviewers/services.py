@@ -1,0 +1,26 @@
+"""What a reviewer is given to work with."""
+
+from dataclasses import dataclass
+
+from server.changesets.reviews import Reviews
+from server.endpoints.workspaces import Workspaces
+from server.gate.policy import Policy
+from server.review.changes import Changes
+from server.review.registry import Registry
+from server.review.reviewer import Reviewers
+from server.sessions.roster import Sessions
+from server.turns.recorder import Recorder
+
+
+@dataclass(frozen=True)
+class Services:
+    """The pieces of the daemon that a reviewer draws from and acts on."""
+
+    registry: Registry
+    reviewers: Reviewers
+    policy: Policy
+    changes: Changes
+    sessions: Sessions
+    workspaces: Workspaces
+    turns: Reviews
+    recorder: Recorder
