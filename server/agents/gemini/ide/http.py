@@ -50,16 +50,13 @@ async def _dispatch(
 
 
 async def _read(request: web.BaseRequest) -> bytes:
-    body = bytearray()
     try:
-        async for piece in request.content.iter_any():
-            body += piece
-            if len(body) > MESSAGE_BYTES:
-                text = f"The limit of {MESSAGE_BYTES >> 20} MiB a message is passed\n"
-                raise web.HTTPRequestEntityTooLarge(MESSAGE_BYTES, len(body), text=text)
+        return await request.clone(client_max_size=MESSAGE_BYTES).read()
+    except web.HTTPRequestEntityTooLarge as refusal:
+        refusal.text = f"The limit of {MESSAGE_BYTES >> 20} MiB a message is passed\n"
+        raise
     except web.RequestPayloadError:
         raise web.HTTPBadRequest(text="The body's HTTP framing is broken\n") from None
-    return bytes(body)
 
 
 async def _next_event(session: McpSession) -> bytes | None:
