@@ -1,95 +1,137 @@
-"""config.toml: the user's policy. How things look is set in Neovim."""
+"""config.toml: the user's policy. How things look is set in Neovim.
 
+A mistake in the file never loosens anything. `load` refuses a wrong value, and `despite_mistakes`
+gives the policy that holds until it is corrected.
+"""
+
+import difflib
+import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any
 
+from pathspec import GitIgnoreSpec
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    TypeAdapter,
+    ValidationError,
+)
+
+from protocol.base import describe
 from protocol.errors import CallError
 from protocol.policy import Gate
 
 FORMAT = 1
 _KEYS = ("gate", "skip", "record_turns", "history_days", "history_mib", "version")
+# A line's key and the first word of its value, whether or not the file is valid TOML.
+_LINE = re.compile(r"""^[ \t]*(?:["'](?=.*=))?([\w-]+)["']?[ \t=:]*(\w*)""", re.MULTILINE)
 
 
 class ConfigError(CallError):
     """A file or a flag of the user's cannot be used as it is."""
 
 
+def _lower_case(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _valid_globs(globs: list[str]) -> list[str]:
+    GitIgnoreSpec.from_lines(globs)
+    return globs
+
+
+_Count = Annotated[int, Field(strict=True, ge=1)]
+
+
 @dataclass(frozen=True)
 class Config:
-    gate: Gate = "always"
-    warnings: tuple[str, ...] = ()
+    """The keys of config.toml with their defaults, and what was noticed while reading them."""
+
+    gate: Annotated[Gate, BeforeValidator(_lower_case)] = "always"
     # Globs of the files that are left to the agent's own flow.
-    skip: tuple[str, ...] = ()
-    record_turns: bool = True
-    history_days: int = 14
-    # For each workspace.
-    history_mib: int = 512
+    skip: Annotated[list[str], AfterValidator(_valid_globs)] = field(default_factory=list)
+    record_turns: StrictBool = True
+    history_days: _Count = 14
+    # The limit for each workspace.
+    history_mib: _Count = 512
+    version: _Count = FORMAT
+    warnings: tuple[str, ...] = ()
+    # Whether an ignored key looks like a known one, whose default may then not be what was meant.
+    has_typo: bool = False
+    # The globs when the turn began, if they have changed since. A file must match these too.
+    earlier_skip: list[str] | None = None
 
     def skips(self, path: Path, folder: Path | None) -> bool:
-        """Globs read as in a .gitignore in the agent's folder. Elsewhere only names match."""
-        if not self.skip:
-            return False
-        from pathspec import GitIgnoreSpec
-
+        """Match as a .gitignore in the agent's folder does. Outside it, only the name counts."""
         inside = folder and path.is_relative_to(folder)
         name = path.relative_to(folder).as_posix() if folder and inside else f"-/{path.name}"
-        return GitIgnoreSpec.from_lines(self.skip).match_file(name)
+        lists = [self.skip] if self.earlier_skip is None else [self.skip, self.earlier_skip]
+        return all(GitIgnoreSpec.from_lines(globs).match_file(name) for globs in lists)
+
+
+_CONFIG = TypeAdapter(Config)
 
 
 def load(path: Path) -> Config:
-    fields = _read(path)
-    # First, since a newer format may give the other keys new values.
-    _check_version(path, _count(path, "version", fields.get("version", FORMAT)))
-    gate = fields.get("gate", Config.gate)
-    if gate not in get_args(Gate):
-        raise ConfigError(f'{path}: gate must be "always" or "agent", not {gate!r}')
+    """Read the file, which is optional. Raise ConfigError if it cannot be used as it is."""
+    text = _read(path)
+    try:
+        fields = tomllib.loads(text)
+        _refuse_later_format(path, fields)
+        valid = {key: fields[key] for key in _KEYS if key in fields}
+        config = _CONFIG.validate_python(valid)
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise ConfigError(f"{path}: {describe(error)}") from None
     unknown = [key for key in fields if key not in _KEYS]
     known = ", ".join(_KEYS)
-    warnings = tuple(f"{path}: unknown key {key!r} is ignored; it takes {known}" for key in unknown)
-    if not isinstance(record := fields.get("record_turns", Config.record_turns), bool):
-        raise ConfigError(f"{path}: record_turns must be true or false, not {record!r}")
-    days = _count(path, "history_days", fields.get("history_days", Config.history_days))
-    mib = _count(path, "history_mib", fields.get("history_mib", Config.history_mib))
-    return Config(gate, warnings, _globs(path, fields.get("skip", [])), record, days, mib)
+    return replace(
+        config,
+        record_turns=config.record_turns and not _objects_to_recording(text),
+        warnings=tuple(f"{path}: unknown key {k!r} is ignored; it takes {known}" for k in unknown),
+        has_typo=any(_meant_key(key) for key, _ in _LINE.findall(text) if key not in valid),
+    )
 
 
-def _count(path: Path, key: str, value: object) -> int:
-    if type(value) is not int or value < 1:
-        raise ConfigError(f"{path}: {key} must be a whole number from 1 up, not {value!r}")
-    return value
-
-
-def _globs(path: Path, globs: object) -> tuple[str, ...]:
-    if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
-        raise ConfigError(f'{path}: skip must be a list of globs, such as ["*.lock"]')
-    if globs:
-        from pathspec import GitIgnoreSpec
-
-        try:
-            GitIgnoreSpec.from_lines(globs)
-        except ValueError as error:
-            raise ConfigError(f"{path}: skip: {error}") from None
-    return tuple(globs)
-
-
-def _read(path: Path) -> dict[str, Any]:
+def despite_mistakes(path: Path) -> Config:
+    """The policy for a file that `load` refuses: review every edit, and record only if allowed."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Config(record_turns=not _objects_to_recording(_read(path)))
+    except ConfigError:
+        # A file that cannot be read at all may forbid recording.
+        return Config(record_turns=False)
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        return {}
+        return ""
     except OSError as error:
         raise ConfigError(f"{path} is unreadable: {error.strerror}") from None
     except UnicodeDecodeError as error:
         raise ConfigError(f"{path} is not UTF-8 (at byte {error.start}); save it so") from None
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}") from None
 
 
-def _check_version(path: Path, version: int) -> None:
-    if version > FORMAT:
+def _refuse_later_format(path: Path, fields: dict[str, Any]) -> None:
+    """This comes before the other checks, since a later format may give the keys new values."""
+    if isinstance(version := fields.get("version"), int) and version > FORMAT:
         raise ConfigError(
             f"{path} has version {version}, and this code-preview reads only version {FORMAT}; "
             "upgrade code-preview"
         )
+
+
+def _meant_key(written: str) -> str | None:
+    return next(iter(difflib.get_close_matches(written.lower(), _KEYS, cutoff=0.7)), None)
+
+
+def _objects_to_recording(text: str) -> bool:
+    """Recording is the default, so a line about it that does not say `true` means to stop it."""
+    lines = _LINE.findall(text)
+    return any(_meant_key(key) == "record_turns" and value != "true" for key, value in lines)

@@ -1,5 +1,11 @@
-"""The policy of the running daemon: config.toml, unless the person has switched the gate."""
+"""Which policy is in force: config.toml, the person's switch, and what a turn began with.
 
+1. The file is read afresh each time, so a stricter one applies at once.
+2. A looser one applies from a conversation's next prompt, since its agent may have written it.
+3. The switch is the person's own act, so it applies at once and outranks the file.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
 
 import structlog
@@ -13,22 +19,88 @@ log = structlog.get_logger()
 
 
 class Policy:
+    """The running daemon's policy. An agent's action is judged by its turn's, which `pin` gives."""
+
     def __init__(self) -> None:
         self.switched: Gate | None = None
+        self.on_switch: list[Callable[[], None]] = []
+        self._allowed_recording = True
 
     def readable(self) -> Config | None:
-        """Read afresh, so that an edit of the file counts from the next proposal."""
+        """The file, or None while a mistake in it leaves some value in doubt."""
         try:
-            return config.load(paths.config_file())
+            written = config.load(paths.config_file())
+        except ConfigError:
+            return None
+        return None if written.has_typo else written
+
+    def written(self) -> Config:
+        """What the file says, without the switch. A mistake in it loosens nothing."""
+        try:
+            written = config.load(paths.config_file())
         except ConfigError as error:
             log.warning("reviewing every edit, as config.toml cannot be used", cause=str(error))
-            return None
+            written = config.despite_mistakes(paths.config_file())
+            return replace(written, record_turns=written.record_turns and self._allowed_recording)
+        self._allowed_recording = written.record_turns
+        return written
 
     def current(self) -> Config:
-        policy = self.readable() or Config()
-        return replace(policy, gate=self.switched or policy.gate)
+        """The policy of a turn that would begin now."""
+        written = self.written()
+        return replace(written, gate=self.switched or written.gate)
+
+    def pin(self) -> "TurnPolicy":
+        """Call this at each prompt of the person's."""
+        return TurnPolicy(self, self.written())
 
     def switch(self, gate: Gate | None) -> Gate:
-        """Without a gate, to the other one."""
+        """Set the gate until the daemon stops; None toggles it."""
         self.switched = gate or ("agent" if self.current().gate == "always" else "always")
+        for listener in self.on_switch:
+            listener()
         return self.switched
+
+
+class TurnPolicy:
+    """The policy of one turn: the stricter of the file at its prompt and the file now."""
+
+    def __init__(self, policy: Policy, at_prompt: Config) -> None:
+        self._policy = policy
+        self.at_prompt = at_prompt
+        self._told: set[str] = set()
+
+    def current(self) -> Config:
+        earlier = self.at_prompt
+        now = self._policy.written()
+        return replace(
+            now,
+            gate=self._policy.switched or ("always" if earlier.gate == "always" else now.gate),
+            earlier_skip=None if earlier.skip == now.skip else earlier.skip,
+            record_turns=earlier.record_turns or now.record_turns,
+        )
+
+    def news(self) -> str | None:
+        """A notice for the person, once for each way in which the file has been loosened."""
+        changes = [
+            c for c in _loosened(self.at_prompt, self._policy.written()) if c not in self._told
+        ]
+        if not changes:
+            return None
+        self._told.update(changes)
+        return (
+            f"config.toml was loosened during a turn: {', '.join(changes)}. "
+            "That applies from the next prompt"
+        )
+
+
+def _loosened(earlier: Config, now: Config) -> list[str]:
+    changes = []
+    if earlier.gate == "always" and now.gate == "agent":
+        changes.append('gate = "agent"')
+    # A glob that begins with "!" takes files back into review.
+    changes += [f"skip has {g}" for g in now.skip if g not in earlier.skip and g[:1] != "!"]
+    changes += [f"skip lacks {g}" for g in earlier.skip if g not in now.skip and g[:1] == "!"]
+    if earlier.record_turns and not now.record_turns:
+        changes.append("record_turns = false")
+    return changes

@@ -23,9 +23,10 @@ def test_with_no_file_or_an_empty_one_every_edit_is_reviewed(path):
         "\ufeff" + CLEAN,
         CLEAN.replace("\n", "\r\n"),
         CLEAN.rstrip(),
+        'gate = "Agent"',
         "# Zoë's policy\n\n\tgate='agent'  # for now\n\n",
     ],
-    ids=["clean", "BOM", "CRLF", "no final newline", "comments and no version"],
+    ids=["clean", "BOM", "CRLF", "no final newline", "a capital", "comments and no version"],
 )
 def test_however_an_editor_saves_it_the_policy_is_the_same(path, text):
     path.write_bytes(text.encode())
@@ -51,16 +52,16 @@ def test_an_unknown_key_is_named_and_changes_nothing(path, text, key):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'gate = "never"', """gate must be "always" or "agent", not 'never'"""),
-        (b'gate = ["agent"]', "gate must be"),
-        (b"gate = false", "gate must be"),
+        (b'gate = "never"', "gate: .* 'always' or 'agent'"),
+        (b'gate = ["agent"]', "gate: .* 'always' or 'agent'"),
+        (b"gate = false", "gate: .* 'always' or 'agent'"),
         (b"\ngate = agent", "not valid TOML.*line 2"),
-        (b'record_turns = "no"', "record_turns must be true or false"),
-        (b"history_days = 0", "history_days must be a whole number"),
-        (b"history_mib = 1.5", "history_mib must be a whole number"),
-        (b'version = "1"', "version must be a whole number"),
-        (b"version = true", "version must be a whole number"),
-        (b"version = 0", "version must be a whole number"),
+        (b'record_turns = "no"', "record_turns: .* boolean"),
+        (b"history_days = 0", "history_days: .* greater than or equal to 1"),
+        (b"history_mib = 1.5", "history_mib: .* integer"),
+        (b'version = "1"', "version: .* integer"),
+        (b"version = true", "version: .* integer"),
+        (b"version = 0", "version: .* greater than or equal to 1"),
         (b'version = 2\ngate = "new"', "has version 2.*upgrade"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
@@ -84,5 +85,5 @@ def test_a_folder_in_its_place_is_refused(path):
 def test_skip_must_be_a_list_of_globs(path, value):
     path.write_text(f"skip = {value}")
 
-    with pytest.raises(config.ConfigError, match="skip must be a list of globs"):
+    with pytest.raises(config.ConfigError, match=r"skip(: .* list|.0: .* string)"):
         config.load(path)

@@ -90,7 +90,7 @@ def test_an_agent_whose_hooks_are_off(scratch, nvim):
 @pytest.mark.parametrize(
     ("text", "state", "pattern"),
     [
-        ("gate = 1", "broken", "gate must be.*Correct the file"),
+        ("gate = 1", "broken", "gate: .*Correct the file"),
         ("gaet = 1", "note", "unknown key 'gaet'"),
         ('gate = "agent"', "note", "auto mode.*manual mode"),
     ],
