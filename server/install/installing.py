@@ -41,9 +41,10 @@ def install(wiring: Wiring) -> list[str]:
 
 def uninstall(wiring: Wiring) -> list[str]:
     changes = _changes(wiring, _uninstalled)
+    found = [(file, receipts.load(file.path)) for file, _ in changes]
     _write(changes)
-    for file, _ in changes:
-        for folder in file.target.parents[: receipts.load(file.path).new_folders]:
+    for file, receipt in found:
+        for folder in file.target.parents[: receipt.new_folders]:
             if folder.is_dir() and not any(folder.iterdir()):
                 folder.rmdir()
         receipts.discard(file.path)

@@ -11,8 +11,17 @@ from protocol.base import Model, describe
 from server.config import ConfigError
 from server.system import paths
 
+FORMAT = 1
+
+
+class _Versioned(Model):
+    # A receipt without it is of version 1.
+    version: int = 1
+
 
 class Receipt(Model):
+    """What `uninstall` needs in order to leave a file as `install` found it."""
+
     # The Python that the installed command names.
     program: str | None = None
     # How many of the folders above the file were made for it.
@@ -32,13 +41,16 @@ def load(file: Path) -> Receipt:
     if not (place := _place(file)).exists():
         return Receipt()
     try:
-        return Receipt.model_validate_json(place.read_bytes())
+        text = place.read_bytes()
+        if (version := _Versioned.model_validate_json(text).version) > FORMAT:
+            raise ConfigError(f"{place} has version {version}; upgrade code-preview")
+        return Receipt.model_validate_json(text)
     except ValidationError as error:
         raise ConfigError(f"{place} is damaged ({describe(error)}); delete it") from None
 
 
 def save(file: Path, receipt: Receipt) -> None:
-    paths.write_private(_place(file), json.dumps(receipt.wire()))
+    paths.write_private(_place(file), json.dumps({"version": FORMAT, **receipt.wire()}))
 
 
 def discard(file: Path) -> None:
