@@ -1,4 +1,12 @@
-"""The web page: one more reviewer and one more viewer. `page/` is the source of `static/`."""
+"""The web page, which is a reviewer and a viewer of sessions. `page/` is the source of `static/`.
+
+1. `endpoint` listens once somebody has asked for the address, and `http` serves the files.
+2. The page opens a WebSocket and proves that it has the token (`access`).
+3. `pages` then sends it an overview after each change, and `methods` takes its calls.
+4. Each terminal on the page has a WebSocket of its own (`viewing`).
+
+`reviewer` is all that the rest of the daemon sees.
+"""
 
 from pathlib import Path
 

@@ -26,6 +26,8 @@ def _file() -> Path:
 
 @dataclass
 class Access:
+    """What admits a page: the lasting token, and tickets that each give that token once."""
+
     port: int
     token: str = field(default_factory=lambda: secrets.token_hex(24), repr=False)
     _tickets: dict[str, float] = field(default_factory=dict, repr=False)
@@ -51,13 +53,17 @@ class Access:
         _file().unlink(missing_ok=True)
 
     def new_ticket(self) -> str:
-        now, ticket = time.monotonic(), secrets.token_hex(24)
+        now = time.monotonic()
+        ticket = secrets.token_hex(24)
         self._tickets = {each: until for each, until in self._tickets.items() if until > now}
         self._tickets[ticket] = now + _TICKET_SECONDS
         return ticket
 
     def admits(self, nonce: str, given: Proof) -> bool:
-        """The token itself is never sent: another program may have the port while we are down."""
+        """Check a page's ticket, or its proof that it has the token.
+
+        A page never sends the token itself: another program may have the port while we are down.
+        """
         if given.ticket:
             return self._tickets.pop(given.ticket, 0) > time.monotonic()
         proof = hmac.new(self.token.encode(), nonce.encode(), hashlib.sha256).hexdigest()

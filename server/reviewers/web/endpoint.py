@@ -51,6 +51,7 @@ class WebEndpoint:
                 Access.forget()
 
     async def open(self, wish: OpenWeb) -> WebAddress:
+        """Listen if need be, and return the address. A new token disconnects every page."""
         if not web.is_built():
             raise CallError(web.MISSING)
         async with self._opening:
@@ -59,7 +60,8 @@ class WebEndpoint:
                 listener = await self._listen(wish.port or 0)
                 if self._listener:
                     self._listener.close()
-                self._listener, access = listener, Access(listener.sockets[0].getsockname()[1])
+                self._listener = listener
+                access = Access(listener.sockets[0].getsockname()[1])
             elif wish.new_token:
                 access = Access(access.port)
             if access is not self._access:
@@ -85,6 +87,6 @@ class WebEndpoint:
         return self._http.connection()
 
     async def _disconnect(self) -> None:
-        http, self._http = self._http, None
-        if http:
+        if http := self._http:
+            self._http = None
             await http.close()

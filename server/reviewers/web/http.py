@@ -21,7 +21,7 @@ from server.system.rpc import Dispatcher
 
 log = structlog.get_logger()
 
-# Any port, as an SSH tunnel may give it another.
+# The Host may name any port, as an SSH tunnel may give it another.
 _HOSTS = ("127.0.0.1", "localhost", "[::1]")
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {
@@ -60,7 +60,10 @@ async def _messages(socket: web.WebSocketResponse) -> AsyncIterator[str | bytes]
 
 
 async def _watch(dispatcher: Dispatcher[Page]) -> None:
-    """A browser answers the WebSocket's own pings also for a page that it has frozen."""
+    """Ping the page's script, and raise once it stops answering.
+
+    The WebSocket's own pings would not do: a browser answers those for a page that it has frozen.
+    """
     answered = asyncio.Event()
     answered.set()
     while await asyncio.sleep(HEARTBEAT_SECONDS, True):
@@ -71,8 +74,11 @@ async def _watch(dispatcher: Dispatcher[Page]) -> None:
 
 
 class HttpServer:
+    """Serves the connections of one port and token. A new token gets a new server."""
+
     def __init__(self, pages: Pages, access: Access) -> None:
-        self._pages, self._access = pages, access
+        self._pages = pages
+        self._access = access
         self._server = http_server.create(self._handle)
         self._files = {f"/{file.name}": file for file in STATIC.iterdir()}
         self._files["/"] = self._files.pop("/index.html")
@@ -94,7 +100,8 @@ class HttpServer:
             return await self._socket(request, host)
         if not (file := self._files.get(request.path)):
             raise web.HTTPNotFound
-        nonce, body = secrets.token_hex(16), await asyncio.to_thread(file.read_bytes)
+        nonce = secrets.token_hex(16)
+        body = await asyncio.to_thread(file.read_bytes)
         is_page = request.path == "/"
         return web.Response(
             body=body.replace(b"{nonce}", nonce.encode()) if is_page else body,

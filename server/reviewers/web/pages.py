@@ -12,7 +12,7 @@ from server.changesets import showing
 from server.review.preview import Preview
 from server.reviewers.services import Services
 
-# Of each workspace. `turn/list` gives the rest.
+# How many turns of each workspace an overview has. `turn/list` gives the rest.
 _TURNS = 20
 _REST_SECONDS = 0.03
 

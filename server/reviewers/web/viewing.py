@@ -15,7 +15,10 @@ _DRAINED_BYTES = 64 * 1024
 
 
 class _Link:
-    """A browser takes in whatever is sent, so only the page's own count shows that it lags."""
+    """A page's end of a session: it queues frames, and counts the output that is not yet drawn.
+
+    A browser takes in whatever is sent, so only the page's own count shows that it lags.
+    """
 
     adopts_size = True
 

@@ -19,7 +19,8 @@ export async function toggleNotifying() {
 }
 
 /**
- * Words for each, by the address of its view. A session that waits for a preview counts once.
+ * Describe each thing that waits, by the address of its view. A session that waits for a preview
+ * is left out, as that preview is listed.
  * @param {Overview} all
  */
 function waiting({ previews, sessions }) {
@@ -38,8 +39,8 @@ export function drawAttention() {
   let known;
   function update() {
     const now = overview.value ? waiting(overview.value) : undefined;
-    const mark = connection.value === "disconnected" ? "disconnected" : now?.size;
-    document.title = mark ? `(${mark}) code-preview` : "code-preview";
+    const badge = connection.value === "disconnected" ? "disconnected" : now?.size;
+    document.title = badge ? `(${badge}) code-preview` : "code-preview";
     const [view, words] = [...(now ?? [])].find(([each]) => known && !known.has(each)) ?? [];
     known = now;
     if (!view || !notifying.value || document.hasFocus()) return;

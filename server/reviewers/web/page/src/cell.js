@@ -1,7 +1,10 @@
 // A value that lives outside the components, and redraws those that use it.
 import { useEffect, useState } from "preact/hooks";
 
-/** @template T */
+/**
+ * Holds one value, and calls its followers when that is set.
+ * @template T
+ */
 export class Cell {
   /** @type {Set<() => void>} */
   #listeners = new Set();

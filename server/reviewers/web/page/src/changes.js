@@ -46,13 +46,13 @@ function untilInStep(a, b, deadline) {
     const timeout = Math.max(deadline - performance.now(), 1);
     const found = diffArrays(lines(heads[0]), lines(heads[1]), { timeout });
     if (!found) break;
-    const parts = found.map((part) => ({ ...part, length: part.value.join("").length }));
-    const end = parts.findIndex(
+    const runs = found.map((run) => ({ ...run, length: run.value.join("").length }));
+    const end = runs.findIndex(
       (it) =>
         !it.added && !it.removed && it.count >= IN_STEP.lines && it.length >= IN_STEP.characters,
     );
-    if (end >= 0) return parts.slice(0, end + 1);
-    if (size >= Math.max(a.length, b.length)) return parts;
+    if (end >= 0) return runs.slice(0, end + 1);
+    if (size >= Math.max(a.length, b.length)) return runs;
   }
   return [
     { added: false, removed: true, length: a.length },

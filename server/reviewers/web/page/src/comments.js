@@ -41,6 +41,7 @@ export function commentsIn(state) {
   }));
 }
 
+/** A comment, drawn below its last line. A click edits it. */
 class Card extends WidgetType {
   /**
    * @param {Comment} comment
@@ -59,13 +60,14 @@ class Card extends WidgetType {
 
   toDOM() {
     const { line, end_line: last, text } = this.comment;
-    const [holder, card] = [document.createElement("div"), document.createElement("button")];
-    holder.className = "comment";
+    const block = document.createElement("div");
+    const card = document.createElement("button");
+    block.className = "comment";
     card.textContent = last > line ? `${line}–${last}: ${text}` : text;
     card.title = "Edit this comment";
     card.onclick = () => this.edit(this.comment);
-    holder.append(card);
-    return holder;
+    block.append(card);
+    return block;
   }
 }
 

@@ -6,6 +6,7 @@ import { Link } from "./link.js";
 // A tunnel can die without closing the socket.
 const PING_MILLISECONDS = 10_000;
 
+/** The daemon refused a call, or could not be reached. */
 export class CallError extends Error {
   /** @param {{code?: number, message: string}} error */
   constructor({ code, message }) {

@@ -1,13 +1,13 @@
 // One file under review: its editor, its tools and the two ways to decide.
 /** @import { Extension } from "@codemirror/state" */
-/** @import { Work } from "./desk.jsx" */
+/** @import { Work } from "./corrections.jsx" */
 /** @import { Shown } from "./types.js" */
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useCell } from "./cell.js";
 import { connection } from "./daemon.js";
-import { Desk } from "./desk.jsx";
+import { Corrections } from "./corrections.jsx";
 import { cancelQuestion, complain, say } from "./messages.jsx";
-import { Counts, Header, StatusMark } from "./parts.jsx";
+import { Counts, Header, StatusTag } from "./widgets.jsx";
 import { baseName, counted, plain } from "./words.js";
 
 // The second half of a double click must not decide a file that has only just appeared.
@@ -59,7 +59,10 @@ function useKeys(keys, home) {
 
 /** @param {Props} props */
 export function Diff({ shown, language, draft, back, workspace, yes, no }) {
-  const desk = useMemo(() => new Desk({ shown, language, draft }), [shown, language, draft]);
+  const corrections = useMemo(
+    () => new Corrections({ shown, language, draft }),
+    [shown, language, draft],
+  );
   const pane = useRef(/** @type {HTMLElement | null} */ (null));
   const [, setDrawn] = useState(0);
   const [isBusy, setBusy] = useState(true);
@@ -70,8 +73,8 @@ export function Diff({ shown, language, draft, back, workspace, yes, no }) {
 
   useLayoutEffect(() => {
     const redraw = () => setDrawn((count) => count + 1);
-    return pane.current ? desk.open(pane.current, sideBySide, redraw) : undefined;
-  }, [desk, sideBySide]);
+    return pane.current ? corrections.open(pane.current, sideBySide, redraw) : undefined;
+  }, [corrections, sideBySide]);
   useEffect(() => {
     pane.current?.focus({ preventScroll: true });
     const timer = setTimeout(() => setBusy(false), ARMING_MILLISECONDS);
@@ -82,10 +85,10 @@ export function Diff({ shown, language, draft, back, workspace, yes, no }) {
   function decide(choice) {
     if (!canDecide) return;
     setBusy(true);
-    const { work } = desk;
+    const { work } = corrections;
     choice
       .run(work)
-      .then((isDecided) => isDecided && desk.delivered(work, choice === yes))
+      .then((isDecided) => isDecided && corrections.delivered(work, choice === yes))
       .finally(() => setBusy(false))
       .catch(complain);
   }
@@ -93,13 +96,13 @@ export function Diff({ shown, language, draft, back, workspace, yes, no }) {
     localStorage.setItem("layout", sideBySide ? "unified" : "side by side");
     setSideBySide(!sideBySide);
   }
-  const { editor } = desk;
+  const { editor } = corrections;
   /** @type {[key: string, label: string, action: () => void][]} */
   const tools = [
     ["p", "Previous hunk", () => editor?.move(-1) || say("There is no hunk above.")],
     ["n", "Next hunk", () => editor?.move(1) || say("There is no hunk below.")],
     ["x", "Drop hunk", () => say(DROPS[editor?.drop() ?? "none"])],
-    ["c", "Comment", () => desk.comment(editor?.selectedLines ?? []).catch(complain)],
+    ["c", "Comment", () => corrections.comment(editor?.selectedLines ?? []).catch(complain)],
     ["e", "Edit", () => editor?.view.focus()],
     ["u", "Undo edit", () => editor?.undo() || say("There is no edit to undo.")],
     ["0", "Reset", () => editor?.replace(shown.new)],
@@ -114,7 +117,7 @@ export function Diff({ shown, language, draft, back, workspace, yes, no }) {
   return (
     <article class="view">
       <Header back={back} title={shown.display_path} isPath>
-        <StatusMark status={shown.status} />
+        <StatusTag status={shown.status} />
         <span title={plain(shown.path)}>
           {plain(workspace ? `${shown.agent} in ${baseName(workspace)}` : shown.agent)}
         </span>

@@ -66,11 +66,12 @@ function common(label, language) {
  * @property {Comment[]} comments
  * @property {Extension} language
  * @property {boolean} sideBySide
- * @property {EditorState} [last] That of the editor before it, whose undo history goes on.
+ * @property {EditorState} [last] The previous editor's state, whose undo history carries over.
  * @property {() => void} changed
- * @property {(line: number, last: number) => void} comment The person wants to write one.
+ * @property {(line: number, last: number) => void} comment Called to write a comment.
  */
 
+/** A CodeMirror diff of one file, with the operations on hunks that the toolbar offers. */
 export class DiffEditor {
   /**
    * @param {HTMLElement} parent
@@ -132,7 +133,7 @@ export class DiffEditor {
     return getChunks(this.view.state)?.chunks ?? [];
   }
 
-  /** Each line ends in LF. */
+  /** The new side as it now reads. Each line ends in LF. */
   get text() {
     const text = this.view.state.doc.toString();
     return !text || text.endsWith("\n") ? text : `${text}\n`;
@@ -158,13 +159,13 @@ export class DiffEditor {
     return counts;
   }
 
-  /** In the lines that are added. */
+  /** How many invisible characters the added lines hold. */
   get invisibles() {
     const added = this.#chunks.map(({ fromB, toB }) => this.view.state.sliceDoc(fromB, toB));
     return added.join("").match(INVISIBLE)?.length ?? 0;
   }
 
-  /** The first and the last. */
+  /** The numbers of the first and the last selected line. */
   get selectedLines() {
     const { doc, selection } = this.view.state;
     const { from, to } = selection.main;
@@ -183,7 +184,7 @@ export class DiffEditor {
   /** @param {number} position */
   #show(position) {
     const anchor = Math.min(position, this.view.state.doc.length);
-    // From the line before, since the removed lines are drawn between the two.
+    // Scroll to the line before, since the removed lines are drawn between the two.
     const above = EditorView.scrollIntoView(Math.max(anchor - 1, 0), { y: "start", yMargin: 80 });
     this.view.dispatch({ selection: { anchor }, effects: anchor ? above : [] });
     if (!anchor) this.pane.scrollTo({ top: 0 });
@@ -209,7 +210,7 @@ export class DiffEditor {
     return Boolean(chunk);
   }
 
-  /** The hunks that the selection touches. Out of view, they are only shown. */
+  /** Drop the hunks that the selection touches. If none is in view, only scroll to them. */
   drop() {
     const { doc, selection } = this.view.state;
     const { from, to } = selection.main;

@@ -31,6 +31,7 @@ async function credentials(nonce) {
  * @property {(refused: boolean) => void} lost After a refusal it waits for `connect`.
  */
 
+/** One connection to the daemon: the calls of the page, or the terminal of one session. */
 export class Link {
   /** @type {WebSocket | undefined} */
   #socket;
@@ -42,7 +43,7 @@ export class Link {
 
   /**
    * @param {Listener} listener
-   * @param {string} [session] To be a viewer of.
+   * @param {string} [session] The session to view, if this is a terminal's connection.
    */
   constructor(listener, session) {
     this.#listener = listener;
@@ -69,12 +70,14 @@ export class Link {
       return;
     }
     if (result.token) localStorage.setItem("token", result.token);
-    [ticket, this.#isOpen, this.#failures] = ["", true, 0];
+    ticket = "";
+    this.#isOpen = true;
+    this.#failures = 0;
     this.#listener.opened();
   }
 
   lose(refused = false) {
-    // A ticket that was used up says nothing against a token from before.
+    // A refusal is final, unless it was of a used-up ticket: a stored token may still work.
     const isFinal = refused && !ticket;
     if (refused) ticket = "";
     this.close();

@@ -1,4 +1,7 @@
-// Puts the page together.
+// The page: a list of everything on the left, and the view that the address names beside it.
+//
+// `daemon.js` holds the connection and the daemon's latest overview. The views draw from that, and
+// send what the person does as calls. The daemon decides what those mean.
 /** @import { Overview as All } from "./types.js" */
 import { render } from "preact";
 import { canNotify, drawAttention, notifying, toggleNotifying } from "./attention.js";
@@ -7,15 +10,15 @@ import { connection, link, overview } from "./daemon.js";
 import { takeSecret } from "./link.js";
 import { Dialog, Message, complain } from "./messages.jsx";
 import { Overview } from "./overview.jsx";
-import { Loading } from "./parts.jsx";
+import { Loading } from "./widgets.jsx";
 import { Preview } from "./preview.jsx";
 import { Recovery } from "./recovery.jsx";
 import { href, readRoute, route } from "./route.js";
 import { Session, startSession } from "./session.jsx";
 import { Turn, TurnFile } from "./turn.jsx";
 
-/** @param {{all: All, parts: string[]}} props */
-function View({ all, parts: [kind, id, name] }) {
+/** @param {{all: All, segments: string[]}} props */
+function View({ all, segments: [kind, id, name] }) {
   if (kind === "preview") return <Preview id={id} pending={all.previews} />;
   if (kind === "turn")
     return name ? <TurnFile {...{ id, name }} /> : <Turn id={id} turns={all.turns} />;
@@ -55,8 +58,10 @@ function Refusal() {
 }
 
 function Page() {
-  const [state, all, parts] = [useCell(connection), useCell(overview), useCell(route)];
-  const hasView = all && parts.length > 0;
+  const state = useCell(connection);
+  const all = useCell(overview);
+  const segments = useCell(route);
+  const hasView = all && segments.length > 0;
   return (
     <>
       {state === "disconnected" && (
@@ -75,7 +80,7 @@ function Page() {
         </nav>
         {hasView && (
           <main>
-            <View key={href(...parts)} all={all} parts={parts} />
+            <View key={href(...segments)} all={all} segments={segments} />
           </main>
         )}
       </div>

@@ -4,11 +4,11 @@
 import { useState } from "preact/hooks";
 import { call } from "./daemon.js";
 import { complain } from "./messages.jsx";
-import { Counts, StateMark, StatusMark } from "./parts.jsx";
+import { Counts, StateTag, StatusTag } from "./widgets.jsx";
 import { href } from "./route.js";
 import { baseName, counted, plain, when } from "./words.js";
 
-// A row that moved whenever its program paused would be hard to hit.
+// Working and idle sessions rank alike: a row that moved at each pause would be hard to hit.
 const RANKS = { waiting: 0, working: 1, idle: 1, exited: 2 };
 const FIRST_TURNS = 3;
 
@@ -93,7 +93,7 @@ function Workspace({ folder, previews, sessions, turns, isRecording }) {
         {previews.map((preview) => (
           <Row key={preview.id} to={["preview", preview.id]} waits>
             <span class="path">{plain(preview.display_path)}</span>
-            <StatusMark status={preview.status} />
+            <StatusTag status={preview.status} />
             <small>{plain(preview.agent)} waits for your review</small>
           </Row>
         ))}
@@ -104,7 +104,7 @@ function Workspace({ folder, previews, sessions, turns, isRecording }) {
             waits={session.state === "waiting"}
           >
             <span>{plain(session.name)}</span>
-            <StateMark session={session} />
+            <StateTag session={session} />
             <small class="path">$ {plain(session.command.join(" "))}</small>
           </Row>
         ))}

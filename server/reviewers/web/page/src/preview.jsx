@@ -1,11 +1,11 @@
 // A pending preview.
-/** @import { Work } from "./desk.jsx" */
+/** @import { Work } from "./corrections.jsx" */
 /** @import { Pending } from "./types.js" */
 import { useLayoutEffect, useState } from "preact/hooks";
 import { CallError, call, overview } from "./daemon.js";
 import { Diff } from "./diff.jsx";
 import { TextField, ask, say } from "./messages.jsx";
-import { Loading, useCall, withLanguage } from "./parts.jsx";
+import { Loading, useCall, withLanguage } from "./widgets.jsx";
 import { href, moveOn } from "./route.js";
 import { FILE_CHANGED } from "./types.js";
 

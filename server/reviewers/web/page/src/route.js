@@ -1,10 +1,10 @@
 // Which view is on show, as the address's fragment has it.
 import { Cell } from "./cell.js";
 
-// As JSON, since a file's name can hold what no URL can.
-const encode = (/** @type {string} */ part) =>
-  encodeURIComponent(JSON.stringify(part).slice(1, -1));
-const decode = (/** @type {string} */ part) => JSON.parse(`"${decodeURIComponent(part)}"`);
+// A segment is escaped as JSON first, since a file's name can hold what no URL can.
+const encode = (/** @type {string} */ segment) =>
+  encodeURIComponent(JSON.stringify(segment).slice(1, -1));
+const decode = (/** @type {string} */ segment) => JSON.parse(`"${decodeURIComponent(segment)}"`);
 
 /** @type {Cell<string[]>} */
 export const route = new Cell([]);
@@ -18,15 +18,15 @@ export function readRoute() {
   }
 }
 
-/** @param {string[]} parts */
-export function href(...parts) {
-  return `#${parts.map(encode).join("/")}`;
+/** @param {string[]} segments */
+export function href(...segments) {
+  return `#${segments.map(encode).join("/")}`;
 }
 
 /**
- * In place of this view, which Back could no longer show.
- * @param {string[]} parts
+ * Go to another view. It replaces this one in the history, as Back could no longer show this.
+ * @param {string[]} segments
  */
-export function moveOn(...parts) {
-  location.replace(href(...parts));
+export function moveOn(...segments) {
+  location.replace(href(...segments));
 }

@@ -3,7 +3,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "./daemon.js";
 import { ask, complain, say } from "./messages.jsx";
-import { Header, StateMark } from "./parts.jsx";
+import { Header, StateTag } from "./widgets.jsx";
 import { href, moveOn } from "./route.js";
 import { Viewer } from "./terminal.js";
 import { plain } from "./words.js";
@@ -82,7 +82,7 @@ export function Session({ session, overview }) {
       left,
       unsent: () => say("The session is not connected, so that was not typed."),
     });
-    // On a phone that would bring the keyboard up.
+    // The terminal takes the focus, except on a phone, where that would bring the keyboard up.
     if (matchMedia("(pointer: fine)").matches) opened.terminal.focus();
     setViewer(opened);
     return () => opened.close();
@@ -96,7 +96,7 @@ export function Session({ session, overview }) {
   return (
     <article class="view">
       <Header back={href()} title={session.name}>
-        <StateMark session={session} />
+        <StateTag session={session} />
         <span class="title">{plain(title || session.command.join(" "))}</span>
         {previews[0] && (
           <a class="button solid" href={href("preview", previews[0].id)}>

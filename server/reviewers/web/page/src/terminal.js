@@ -9,6 +9,7 @@ const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
 
 /** @typedef {{titled(title: string): void, refused(cause: string): void, left(): void, unsent(): void}} Listener */
 
+/** An xterm.js terminal that shows one session and types into it. */
 export class Viewer {
   #fit = new FitAddon();
   #life = new AbortController();

@@ -1,10 +1,10 @@
 // A past turn, and one of its files.
-/** @import { Work } from "./desk.jsx" */
+/** @import { Work } from "./corrections.jsx" */
 /** @import { Turn as Summary, TurnFile as File, UndoneFile } from "./types.js" */
 import { call } from "./daemon.js";
 import { Diff } from "./diff.jsx";
 import { TextField, ask, complain, say } from "./messages.jsx";
-import { Counts, Header, Loading, StatusMark, useCall, withLanguage } from "./parts.jsx";
+import { Counts, Header, Loading, StatusTag, useCall, withLanguage } from "./widgets.jsx";
 import { href, moveOn } from "./route.js";
 import { counted, plain, when } from "./words.js";
 
@@ -78,7 +78,7 @@ export function Turn({ id, turns }) {
             <li key={file.name}>
               <a href={href("turn", id, file.name)}>
                 <span class="path">{plain(file.name)}</span>
-                <StatusMark status={file.status} />
+                <StatusTag status={file.status} />
                 <small>
                   <Counts {...file} /> {plain(file.remarks.join(", "))}
                   {file.uncertain && ` · uncertain: ${plain(file.uncertain)}`}

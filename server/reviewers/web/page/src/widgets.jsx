@@ -30,12 +30,12 @@ export function Counts({ added, removed }) {
 }
 
 /** @param {{status: Status}} props */
-export function StatusMark({ status }) {
+export function StatusTag({ status }) {
   return <span class={`tag ${status}`}>{status}</span>;
 }
 
 /** @param {{session: Session}} props */
-export function StateMark({ session: { state, exit_code: code } }) {
+export function StateTag({ session: { state, exit_code: code } }) {
   return <span class={`tag ${state}`}>{state === "exited" ? `exited (${code})` : state}</span>;
 }
 

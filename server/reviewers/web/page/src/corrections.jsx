@@ -1,4 +1,4 @@
-// The person's work on one file. It outlasts the editors, which change with the layout.
+// The person's corrections and comments on one file.
 /** @import { EditorState, Extension } from "@codemirror/state" */
 /** @import { Comment, Shown } from "./types.js" */
 import { drafts, keepDraft } from "./drafts.js";
@@ -9,14 +9,18 @@ const SAVE_MILLISECONDS = 300;
 
 /** @typedef {{text?: string, comments: Comment[]}} Work The text is absent if it is untouched. */
 
-export class Desk {
+/**
+ * Owns the person's work on one file, and saves it as a draft while they type. Each change of
+ * layout makes a new editor, which starts from what is here.
+ */
+export class Corrections {
   /** @type {DiffEditor | undefined} */
   editor;
   /** @type {EditorState | undefined} */
   #last;
   /** @type {Work} */
   #work;
-  // Until then, what is stored may be another tab's.
+  // Until the person edits in this tab, the stored draft may be another tab's and is left alone.
   #isTouched = false;
   #isUnsaved = false;
   #saving = 0;
@@ -37,6 +41,7 @@ export class Desk {
   }
 
   /**
+   * Put an editor into `parent`, and return the function that saves the work and closes it.
    * @param {HTMLElement} parent
    * @param {boolean} sideBySide
    * @param {() => void} redraw
@@ -57,12 +62,15 @@ export class Desk {
     redraw();
     return () => {
       removeEventListener("pagehide", this.#save);
-      // The file is closing under a comment or a reason that is half written.
-      const [[line], typed] = [editor.selectedLines, typedText()];
+      // A comment or a reason that is half written when the file closes is kept as a comment.
+      const [line] = editor.selectedLines;
+      const typed = typedText();
       const quote = editor.quote(line, line);
       if (typed)
         this.#setComments([...editor.comments, { line, end_line: line, text: typed, quote }]);
-      [this.#work, this.#last, this.editor] = [this.work, editor.view.state, undefined];
+      this.#work = this.work;
+      this.#last = editor.view.state;
+      this.editor = undefined;
       this.#save();
       editor.destroy();
     };
