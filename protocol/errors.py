@@ -65,3 +65,9 @@ class TurnError(CallError):
     """There is no such turn, or it cannot be recorded, read or undone."""
 
     code = -32008
+
+
+class NotPermittedError(CallError):
+    """The caller descends from an agent, and the method is for a person."""
+
+    code = -32009

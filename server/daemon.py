@@ -14,6 +14,7 @@ from protocol.control import Join
 from protocol.editor import ANSWER_SECONDS
 from protocol.errors import FileError
 from server import hook
+from server.agents import INTEGRATIONS
 from server.agents.claude.ide.agent import Services
 from server.agents.claude.ide.endpoint import IdeEndpoint
 from server.agents.claude.ide.lockfiles import Lockfiles, remove_if_ours
@@ -25,6 +26,7 @@ from server.control import record
 from server.control.endpoint import ControlEndpoint, remove_socket
 from server.control.methods import Controls
 from server.endpoints import hooks
+from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
 from server.gate.gatekeeper import Gatekeeper
 from server.gate.notes import Notes
@@ -89,6 +91,7 @@ class Daemon:
         self._gemini = GeminiEndpoint(self._registry, reviewers, self._workspaces)
         running = Running(self._changes, reviewers.editors.expect)
         self._stopping, self._sessions = asyncio.Event(), Sessions()
+        self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
         recording = self._wire_turns()
         self._wire_reviewers()
         neovim, page = reviewers
@@ -108,6 +111,7 @@ class Daemon:
         self._registry.on_open += [self._sessions.follow]
         self._registry.on_end += [twins.ended, notes.follow, self._sessions.follow]
         self._gatekeeper.on_state.append(self._sessions.hooked)
+        self._gatekeeper.on_state.append(lambda caller, _: self._agents.add(caller.pid))
         reviewers.on_change.append(self._gatekeeper.reviewers_changed)
 
     def _wire_turns(self) -> Recording:
@@ -182,6 +186,7 @@ class Daemon:
                 stop=self._stopping.set,
                 turns=self._turns,
             ),
+            self._agents,
             {
                 hook.GREETING: partial(hooks.serve, self._gatekeeper),
                 viewer.GREETING: partial(

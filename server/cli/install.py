@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from server.cli.output import AddCommand, say
+from server.control import client
 
 if TYPE_CHECKING:
     from server.install.wiring import Wiring
@@ -61,6 +62,7 @@ def _install(arguments: argparse.Namespace) -> None:
 def _uninstall(arguments: argparse.Namespace) -> None:
     from server.install import installing
 
+    client.require_person()
     if arguments.target == "nvim":
         _uninstall_loader()
         return

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from protocol.errors import CallError
+from protocol.errors import CallError, NotPermittedError
 from server.control import record
 
 ANSWER_SECONDS = 15
@@ -89,3 +89,15 @@ def call_at(file: Path, method: str) -> Any:
     """On the daemon whose daemon.json this is."""
     with connect(file) as client:
         return client.call(method)
+
+
+def require_person() -> None:
+    """Raise RefusedError if this process descends from one of the daemon's agents."""
+    try:
+        call("permit")
+    except NotRunningError:
+        return
+    except RefusedError as error:
+        # A daemon from before an upgrade may not know the method.
+        if error.code == NotPermittedError.code:
+            raise

@@ -7,16 +7,20 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 import structlog
 
-from protocol import jsonrpc
+from protocol import jsonrpc, viewer
 from protocol.base import Empty
 from protocol.control import Hello
 from protocol.errors import CallError, InvalidRequestError, LimitError
 from protocol.limits import MESSAGE_BYTES
+from server.control import access
 from server.control.methods import Controls, methods
+from server.endpoints.descent import AgentProcesses
+from server.system import processes
 from server.system.rpc import Dispatcher
 from server.system.transports import read_in_small_pieces
 
@@ -50,8 +54,14 @@ async def _lines(reader: asyncio.StreamReader) -> AsyncIterator[bytes]:
 
 
 class ControlEndpoint:
-    def __init__(self, controls: Controls, by_greeting: Mapping[bytes, Serve]) -> None:
-        self._controls, self._by_greeting = controls, by_greeting
+    """Accepts connections, checks who is calling, and hands each to what serves its kind."""
+
+    def __init__(
+        self, controls: Controls, agents: AgentProcesses, by_greeting: Mapping[bytes, Serve]
+    ) -> None:
+        self._controls = controls
+        self._agents = agents
+        self._by_greeting = by_greeting
         self.token = secrets.token_hex(32)
         self._connections: dict[asyncio.StreamWriter, asyncio.Task[None] | None] = {}
 
@@ -59,13 +69,13 @@ class ControlEndpoint:
     async def listening(self) -> AsyncIterator[str | int]:
         address: str | int
         if sys.platform == "win32":
-            server = await asyncio.start_server(self._hold, "127.0.0.1", 0, limit=MESSAGE_BYTES)
+            server = await asyncio.start_server(self._serve, "127.0.0.1", 0, limit=MESSAGE_BYTES)
             address = server.sockets[0].getsockname()[1]
         else:
             short = len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER
             folder = tempfile.mkdtemp(prefix=_PREFIX, dir=None if short else "/tmp")
             address = str(Path(folder, "control"))
-            server = await asyncio.start_unix_server(self._hold, address, limit=MESSAGE_BYTES)
+            server = await asyncio.start_unix_server(self._serve, address, limit=MESSAGE_BYTES)
         try:
             yield address
         finally:
@@ -87,7 +97,15 @@ class ControlEndpoint:
         if not hmac.compare_digest(token, self.token.encode()):
             raise InvalidRequestError("The token is not the one in daemon.json")
 
-    async def _hold(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def _admit(self, pid: int | None, method: str) -> None:
+        if method == "join":
+            # `run` joins, and then becomes its agent under the same pid.
+            self._agents.add(pid)
+        if method not in access.OPEN and (agent := self._agents.above(pid)):
+            log.warning("refused an agent's own process", method=method[:200], agent=agent)
+            raise access.refusal(agent)
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def send(frame: str) -> None:
             writer.write(frame.encode() + b"\n")
             await writer.drain()
@@ -95,16 +113,23 @@ class ControlEndpoint:
         read_in_small_pieces(writer.transport)
         self._connections[writer] = asyncio.current_task()
         lines = _lines(reader)
+        pid = processes.peer_pid(writer.get_extra_info("socket"))
         try:
             first = await anext(lines, b"")
             greeting, _, rest = first.rstrip(b"\n").partition(b" ")
             if serve := self._by_greeting.get(greeting):
                 token, *fields = rest.split(b" ", 20)
                 self._check(token)
-                await serve(fields, reader, writer)
+                # A viewer can type, and so answer an agent's own prompt.
+                if greeting == viewer.GREETING and (agent := self._agents.above(pid)):
+                    writer.write(viewer.frame(viewer.REFUSAL, str(access.refusal(agent)).encode()))
+                else:
+                    await serve(fields, reader, writer)
             elif first:
                 await send(self._greet(first))
-                await Dispatcher(methods, send).serve(self._controls, lines)
+                await Dispatcher(methods, send, partial(self._admit, pid)).serve(
+                    self._controls, lines
+                )
         except* CallError as errors:
             error = errors.exceptions[0]
             assert isinstance(error, CallError)

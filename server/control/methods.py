@@ -124,6 +124,12 @@ async def _web(daemon: Controls, params: OpenWeb) -> Model:
     return await daemon.reviewers.command("web", params)
 
 
+@methods.add("permit", Empty)
+async def _permit(_daemon: Controls, _: Empty) -> Model:
+    """Do nothing. A command calls this before it loosens something without the daemon's help."""
+    return Empty()
+
+
 @methods.add("stop", Empty)
 async def _stop(daemon: Controls, _: Empty) -> Model:
     daemon.stop()

@@ -64,6 +64,12 @@ async def _guard(step: Callable[[], Awaitable[T]]) -> T | CallError:
         log.info("call refused", code=error.code, cause=str(error))
         # The traceback would keep the call's text alive while the reply waits to be sent.
         return error.with_traceback(None)
+    except ImportError as error:
+        log.warning("cannot load a part of the program", cause=str(error))
+        return CallError(
+            "code-preview's files have moved or changed since the daemon started. "
+            "After `code-preview stop`, the next daemon has the new ones"
+        )
     except Exception as error:
         log.exception("call failed")
         return CallError(f"Internal error ({type(error).__name__}); see the daemon's log")
@@ -75,8 +81,16 @@ class Dispatcher(Generic[C]):
     Reading waits for sending, so a peer that does not read stalls only itself.
     """
 
-    def __init__(self, methods: Methods[C], send: Callable[[str], Awaitable[None]]) -> None:
-        self._methods, self._send = methods, send
+    def __init__(
+        self,
+        methods: Methods[C],
+        send: Callable[[str], Awaitable[None]],
+        admit: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """`admit` sees each call's method first, and refuses it by raising CallError."""
+        self._methods = methods
+        self._send = send
+        self._admit = admit
         self._waiting: dict[asyncio.Task[None], tuple[int | str, Later]] = {}
         # By method: only the answer to the latest request is of use.
         self._asked: dict[str, tuple[int, Callable[[jsonrpc.Response], None]]] = {}
@@ -155,6 +169,7 @@ class Dispatcher(Generic[C]):
                 if call_id == target.request_id and later.cancel:
                     later.cancel()
         else:
+            self._admit(message.method)
             return await self._methods.call(context, message.method, message.params)
         return Empty()
 

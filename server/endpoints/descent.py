@@ -1,0 +1,57 @@
+"""Tells whether a process descends from an agent, and so must not act as the person.
+
+A process is an agent if both of these hold:
+
+1. Its program is named like one. A person's shell, editor or script can send a hook too.
+2. It works with this daemon. It has sent a hook, has an IDE connection or was started by `run`, or
+   else it descends from a process that did so, or from a session. An agent that only happens to be
+   further up, such as one that runs a project's tests with a daemon of their own, is not ours.
+
+The search stops at this daemon, so a session is the person's even if an agent started the daemon.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+
+import psutil
+
+from server.system import processes
+
+# As many as it takes to see the name in claude/versions/2.1.0 or gemini-cli/dist/index.js.
+_PATH_PARTS = 3
+
+
+class AgentProcesses:
+    """The processes of the agents that work with this daemon."""
+
+    def __init__(self, names: Iterable[str], connected: Callable[[], Iterable[int | None]]) -> None:
+        self._name = re.compile(f"({'|'.join(map(re.escape, names))})(?![a-z])", re.IGNORECASE)
+        self._connected = connected
+        # These compare by start time too, so a pid that is used again matches none.
+        self._known: set[psutil.Process] = set()
+
+    def add(self, pid: int | None) -> None:
+        """Note a process that has sent a hook, or that may be about to become an agent."""
+        if (process := processes.find(pid)) and process not in self._known:
+            self._known = {process, *(each for each in self._known if each.is_running())}
+
+    def above(self, pid: int | None) -> str | None:
+        """The agent that this process is or descends from, as in "codex (pid 41)", or None."""
+        ours = {os.getpid(), *self._connected()}
+        agent = None
+        for process in processes.lineage(pid):
+            if process.pid != os.getpid():
+                agent = agent or self._describe(process)
+            if agent and (process.pid in ours or process in self._known):
+                return agent
+            if process.pid == os.getpid():
+                break
+        return None
+
+    def _describe(self, process: psutil.Process) -> str | None:
+        for path in processes.program_paths(process):
+            for part in path.parts[-_PATH_PARTS:]:
+                if found := self._name.match(part):
+                    return f"{found[1]} (pid {process.pid})"
+        return None
