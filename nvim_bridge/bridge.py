@@ -97,9 +97,11 @@ class Bridge:
             editor.watch_saves(workspaces)
 
     async def unsaved(self, root: Path) -> set[Path]:
-        return {
-            path for editor in list(self.editors.attached) for path in await editor.unsaved(root)
-        }
+        """The files that any Neovim has unsaved. Raise if those in `root` cannot be known."""
+        paths = await self.editors.unsaved_in_unattached(root)
+        for editor in list(self.editors.attached):
+            paths.update(await editor.unsaved(root))
+        return paths
 
     def move_home(self, leader: int, address: str) -> None:
         """From now on, a session's agents count as started from this Neovim."""

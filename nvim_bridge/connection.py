@@ -10,9 +10,17 @@ from typing import Any, Self
 import pynvim
 import structlog
 
+from nvim_bridge.discovery import is_shortage
 from protocol.errors import EditorError
 
 log = structlog.get_logger()
+
+
+class ShortageError(EditorError):
+    """The daemon is out of descriptors or memory, so it cannot tell whether a Neovim is there."""
+
+    def __init__(self, error: OSError) -> None:
+        super().__init__(f"Cannot look for Neovims: {error.strerror}")
 
 
 class DisconnectedError(EditorError):
@@ -26,12 +34,15 @@ def _attach(address: str) -> Any:
 
 
 class Connection:
+    """One RPC channel to a Neovim. Every call ends, with an error if the Neovim goes away."""
+
     def __init__(self, address: str) -> None:
         self.address = address
         self._loop = asyncio.get_running_loop()
         self._nvim: Any = None
         self._attached = asyncio.Event()
         self._lost: str | None = None
+        self._shortage: OSError | None = None
         self._calls: set[asyncio.Future[Any]] = set()
         self._notifications: asyncio.Queue[tuple[str, list[Any]] | None] = asyncio.Queue()
 
@@ -43,6 +54,8 @@ class Connection:
         threading.Thread(target=self._run, name=f"nvim {address}", daemon=True).start()
         try:
             await self._attached.wait()
+            if self._shortage:
+                raise ShortageError(self._shortage)
             if self._lost:
                 raise DisconnectedError(self._lost)
             yield self
@@ -59,7 +72,7 @@ class Connection:
         return version["major"], version["minor"], version["patch"]
 
     def request(self, method: str, *args: object) -> asyncio.Future[Any]:
-        """Neovim runs the call even if the future is given up: it may only be busy."""
+        """Send an API call. Neovim runs it even if the future is given up: it may only be busy."""
         future = self._loop.create_future()
         self._calls.add(future)
 
@@ -74,6 +87,7 @@ class Connection:
         return future
 
     async def receive(self) -> tuple[str, list[Any]]:
+        """The next notification's name and arguments."""
         if (notification := await self._notifications.get()) is None:
             raise DisconnectedError(self._lost)
         return notification
@@ -88,11 +102,23 @@ class Connection:
             self._lost = "Neovim has exited"
         self._end(self._lost)
 
+    def _opened(self) -> None:
+        self._attached.set()
+        if self._lost:
+            # The caller gave up before this Neovim answered.
+            self._hang_up()
+
+    def _hang_up(self) -> None:
+        """Have Neovim close the channel: pynvim leaves the socket open until it is collected."""
+        call = ("nvim_call_function", "chanclose", [self.channel])
+        try:
+            self._nvim.async_call(lambda: self._nvim.request(*call, async_=True))
+        except RuntimeError:
+            log.debug("Neovim hung up first", address=self.address)
+
     def _close(self) -> None:
-        if self._nvim and not self._lost:
-            # pynvim's close() leaves the socket open until it is collected, so have Neovim do it.
-            hang_up = ("nvim_call_function", "chanclose", [self.channel])
-            self._on_thread(lambda: self._nvim.request(*hang_up, async_=True))
+        if self._attached.is_set() and not self._lost:
+            self._hang_up()
         self._end("The connection to Neovim was closed")
 
     def _settle(self, future: asyncio.Future[Any], value: object, error: Exception | None) -> None:
@@ -124,13 +150,14 @@ class Connection:
             self._nvim.run_loop(
                 request_cb=lambda *_: None,
                 notification_cb=lambda *note: self._post(self._notifications.put_nowait, note),
-                setup_cb=lambda: self._post(self._attached.set),
+                setup_cb=lambda: self._post(self._opened),
                 # The default prints the call's arguments, which are file contents.
                 err_cb=lambda _: log.error("pynvim failed in a callback", address=self.address),
             )
         except EOFError:
             log.debug("Neovim hung up", address=self.address)
         except OSError as error:
+            self._shortage = error if is_shortage(error) else None
             cause = f"No Neovim answers there: {error.strerror or error}"
         except Exception as error:
             log.exception("the connection to Neovim failed", address=self.address)

@@ -1,34 +1,36 @@
 """Finds the addresses of this user's Neovims. It scans folders, never processes."""
 
-import asyncio
+import errno
 import os
 import re
 import stat
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 
 import structlog
-from watchdog.events import (
-    DirCreatedEvent,
-    FileCreatedEvent,
-    FileMovedEvent,
-    FileSystemEvent,
-    FileSystemEventHandler,
-)
-from watchdog.observers import Observer
 
 log = structlog.get_logger()
 
 # Neovim's default socket is <NVIM_APPNAME>.<pid>.<counter>.
-_SOCKET = re.compile(r".+\.\d+\.\d+")
+_SOCKET = re.compile(r".+\.(\d+)\.\d+")
 _PIPES = "\\\\.\\pipe\\"
 
 
+def is_shortage(error: OSError) -> bool:
+    """Whether the error is our own lack of descriptors or memory, which says nothing of Neovim."""
+    return error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
+
+
+def pid_at(address: str) -> int | None:
+    """The pid in the name of a default socket."""
+    named = _SOCKET.fullmatch(Path(address).name)
+    return int(named[1]) if named else None
+
+
 def _user() -> str:
-    """Named as Neovim names it: from the user database, and not from $USER."""
+    """The user's name, which Neovim takes from the user database and not from $USER."""
     import pwd
 
     try:
@@ -37,8 +39,8 @@ def _user() -> str:
         return str(os.getuid())
 
 
-def _socket_folders() -> dict[Path, bool]:
-    """Each folder, and whether its sockets lie one level down."""
+def socket_folders() -> dict[Path, bool]:
+    """The folders of Neovim's default sockets, each with whether they lie one level down."""
     if sys.platform == "win32":
         return {}
     folders = {Path(tempfile.gettempdir(), f"nvim.{_user()}"): True}
@@ -51,7 +53,9 @@ def _entries(folder: Path) -> list[Path]:
     try:
         return list(folder.iterdir())
     except OSError as error:
-        # Usual: these folders come and go with their Neovims.
+        if is_shortage(error):
+            raise
+        # This is usual: these folders come and go with their Neovims.
         log.debug("cannot list a folder", folder=str(folder), cause=error.strerror)
         return []
 
@@ -65,23 +69,27 @@ def _is_own_socket(path: Path) -> bool:
     return stat.S_ISSOCK(info.st_mode) and info.st_uid == os.getuid()
 
 
-def _from_pidfiles(pidfiles: Path) -> Iterator[str]:
+def _from_pidfiles(pidfiles: Path) -> Iterator[tuple[Path, str]]:
+    """Each pidfile, with the address that it holds."""
     for pidfile in _entries(pidfiles):
         try:
             address = os.fsdecode(pidfile.read_bytes()).strip()
         except OSError as error:
+            if is_shortage(error):
+                raise
             log.debug("cannot read a pidfile", file=str(pidfile), cause=error.strerror)
             continue
         if address:
-            yield address
+            yield pidfile, address
 
 
 def scan(pidfiles: Path) -> list[str]:
-    found = list(_from_pidfiles(pidfiles))
+    """Every address that may be a Neovim's. Raise OSError if a shortage kept us from looking."""
+    found = [address for _, address in _from_pidfiles(pidfiles)]
     if sys.platform == "win32":
         names = [pipe.name for pipe in _entries(Path(_PIPES))]
         found += [_PIPES + name for name in names if "vim" in name and _SOCKET.fullmatch(name)]
-    for folder, nested in _socket_folders().items():
+    for folder, nested in socket_folders().items():
         for parent in _entries(folder) if nested else [folder]:
             named = [path for path in _entries(parent) if _SOCKET.fullmatch(path.name)]
             found += [str(path) for path in named if _is_own_socket(path)]
@@ -90,38 +98,9 @@ def scan(pidfiles: Path) -> list[str]:
 
 def forget(pidfiles: Path, address: str) -> None:
     """Remove the pidfiles that a killed Neovim left."""
-    for pidfile in _entries(pidfiles):
-        try:
-            if os.fsdecode(pidfile.read_bytes()).strip() == address:
-                pidfile.unlink()
-        except OSError as error:
-            log.debug("cannot remove a pidfile", file=str(pidfile), cause=error.strerror)
-
-
-class _Handler(FileSystemEventHandler):
-    def __init__(self, changed: Callable[[], None]) -> None:
-        self._loop, self._changed = asyncio.get_running_loop(), changed
-
-    def on_any_event(self, event: FileSystemEvent) -> None:
-        self._loop.call_soon_threadsafe(self._changed)
-
-
-@contextmanager
-def watching(pidfiles: Path, changed: Callable[[], None]) -> Iterator[None]:
-    """Call `changed` when a Neovim may have started."""
-    # The threads wake once a timeout, and stopping does not wait for it.
-    observer = Observer(timeout=3600)
-    observer.start()
-    kinds = [DirCreatedEvent, FileCreatedEvent, FileMovedEvent]
-    for folder in (pidfiles, *_socket_folders()):
-        try:
-            # Neovim accepts a folder that is there already only with this mode.
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            observer.schedule(_Handler(changed), str(folder), event_filter=kinds)
-        except OSError as error:
-            log.warning("cannot watch for new Neovims", folder=str(folder), cause=str(error))
     try:
-        yield
-    finally:
-        observer.stop()
-        observer.join()
+        for pidfile, written in _from_pidfiles(pidfiles):
+            if written == address:
+                pidfile.unlink()
+    except OSError as error:
+        log.debug("cannot remove a pidfile", address=address, cause=error.strerror)

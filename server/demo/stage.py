@@ -82,7 +82,7 @@ class Stage:
 
     async def start_neovim(self, *, on_terminal: bool) -> Connection:
         """It gets no plugin and no --listen: the daemon finds it as it would find any other."""
-        command = ["nvim", "--clean", *([] if on_terminal else ["--headless"]), "cart.py"]
+        command = ["nvim", "--clean", *([] if on_terminal else ["--headless", "cart.py"])]
         self._neovim = self._start(command, on_terminal=on_terminal)
         socket = await self._appears(self._runtime, "nvim.*.0", self._neovim, "Neovim")
         # The socket appears a moment before it listens.

@@ -60,7 +60,7 @@ class NeovimReviewer(Reviewer, TextEditor):
         await self.bridge.flush()
 
     async def look_again(self) -> None:
-        await self.bridge.editors.settle()
+        await self.bridge.editors.look_again()
 
     def is_present(self, caller: Caller, path: Path | None) -> bool:
         return self.bridge.reviewer_of(caller, path) is not None

@@ -83,6 +83,7 @@
 ---@field previews string[]
 
 ---@class (exact) code_preview.State
+---@field version? integer Set by attach.lua.
 ---@field channel? integer
 ---@field pidfile? string
 ---@field previews code_preview.Preview[] Oldest first.
@@ -113,8 +114,11 @@
 
 local registry = debug.getregistry()
 
-registry.code_preview = registry.code_preview
-  or {
+registry.code_preview = registry.code_preview or {}
+
+-- attach.lua empties the state of another version, so a field is never missing from a filled one.
+if not registry.code_preview.previews then
+  local initial = {
     previews = {},
     changes = {},
     notices = {},
@@ -126,10 +130,13 @@ registry.code_preview = registry.code_preview
     reported = {},
     switched = {},
     viewers = {},
+    recording = {},
+    saving = {},
   }
--- Apart, since the state may be that of an earlier release.
-registry.code_preview.recording = registry.code_preview.recording or {}
-registry.code_preview.saving = registry.code_preview.saving or {}
+  for key, value in pairs(initial) do
+    registry.code_preview[key] = registry.code_preview[key] or value
+  end
+end
 
 ---@type code_preview.State
 return registry.code_preview
