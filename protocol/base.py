@@ -9,7 +9,7 @@ from protocol.limits import NAME_CHARACTERS
 
 
 class Model(BaseModel):
-    """Ignores unknown fields, since peers add them between releases."""
+    """A frozen, strictly parsed message. Unknown fields are ignored, since peers add them."""
 
     model_config = ConfigDict(frozen=True, strict=True, hide_input_in_errors=True)
 

@@ -8,6 +8,8 @@ from protocol.session import SessionSummary
 
 
 class Hello(Model):
+    """A connection's first call, with the token from daemon.json."""
+
     token: Text
 
 
@@ -17,7 +19,7 @@ class Join(Model):
     workspaces: list[PathText]
     # Neovims to connect to, besides those that the daemon finds.
     editors: list[PathText]
-    # Those named with --nvim, which review these workspaces whatever their own folder.
+    # Neovims named with --nvim, which review these workspaces whatever their own folder.
     paired_editors: list[PathText]
     # Where the caller's Claude Code looks for lockfiles, the preferred folder first.
     lockfile_folders: list[PathText]
@@ -31,18 +33,26 @@ class Locate(Model):
 
 
 class PreviewId(Model):
+    """Picks a pending preview."""
+
     id: ShortText
 
 
 class AcceptPreview(PreviewId):
+    """The parameters of `accept`."""
+
     force: bool = False
 
 
 class RejectPreview(PreviewId):
+    """The parameters of `reject`."""
+
     reason: Text | None = None
 
 
 class PreviewSummary(Model):
+    """One preview, as `status` lists it."""
+
     id: str
     path: str
     status: Status
@@ -52,6 +62,8 @@ class PreviewSummary(Model):
 
 
 class PreviewText(PreviewSummary):
+    """A preview with its texts, for `show`."""
+
     display_path: str
     old: str
     new: str
@@ -60,6 +72,8 @@ class PreviewText(PreviewSummary):
 
 
 class EditorSummary(Model):
+    """A Neovim that the daemon is attached to."""
+
     address: str
     pid: int
     version: str
@@ -68,27 +82,35 @@ class EditorSummary(Model):
 
 
 class EditorProblem(Model):
+    """A Neovim that was found and cannot be used, and why."""
+
     address: str
     problem: str
 
 
 class Located(Model):
+    """The result of `locate`."""
+
     editor: EditorSummary | None
 
 
 class AgentSummary(Model):
+    """An agent that has an IDE connection."""
+
     name: str
     pid: int | None
     folder: str | None
 
 
 class DaemonStatus(Model):
+    """The result of `status` and of `join`."""
+
     pid: int
     version: str
     port: int
     lockfiles: list[str]
     workspaces: list[str]
-    # Absent unless it was switched for this daemon; config.toml holds the gate then.
+    # The gate that the person has switched to. It is absent while config.toml decides.
     gate: Gate | None
     previews: list[PreviewSummary]
     changes: dict[str, ChangeStatus]

@@ -8,18 +8,26 @@ class CallError(Exception):
 
 
 class ParseError(CallError):
+    """The message is not JSON."""
+
     code = -32700
 
 
 class InvalidRequestError(CallError):
+    """The message is no JSON-RPC call, or the connection did not open as it must."""
+
     code = -32600
 
 
 class UnknownMethodError(CallError):
+    """No handler has that name."""
+
     code = -32601
 
 
 class InvalidParamsError(CallError):
+    """A parameter is missing or wrong, or the tool is unknown."""
+
     code = -32602
 
 
@@ -30,6 +38,8 @@ class FileError(CallError):
 
 
 class LimitError(CallError):
+    """One of the limits in limits.py is passed."""
+
     code = -32002
 
 
@@ -46,6 +56,8 @@ class AbortedError(CallError):
 
 
 class UnknownPreviewError(CallError):
+    """No pending preview has that id."""
+
     code = -32005
 
 

@@ -6,27 +6,28 @@ import re
 from protocol.errors import LimitError, ParseError
 from protocol.limits import MESSAGE_DEPTH, MESSAGE_VALUES
 
-_MARK = re.compile(r'["\[\]{},]')
+_PUNCTUATION = re.compile(r'["\[\]{},]')
 _DECODER = json.JSONDecoder()
 
 
 def _check_shape(text: str) -> None:
     """Walk the punctuation outside strings. Judging the syntax is left to the parser."""
     position = depth = values = strings = 0
-    while (found := _MARK.search(text, position)) and depth >= 0:
-        mark, position = found[0], found.end()
-        if mark == '"':
+    while (found := _PUNCTUATION.search(text, position)) and depth >= 0:
+        sign = found[0]
+        position = found.end()
+        if sign == '"':
             position = _DECODER.raw_decode(text, found.start())[1]
             strings += 1
-        elif mark in "]}":
+        elif sign in "]}":
             depth -= 1
         else:
             # A value follows an opening bracket or a comma.
             values += 1
-            depth += mark != ","
+            depth += sign != ","
         if depth > MESSAGE_DEPTH:
             raise LimitError(f"The JSON is nested past the limit of {MESSAGE_DEPTH} levels")
-        # Only broken JSON has more strings than a key and a value each, but it too must be quick.
+        # Valid JSON has at most two strings for each value. The second test stops broken JSON.
         if values > MESSAGE_VALUES or strings > 2 * MESSAGE_VALUES:
             raise LimitError(f"The JSON is past the limit of {MESSAGE_VALUES:,} values a message")
 

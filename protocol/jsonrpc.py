@@ -27,21 +27,29 @@ RequestId = Annotated[int | str, PlainValidator(_request_id, json_schema_input_t
 
 
 class Notification(Model):
+    """A call that gets no reply."""
+
     jsonrpc: Literal["2.0"]
     method: str
     params: dict[str, Any] | None = None
 
 
 class Request(Notification):
+    """A call that gets one reply, with the same id."""
+
     id: RequestId
 
 
 class Failure(Model):
+    """The error in a reply."""
+
     code: int
     message: str
 
 
 class Response(Model):
+    """A peer's reply to a request of ours."""
+
     jsonrpc: Literal["2.0"]
     id: RequestId | None
     result: dict[str, Any] | None = None
@@ -49,6 +57,8 @@ class Response(Model):
 
 
 class Cancelled(Model):
+    """The parameters of `notifications/cancelled`: which request the peer has given up."""
+
     request_id: RequestId = Field(alias="requestId")
 
 

@@ -12,7 +12,7 @@ PENDING_BYTES = 256 * 1024 * 1024
 # A connection is not read while this many calls wait. It is above PENDING_PREVIEWS, so that an
 # agent with that many previews can still close one.
 CALLS_IN_FLIGHT = 1100
-# Those that have exited count until they are dismissed.
+# Sessions that have exited count until they are dismissed.
 SESSIONS = 100
 GRID_COLUMNS = 1000
 GRID_ROWS = 500
@@ -21,5 +21,5 @@ UNREAD_INPUT_BYTES = 8 * 1024 * 1024
 # A workspace past either of these is not recorded. Ignored files do not count.
 WORKSPACE_FILES = 200_000
 WORKSPACE_BYTES = 1024 * 1024 * 1024
-# For each workspace.
+# The most turns that are kept for each workspace.
 TURNS = 500

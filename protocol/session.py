@@ -24,13 +24,15 @@ def _no_nul(text: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_name)]
-# As the system has it, so bytes that are not UTF-8 come as lone surrogates.
+# An argument, path or variable. Bytes that are not UTF-8 come as lone surrogates.
 Word = Annotated[str, AfterValidator(_no_nul)]
 
 
 class Start(Model):
+    """A program to start in a new session, with all that it would inherit from a shell."""
+
     name: Name | None = None
-    # As the person typed it, for lists. `arguments` has the wiring too, and starts with the name.
+    # The command as it was typed, which lists show. `arguments` is what runs, with our wiring.
     command: list[Word] = Field(min_length=1)
     program: Word
     arguments: list[Word] = Field(min_length=1)
@@ -42,32 +44,42 @@ class Start(Model):
 
 
 class Named(Model):
+    """Picks a session."""
+
     name: ShortText
 
 
 class Tail(Named):
+    """Asks for a session's screen, and perhaps its history."""
+
     history: bool = False
 
 
 class Send(Named):
+    """A text to paste into a session."""
+
     text: Text
     enter: bool = True
     force: bool = False
 
 
 class Wait(Named):
+    """Asks for a reply once a session is in one of these states."""
+
     states: list[State] = Field(min_length=1)
 
 
 class SessionSummary(Model):
+    """One session, as lists show it."""
+
     name: str
     command: list[str]
     folder: str
     pid: int
     state: State
-    # As a shell gives it: 128 and the number, for a signal.
+    # For a program that a signal ended, it is 128 plus the signal's number, as in a shell.
     exit_code: int | None
-    # The ids of those that are pending.
+    # The ids of its pending previews.
     previews: list[str]
     columns: int
     rows: int
@@ -75,14 +87,20 @@ class SessionSummary(Model):
 
 
 class SessionList(Model):
+    """The result of `session/list`."""
+
     sessions: list[SessionSummary]
 
 
 class GridText(Model):
+    """The result of `session/tail`."""
+
     text: str
 
 
 class Killed(Model):
+    """The result of `session/kill`."""
+
     session: SessionSummary
-    # It had exited already, and is now off the list.
+    # True if it had exited already, and is now off the list.
     dismissed: bool

@@ -14,23 +14,28 @@ from protocol.errors import InvalidRequestError
 GREETING = b"viewer-1"
 HEAD = struct.Struct(">cI")
 
-# From the viewer: keys; "COLUMNS ROWS", its size; and that nobody sees it until the next size.
-INPUT, SIZE, HIDDEN = b"i", b"s", b"h"
-# From the daemon: text for the terminal; that it must be emptied, history and all; the program's
-# exit code; and why there is nothing to view. No escape sequence spans two frames.
-OUTPUT, RESET, EXIT, REFUSAL = b"o", b"r", b"x", b"e"
+# The viewer sends these.
+INPUT = b"i"  # Keys.
+SIZE = b"s"  # "COLUMNS ROWS".
+HIDDEN = b"h"  # Nobody sees the viewer until its next size.
+# The daemon sends these.
+OUTPUT = b"o"  # Text for the terminal. No escape sequence spans two frames.
+RESET = b"r"  # The terminal must be emptied, history and all.
+EXIT = b"x"  # The program's exit code.
+REFUSAL = b"e"  # Why there is nothing to view.
 
 # The private modes that decide what keys, the mouse and a paste send.
 INPUT_MODES = (1, 9, 66, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1016, 2004)
 PLAIN_INPUT = "".join(f"\x1b[?{mode}l" for mode in INPUT_MODES) + "\x1b>\x1b[=0;1u\x1b[>4m"
-# Undoes what would bend the text that follows. The cursor stays where it is.
+# Resets the margins, colours and character set for the text that follows.
+# The cursor stays where it is.
 PLAIN_TEXT = "\x1b[?69l\x1b7\x1b[r\x1b8\x1b[0m\x1b]8;;\x1b\\\x1b(B\x0f\x1b[4l\x1b[?5l\x1b[?7h"
 
 
 def with_ctrl(character: str) -> bytes:
     """A pattern for this key with Ctrl, in whichever form the program has asked for."""
     code = ord(character)
-    # Kitty's has Caps Lock or Num Lock too.
+    # In Kitty's keyboard protocol the modifiers may include Caps Lock and Num Lock.
     kitty = rb"\x1b\[%d(?::\d*)*;(?:5|69|133|197)(?::1)?u" % code
     return b"|".join([re.escape(bytes([code & 0x1F])), kitty, rb"\x1b\[27;5;%d~" % code])
 
@@ -40,7 +45,7 @@ def frame(kind: bytes, payload: bytes = b"") -> bytes:
 
 
 def take_frames(received: bytearray) -> Iterator[tuple[bytes, bytes]]:
-    """Remove those that are whole."""
+    """Yield each whole frame as its kind and payload, and remove it from `received`."""
     while len(received) >= HEAD.size:
         kind, length = HEAD.unpack_from(received)
         if len(received) < (end := HEAD.size + length):
@@ -51,6 +56,8 @@ def take_frames(received: bytearray) -> Iterator[tuple[bytes, bytes]]:
 
 
 class ViewerHeader(NamedTuple):
+    """The line with which a viewer opens its connection."""
+
     session: str
     # The address of the Neovim that the viewer is in, if it is in one.
     editor: str

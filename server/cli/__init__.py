@@ -1,4 +1,12 @@
-"""The `code-preview` command. Each group imports what is slow to load only when it runs."""
+"""The `code-preview` command.
+
+Each module in GROUPS adds its commands to the parser, each with a handler. A handler returns its
+exit code or raises CallError, whose message `main` prints. Most handlers make a few calls on the
+control socket and print the result through `output`; the rules are the daemon's. `detached` starts
+a daemon for those that need one.
+
+All groups are loaded for every command, so each imports what is slow to load inside its handlers.
+"""
 
 import argparse
 import os
@@ -58,9 +66,9 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _let_threads_end() -> None:
-    """Python can crash if a Neovim's thread wakes, inside pynvim's greenlet, while it exits."""
+    """Wait briefly for the Neovims' threads: Python can crash if one wakes while it exits."""
     deadline = time.monotonic() + _THREAD_SECONDS
     for thread in threading.enumerate():
         if thread.daemon:
-            # That of a suspended Neovim never ends, but does not wake either.
+            # A suspended Neovim's thread never ends, but does not wake either.
             thread.join(max(0, deadline - time.monotonic()))

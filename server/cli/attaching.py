@@ -16,26 +16,31 @@ from server.cli.output import say
 from server.control import client
 
 _SIGNALS = signal.SIGWINCH, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM
-_PASTE, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
+_PASTE = b"\x1b[200~"
+_PASTE_END = b"\x1b[201~"
 _READ_BYTES = 256 * 1024
 
 
 class _End(NamedTuple):
+    """How an attachment ended: the command's exit code, and whether that is the program's."""
+
     code: int
     has_exited: bool = False
 
 
 class _DetachKey:
-    """Ctrl with a character. Pasted, it is text."""
+    """Finds the detach key, Ctrl with a character, in what is typed. A pasted one is only text."""
 
     def __init__(self, character: str) -> None:
         forms = re.escape(_PASTE), re.escape(_PASTE_END), wire.with_ctrl(character)
         self._forms = re.compile(b"|".join(forms))
-        self._last, self._in_paste = b"", False
+        self._last = b""
+        self._in_paste = False
 
     def find(self, keys: bytes) -> int | None:
-        # A read can end inside a sequence.
-        known, data = len(self._last), self._last + keys
+        # The end of the last read is searched too, since a read can end inside a sequence.
+        known = len(self._last)
+        data = self._last + keys
         self._last = data[-32:]
         for found in self._forms.finditer(data):
             if found.end() <= known:
@@ -62,10 +67,15 @@ def _signal_numbers() -> Iterator[socket.socket]:
 
 
 class _Relay:
+    """Carries keys, sizes and output between the terminal and the daemon."""
+
     def __init__(self, link: socket.socket, screen: terminal.Screen, key: _DetachKey) -> None:
-        self._link, self._screen, self._key = link, screen, key
-        self._unsent, self._received = bytearray(), bytearray()
-        # So that the detach key works while the daemon is stuck.
+        self._link = link
+        self._screen = screen
+        self._key = key
+        self._unsent = bytearray()
+        self._received = bytearray()
+        # Sending never blocks, so that the detach key works while the daemon is stuck.
         link.setblocking(False)
 
     def run(self, signals: socket.socket) -> _End:
@@ -91,7 +101,7 @@ class _Relay:
         except BlockingIOError:
             return
         except ConnectionError:
-            # The daemon's last frames say why.
+            # The daemon has hung up. Its last frames, which are read next, say why.
             self._unsent.clear()
 
     def _send_size(self) -> None:

@@ -15,7 +15,7 @@ _UNSAFE = re.compile(
     "\ud800-\udfff]"
 )
 _COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
-# By a diff line's first character.
+# A diff line's colour, by its first character.
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 

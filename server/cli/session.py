@@ -20,7 +20,7 @@ from server.sessions import UNAVAILABLE, Size
 
 _STATES = ("working", "waiting", "idle", "exited")
 _DETACHED_SIZE = Size(120, 40)
-# As timeout(1) gives it.
+# The exit code that timeout(1) uses.
 _TIMED_OUT = 124
 
 _Handler = Callable[[argparse.Namespace], int | None]
@@ -70,7 +70,7 @@ def _size(text: str) -> Size:
 
 
 def _key(text: str) -> str:
-    # The others are Backspace, Tab, Enter and Escape as well.
+    # Ctrl with h, i, j, m or [ is left out: those are Backspace, Tab, Enter and Escape.
     if found := re.fullmatch(r"ctrl-([a-gkln-z\\\]^_])", text.lower()):
         return found[1]
     raise argparse.ArgumentTypeError(f"{text!a} cannot be the detach key; try ctrl-q or ctrl-]")
@@ -107,7 +107,7 @@ def _start(arguments: argparse.Namespace) -> int:
     size = arguments.size or (
         _DETACHED_SIZE if arguments.detach else terminal.size().within_limits()
     )
-    # It can be read only by setting it.
+    # The umask can be read only by setting it.
     os.umask(umask := os.umask(0o077))
     name = client.call(
         "session/start",
@@ -152,7 +152,8 @@ def _list(arguments: argparse.Namespace) -> None:
         return
     rows = [["NAME", "STATE", "PREVIEWS", "FOLDER", "COMMAND"]]
     for each in sessions:
-        previews, command = " ".join(each["previews"]) or "-", shlex.join(each["command"])
+        previews = " ".join(each["previews"]) or "-"
+        command = shlex.join(each["command"])
         rows.append([each["name"], _state_of(each), previews, plain(each["folder"]), command])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -13,7 +13,8 @@ from protocol.errors import CallError
 from protocol.viewer import PLAIN_INPUT, PLAIN_TEXT
 from server.sessions import Size
 
-KEYS, _SCREEN = 0, 1
+KEYS = 0
+_SCREEN = 1
 _SWITCH = re.compile(rb"\x1b(?:c|\[\?(?:[0-9]*;)*(?:47|1047|1049)(?:;[0-9]*)*[hl])")
 # Each of the two screens has its own stack of keyboard modes.
 _POP_KEYBOARD = "\x1b[<99u"
@@ -26,7 +27,7 @@ def require(remedy: str) -> None:
 
 def size() -> Size:
     columns, rows = os.get_terminal_size(_SCREEN)
-    # A serial line or a container may give none.
+    # A serial line or a container may report a size of 0.
     return Size(columns or 80, rows or 24)
 
 
@@ -41,6 +42,8 @@ def _write(data: bytes) -> None:
 
 
 class Screen:
+    """Writes a session's output to the terminal, and tracks what must be undone afterwards."""
+
     def __init__(self) -> None:
         self._is_used = self._on_alternate = False
 
@@ -71,14 +74,15 @@ class Screen:
 @contextmanager
 def lent() -> Iterator[Screen]:
     sys.stdout.flush()
-    before, screen = termios.tcgetattr(KEYS), Screen()
-    # At once, so that keys typed ahead reach the session.
+    before = termios.tcgetattr(KEYS)
+    screen = Screen()
+    # TCSANOW discards nothing, so keys that were typed ahead reach the session.
     tty.setraw(KEYS, termios.TCSANOW)
     try:
         yield screen
     finally:
-        # One that has hung up is no terminal any more.
+        # After a hang-up there is no terminal left to restore.
         if os.isatty(KEYS):
             screen.restore()
-            # Reports of the mouse that are on their way were not meant for the shell.
+            # TCSAFLUSH discards mouse reports that are on their way, which the shell would print.
             termios.tcsetattr(KEYS, termios.TCSAFLUSH, before)

@@ -14,12 +14,14 @@ ANSWER_SECONDS = 15
 
 
 class NotRunningError(CallError):
+    """No daemon listens, or it has gone in the middle of a call."""
+
     def __init__(self) -> None:
         super().__init__("The daemon is not running. `code-preview run` or `serve` starts it")
 
 
 class NoAnswerError(CallError):
-    pass
+    """The daemon took the connection, and did not reply in time."""
 
 
 class RefusedError(CallError):
@@ -31,8 +33,12 @@ class RefusedError(CallError):
 
 
 class Client:
+    """One connection to the daemon, on which calls are made one at a time."""
+
     def __init__(self, link: socket.socket, replies: BinaryIO, pid: int) -> None:
-        self._link, self._replies, self.pid = link, replies, pid
+        self._link = link
+        self._replies = replies
+        self.pid = pid
 
     def be_patient(self, seconds: float | None) -> None:
         self._link.settimeout(seconds)
@@ -40,7 +46,7 @@ class Client:
     def call(self, method: str, **params: object) -> Any:
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         try:
-            # Unbuffered, or a write that failed would fail again on closing, and hide this error.
+            # No buffer is used: a write that failed would fail again on closing, and hide this.
             self._link.sendall(json.dumps(request).encode() + b"\n")
             line = self._replies.readline()
         except TimeoutError:
@@ -86,7 +92,7 @@ def call(method: str, **params: object) -> Any:
 
 
 def call_at(file: Path, method: str) -> Any:
-    """On the daemon whose daemon.json this is."""
+    """Call the daemon that this daemon.json describes, in place of the user's own."""
     with connect(file) as client:
         return client.call(method)
 

@@ -25,6 +25,8 @@ from server.system.rpc import Methods
 
 @dataclass(frozen=True)
 class Controls:
+    """The pieces of the daemon that the control methods act on."""
+
     registry: Registry
     changes: Changes
     policy: Policy

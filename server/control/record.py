@@ -10,6 +10,8 @@ FORMAT = 1
 
 
 class Record(NamedTuple):
+    """The fields of daemon.json."""
+
     pid: int
     # A Unix socket's path, or a loopback port where there are no Unix sockets.
     address: str | int

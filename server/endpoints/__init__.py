@@ -1,1 +1,11 @@
-"""The hooks' listener, and what IDE connections share."""
+"""Where agents' calls arrive, in no particular agent's terms.
+
+A hook (server/hook.py) finds the daemon by the files that `hook_files` writes, and connects to the
+control socket. `hooks` takes that connection: it has the agent's integration translate the payload
+into an action, asks the gatekeeper for a verdict, and sends back the integration's reply. The
+daemon hands the integrations in, so nothing here imports one.
+
+An IDE connection is particular to its agent, and lives with its integration. What those share is
+here: `mcp_server` has their MCP answers, `workspaces` the folders that they are offered in, and
+`callers` finds where an agent runs. `descent` tells an agent's processes from the person's.
+"""

@@ -15,6 +15,7 @@ log = structlog.get_logger()
 
 
 def leader(pid: int | None) -> int | None:
+    """The first process on this one's terminal. In a session, that is the session's program."""
     if sys.platform == "win32" or not pid:
         return None
     try:
@@ -30,13 +31,15 @@ def _read(pid: int) -> tuple[Path, str | None]:
 
 
 async def place(caller: Caller, pid: int, reviewers: Reviewers) -> None:
-    caller.pid, caller.leader = pid, leader(pid)
+    """Fill in the caller's process, folder and Neovim, and attach to that Neovim."""
+    caller.pid = pid
+    caller.leader = leader(pid)
     try:
         folder, caller.editor = await asyncio.to_thread(_read, pid)
     except psutil.Error as error:
         log.warning("cannot see where an agent runs", pid=pid, cause=str(error))
         return
-    # Its own word, from roots/list, counts for more.
+    # A folder that the agent has named itself, in roots/list, outranks its working folder.
     caller.folder = caller.folder or folder
     if caller.editor:
         reviewers.editors.connect(caller.editor)

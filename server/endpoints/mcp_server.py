@@ -17,6 +17,7 @@ def unknown_tool(name: str) -> InvalidParamsError:
 
 
 def agree(params: mcp.Initialize) -> mcp.InitializeResult:
+    """Take the client's version of MCP if it is known, and otherwise offer the newest."""
     known = params.protocol_version in mcp.VERSIONS
     return mcp.InitializeResult(
         protocol_version=params.protocol_version if known else mcp.VERSIONS[-1],

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 
 
 class Workspaces:
+    """The folders in which an agent's IDE connection finds the daemon."""
+
     def __init__(self) -> None:
         self._given: list[str] = []
         self._of_editors: list[str] = []
@@ -23,7 +25,8 @@ class Workspaces:
 
     def _update(self, given: list[str], of_editors: list[str]) -> None:
         before = self.all()
-        self._given, self._of_editors = given, of_editors
+        self._given = given
+        self._of_editors = of_editors
         if self.all() != before:
             for listener in self.on_change:
                 listener()

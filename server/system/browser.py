@@ -9,9 +9,10 @@ _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.stdin.read()))
 
 
 def show(url: str) -> bool:
+    """Return whether a browser was started."""
     # Without TERM, Python offers no browser that would take over the terminal.
     environment = {name: value for name, value in os.environ.items() if name != "TERM"}
-    # Apart, since it waits for as long as a browser that $BROWSER names stays open.
+    # It gets its own process, since webbrowser waits until a browser named by $BROWSER closes.
     opener = subprocess.Popen(
         [sys.executable, "-I", "-c", _OPEN],
         env=environment,

@@ -13,7 +13,7 @@ log = structlog.get_logger()
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
-    """aiohttp's report of a malformed request quotes it, and so perhaps the token."""
+    """Keep aiohttp's report of a malformed request out of the log: it may quote the token."""
     error = record.exc_info and record.exc_info[1]
     if is_malformed := isinstance(error, HttpProcessingError | web.RequestPayloadError):
         log.warning("refused a malformed HTTP request", cause=type(error).__name__)

@@ -49,7 +49,7 @@ def configure(file: Path, *, console: bool) -> None:
 
 
 def warnings_only() -> None:
-    """For a command that borrows the daemon's parts. By default structlog prints everything."""
+    """Log only warnings, to standard error. It is for a command that runs the daemon's code."""
     structlog.configure(
         wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING),
         logger_factory=structlog.PrintLoggerFactory(sys.stderr),

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 NAME = "code-preview"
-# Isolated, since a project may have packages of its own with our top-level names.
+# How we run ourselves. It has -I, since a project may have packages with our top-level names.
 OWN_COMMAND = (sys.executable, "-I", "-m", "server")
 
 

@@ -9,7 +9,7 @@ _PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 
 
 def _exceptions(environment: Mapping[str, str]) -> list[str]:
-    """From both spellings, since programs disagree on which one wins."""
+    """The hosts in no_proxy and in NO_PROXY, since programs disagree on which one wins."""
     listed = " ".join(environment.get(name, "") for name in _EXCEPTIONS)
     return list(dict.fromkeys(re.findall(r"[^,\s]+", listed)))
 

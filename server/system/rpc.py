@@ -44,7 +44,8 @@ class Methods(Generic[C]):
         def register(handler: Handler[C, P]) -> Handler[C, P]:
             if name in self._handlers:
                 raise ValueError(f"{name} already has a handler")
-            self._handlers[name], self.models[name] = handler, model
+            self._handlers[name] = handler
+            self.models[name] = model
             return handler
 
         return register
@@ -92,7 +93,7 @@ class Dispatcher(Generic[C]):
         self._send = send
         self._admit = admit
         self._waiting: dict[asyncio.Task[None], tuple[int | str, Later]] = {}
-        # By method: only the answer to the latest request is of use.
+        # Our own requests, by method. Only the answer to the latest of each is of use.
         self._asked: dict[str, tuple[int, Callable[[jsonrpc.Response], None]]] = {}
         self._ids = itertools.count(1)
         self._replying = asyncio.Lock()
@@ -106,7 +107,7 @@ class Dispatcher(Generic[C]):
                 async for frame in frames:
                     self._idle.clear()
                     await self._receive(context, frame, tasks)
-                    # It may be large, and the next one hours away.
+                    # Free the frame now: it may be large, and the next one hours away.
                     del frame
                     await self._wait_for_room()
                     self._idle.set()
@@ -128,7 +129,7 @@ class Dispatcher(Generic[C]):
             await (asyncio.wait(self._waiting) if self._waiting else self._idle.wait())
 
     async def _wait_for_room(self) -> None:
-        # Frames that are here already come without a pause, which would starve other connections.
+        # Let other connections run. Frames that are buffered already would come without a pause.
         await asyncio.sleep(0)
         while len(self._waiting) >= CALLS_IN_FLIGHT:
             await asyncio.wait(self._waiting, return_when=asyncio.FIRST_COMPLETED)
@@ -146,7 +147,7 @@ class Dispatcher(Generic[C]):
             return
         outcome = await _guard(lambda: self._handle(context, message))
         if not isinstance(message, jsonrpc.Request):
-            # Nobody is there to hear a decision.
+            # A notification gets no reply, so whatever would wait on its behalf is cancelled.
             if isinstance(outcome, Later) and outcome.cancel:
                 outcome.cancel()
         elif isinstance(outcome, Later):
@@ -177,7 +178,7 @@ class Dispatcher(Generic[C]):
         await self._reply(request_id, await _guard(later.wait))
 
     async def _reply(self, request_id: int | str, outcome: Model | CallError) -> None:
-        # One at a time, so that only one is ever encoded and buffered for a peer that is stuck.
+        # Replies go one at a time, so that a peer that is stuck has only one buffered for it.
         async with self._replying:
             if isinstance(outcome, CallError):
                 await self._send(jsonrpc.failure(request_id, outcome))

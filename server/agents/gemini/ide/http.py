@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 # Node gives up on a response that has been silent for five minutes.
 _HEARTBEAT_SECONDS = 30.0
-# Only its stream shows that an agent is still there, so a session does not last without one.
+# Only its stream shows that an agent is still there, so an MCP session ends without one.
 _STREAM_SECONDS = 60.0
 _CLOSE_SECONDS = 0.5
 
@@ -69,8 +69,12 @@ async def _next_event(session: McpSession) -> bytes | None:
 
 
 class HttpServer:
+    """Admits Gemini CLI's requests, and keeps its MCP sessions."""
+
     def __init__(self, registry: Registry, reviewers: Reviewers, token: str) -> None:
-        self._registry, self._reviewers, self._token = registry, reviewers, token
+        self._registry = registry
+        self._reviewers = reviewers
+        self._token = token
         self._sessions: dict[str, McpSession] = {}
         self._verbs = {"POST": self._post, "GET": self._stream, "DELETE": self._delete}
         self._server = http_server.create(self._handle)
