@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ import structlog
 from protocol.errors import CallError, TurnError
 from server.config import Config
 from server.gate.policy import Policy
-from server.turns import history
+from server.turns import history, pruning
 from server.turns.records import OpenTurn, Turn
 from server.turns.workspace import Workspace
 
@@ -28,17 +29,23 @@ def _key(root: Path) -> str:
 
 
 class Archive:
+    """Every workspace that has a history, and the owner of all background work on them."""
+
     def __init__(self, folder: Path, policy: Policy) -> None:
-        self._folder, self.policy = folder, policy
+        self._folder = folder
+        self.policy = policy
         self.workspaces: dict[Path, Workspace] = {}
         # Why a workspace's history cannot be used, by the name of its folder.
         self._unusable: dict[str, str] = {}
         self._running: set[asyncio.Task[None]] = set()
-        # A turn has begun, ended, been reviewed or been pruned.
+        # Each hears that a turn has begun, ended, been reviewed or been pruned.
         self.on_change: list[Callable[[], None]] = []
+        # Each is given a workspace's root, and what the person must be told of its pruning.
+        self.on_notice: list[Callable[[Path, str], None]] = []
 
     @asynccontextmanager
     async def kept(self) -> AsyncIterator[None]:
+        """Load the histories, and on leaving let the work on them finish for a moment."""
         await asyncio.to_thread(self._load)
         self.changed()
         self.prune()
@@ -55,17 +62,24 @@ class Archive:
     def _load(self) -> None:
         for file in self._folder.glob("*/workspace.json"):
             try:
-                workspace = Workspace(file.parent, history.root_of(file.parent))
-                workspace.history.load()
-            except (TurnError, OSError, ValueError, KeyError, TypeError) as error:
+                self._open(file.parent, history.root_of(file.parent))
+            except (TurnError, OSError) as error:
                 cause = f"the history in {file.parent} cannot be read: {error}"
                 log.warning("cannot read turns", cause=cause)
                 self._unusable[file.parent.name] = cause
-            else:
-                self.workspaces[workspace.root] = workspace
+            except (ValueError, KeyError, TypeError):
+                # The next agent in that workspace finds the folder by its name, and mends this.
+                log.warning("a workspace's description is damaged", file=str(file))
+
+    def _open(self, folder: Path, root: Path) -> Workspace:
+        workspace = Workspace(folder, root)
+        workspace.history.load()
+        workspace.on_snapshot.append(self._limit_garbage)
+        self.workspaces[root] = workspace
+        return workspace
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """It goes on although whoever asked for it leaves. Its failure ends nothing else."""
+        """Start work that goes on if whoever asked for it leaves. A failure is only logged."""
 
         async def guarded() -> None:
             try:
@@ -102,33 +116,61 @@ class Archive:
             listener()
 
     def prune(self) -> None:
-        async def prune(workspace: Workspace, config: Config) -> None:
-            async with workspace.lock:
-                before = len(workspace.history.turns), len(workspace.history.open)
-                await workspace.prune(config)
-                if before != (len(workspace.history.turns), len(workspace.history.open)):
-                    self.changed()
-
+        """Start bringing every history within its limits."""
         # A limit that cannot be read may be far above the default.
         if config := self.policy.readable():
             for workspace in self.workspaces.values():
-                self.spawn(prune(workspace, config))
+                self.spawn(self._prune(workspace, config))
 
-    def workspace(self, root: Path) -> Workspace:
+    async def _prune(self, workspace: Workspace, config: Config) -> None:
+        kept = workspace.history
+        async with workspace.lock:
+            # The person is told once, and not again while earlier stubs are in the list.
+            was_told = any(turn.pruned for turn in kept.turns)
+            before = len(kept.turns), len(kept.open)
+            pruned = await pruning.prune(workspace, config)
+            if await workspace.erase_if_unused(pruning.oldest_kept(config)):
+                self.workspaces.pop(workspace.root, None)
+        if pruned or before != (len(kept.turns), len(kept.open)):
+            self.changed()
+        if not was_told and (stub := next((turn for turn in pruned if turn.pruned), None)):
+            for listener in self.on_notice:
+                listener(workspace.root, f"turn {stub.id} is gone: {stub.problem}")
+
+    def _limit_garbage(self, workspace: Workspace) -> None:
+        """Collect within a long turn too, since each tool call's snapshot outdates the last."""
+
+        async def collect(config: Config) -> None:
+            async with workspace.lock:
+                if pruning.has_much_garbage(workspace, config):
+                    await workspace.collect_garbage()
+
+        if pruning.has_much_garbage(workspace, config := self.policy.current()):
+            self.spawn(collect(config))
+
+    def _check_usable(self, root: Path) -> None:
         if cause := self._unusable.get(_key(root)):
             raise TurnError(cause)
-        if root not in self.workspaces:
-            self.workspaces[root] = Workspace(self._folder / _key(root), root)
-        return self.workspaces[root]
+
+    def workspace(self, root: Path) -> Workspace:
+        """The workspace in which to record a turn. It is made if there is none."""
+        self._check_usable(root)
+        workspace = self.workspaces.get(root) or self._open(self._folder / _key(root), root)
+        workspace.wanted_at = time.time()
+        return workspace
 
     def around(self, folder: Path) -> Workspace | None:
-        """The innermost that the folder is in. One further out counts only if it is recorded."""
+        """The innermost workspace with turns that the folder is in.
+
+        One further out is passed over if all of its turns failed, as in a home folder.
+        """
+        self._check_usable(folder)
         for root in (folder, *folder.parents):
-            if root != folder and root not in self.workspaces:
-                continue
-            kept = (workspace := self.workspace(root)).history
-            if kept.open or any(root == folder or not turn.problem for turn in kept.turns):
-                return workspace
+            if workspace := self.workspaces.get(root):
+                kept = workspace.history
+                counted = (root == folder or turn.pruned or not turn.problem for turn in kept.turns)
+                if kept.open or any(counted):
+                    return workspace
         return None
 
     def open_turns(self) -> list[tuple[Workspace, OpenTurn]]:

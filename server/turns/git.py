@@ -1,4 +1,4 @@
-"""Runs git on a private repository, with none of the user's settings."""
+"""Runs git, mostly on a workspace's private repository, where the user's settings do not count."""
 
 import asyncio
 import os
@@ -8,12 +8,14 @@ from pathlib import Path
 
 from protocol.errors import TurnError
 from server.system import paths
+from server.turns.object_files import ObjectFiles
 
 _SECONDS = 300
 _SCRATCH_INDEX = "scratch-index"
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
-    # Or glibc gives zlib's memory back after each file, which halves the speed of storing many.
+    "GIT_FLUSH": "0",
+    # Without these, glibc gives zlib's memory back after each file, which halves git's speed.
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
 }
@@ -34,10 +36,12 @@ _ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
 
 
 def names(output: bytes) -> list[str]:
+    """The entries in the output of a command that was given `-z`."""
     return os.fsdecode(output).split("\0")[:-1]
 
 
 def listed(entries: Iterable[str]) -> bytes:
+    """The input for a command that was given `-z --stdin`."""
     return os.fsencode("".join(f"{entry}\0" for entry in entries))
 
 
@@ -48,7 +52,7 @@ async def run(
     environment: Mapping[str, str] | None = None,
     codes: Collection[int] = (0,),
 ) -> tuple[int, bytes]:
-    """Any other exit code is an error."""
+    """Return git's exit code and output. Raise TurnError if the code is not among `codes`."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     if not (program := shutil.which("git")):
         raise TurnError("git is not on the daemon's PATH")
@@ -80,7 +84,7 @@ async def run(
 
 
 async def together(*calls: Awaitable[bytes]) -> list[bytes]:
-    """A failure comes out only once all have ended, so that no git outlives its caller's lock."""
+    """Run calls at once. A failure is raised once all have ended, so no git outlives the lock."""
     outputs = []
     for output in await asyncio.gather(*calls, return_exceptions=True):
         if isinstance(output, BaseException):
@@ -93,9 +97,12 @@ class Git:
     """The private repository of one workspace. One caller at a time."""
 
     def __init__(self, folder: Path, root: Path) -> None:
-        self.folder, self.root = folder, root
+        self.folder = folder
+        self.root = root
+        self.object_files = ObjectFiles(folder / "objects")
 
     def prepare(self) -> None:
+        """Make the repository, or mend its own files. No git may be running in it."""
         for name in ("", "objects", "refs"):
             (self.folder / name).mkdir(mode=0o700, exist_ok=True)
         posix = os.name == "posix"
@@ -105,20 +112,28 @@ class Git:
             "HEAD": "ref: refs/heads/none\n",
         }
         for name, text in files.items():
-            if not (self.folder / name).exists():
-                paths.write_private(self.folder / name, text)
+            file = self.folder / name
+            if not file.exists() or file.read_bytes() != text.encode():
+                paths.write_private(file, text)
         # Only a git that was killed leaves one.
         for lock in self.folder.glob("*.lock"):
             lock.unlink()
 
     async def call(
-        self, *words: str, given: bytes = b"", index: str = "index", codes: Collection[int] = (0,)
+        self,
+        *words: str,
+        given: bytes = b"",
+        index: str = "index",
+        within: str = "",
+        codes: Collection[int] = (0,),
     ) -> tuple[int, bytes]:
+        """Run git with the workspace as its work tree, or with the folder `within` that."""
+        # The objects can be read also once the workspace is gone.
+        folder = self.root / within if self.root.is_dir() else self.folder
         environment = {
             "GIT_DIR": str(self.folder),
             "GIT_INDEX_FILE": str(self.folder / index),
-            # The objects can be read also once the workspace is gone.
-            "GIT_WORK_TREE": str(folder := self.root if self.root.is_dir() else self.folder),
+            "GIT_WORK_TREE": str(folder),
             "GIT_CONFIG_NOSYSTEM": "1",
             "HOME": str(self.folder),
             "XDG_CONFIG_HOME": str(self.folder),
@@ -132,5 +147,6 @@ class Git:
         (self.folder / _SCRATCH_INDEX).unlink(missing_ok=True)
 
     async def on_scratch(self, *words: str, given: bytes = b"") -> bytes:
+        """Run git with a second index, which leaves the snapshots' own as it is."""
         # A second split index would expire the shared part of the first.
         return await self("-c", "core.splitIndex=false", *words, given=given, index=_SCRATCH_INDEX)

@@ -1,43 +1,60 @@
 """The contents of files, in the private repository: storing, comparing and merging them."""
 
+import asyncio
 import hashlib
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
+from protocol.errors import TurnError
 from server.turns.git import Git, listed, names
 from server.turns.records import Change, Entry
 
+# The exit code with which `git merge-file` refuses a binary file.
 _BINARY = 255
+T = TypeVar("T")
 
 
 class Objects:
+    """The blobs and trees of one workspace. Only reading them needs no lock."""
+
     def __init__(self, git: Git) -> None:
         self._git = git
+        self.files = git.object_files
 
     async def put(self, data: bytes) -> str:
+        """Store these bytes durably, and return their blob's name."""
+        await asyncio.to_thread(lambda: self.files.make_way(blob_name(data)))
         store = ("-c", "core.fsync=loose-object", "hash-object", "-w", "--no-filters", "--stdin")
         return (await self._git(*store, given=data)).decode().strip()
 
+    async def lost(self, blobs: Iterable[str]) -> set[str]:
+        """Those of these blobs that are missing or damaged."""
+        return await asyncio.to_thread(self.files.lost, set(blobs))
+
     async def get(self, entry: Entry) -> bytes:
-        return await self._git("cat-file", "blob", entry.blob)
+        return (await self.get_all([entry.blob]))[0]
 
     async def get_all(self, blobs: Sequence[str]) -> list[bytes]:
-        output, found, place = await self._batch("--batch=%(objectsize)", blobs), [], 0
+        output = await self._batch("--batch=%(objectsize)", blobs)
+        found, place = [], 0
         for _ in blobs:
             start = output.index(b"\n", place) + 1
-            size = int(output[place:start])
+            size = _size(output[place : start - 1])
             found.append(output[start : start + size])
             place = start + size + 1
         return found
 
     async def size(self, entries: Iterable[Entry | None]) -> int:
+        """The bytes of these files, uncompressed."""
         blobs = {entry.blob for entry in entries if entry}
-        return sum(map(int, (await self._batch("--batch-check=%(objectsize)", blobs)).split()))
+        sizes = await self._batch("--batch-check=%(objectsize)", blobs)
+        return sum(map(_size, sizes.splitlines()))
 
     async def _batch(self, option: str, blobs: Iterable[str]) -> bytes:
-        return await self._git("cat-file", option, given="".join(f"{b}\n" for b in blobs).encode())
+        return await self._git("cat-file", option, given=_lines(blobs))
 
     async def merge(self, base: Entry, ours: Entry, theirs: Entry) -> tuple[Entry, bool]:
         """Apply to `ours` what led from `base` to `theirs`. False for a conflict: ours stays."""
@@ -69,14 +86,36 @@ class Objects:
         await self._git.on_scratch("update-index", "-z", "--index-info", given=listed(rows))
         return (await self._git.on_scratch("write-tree")).decode().strip()
 
-    async def trees(self, changes: Sequence[Change]) -> tuple[str, str]:
-        before = await self._tree({c.old_name or c.name: c.before for c in changes})
-        return before, await self._tree({c.name: c.after for c in changes})
+    async def _on_trees(
+        self, changes: Sequence[Change], work: Callable[[tuple[str, str]], Awaitable[T]]
+    ) -> T:
+        """Do work on two trees that hold the changed files alone, as they were and as they are."""
+
+        async def attempt() -> T:
+            before = await self._tree({c.old_name or c.name: c.before for c in changes})
+            return await work((before, await self._tree({c.name: c.after for c in changes})))
+
+        try:
+            return await attempt()
+        except TurnError:
+            # An equal tree may have been stored before, and damaged since.
+            if not await asyncio.to_thread(self.files.check):
+                raise
+        return await attempt()
 
     async def counted(
+        self, changes: Sequence[Change], *, renames: bool
+    ) -> tuple[tuple[str, str], list[Change]]:
+        """The changes' two trees, and the changes with their lines counted and renames paired."""
+
+        async def count(trees: tuple[str, str]) -> tuple[tuple[str, str], list[Change]]:
+            return trees, await self._count(changes, trees, renames=renames)
+
+        return await self._on_trees(changes, count)
+
+    async def _count(
         self, changes: Sequence[Change], trees: tuple[str, str], *, renames: bool
     ) -> list[Change]:
-        """With the lines added and removed, and each renamed file as one change."""
         by_name = {change.name: change for change in changes}
         compare = ("diff-tree", "-r", "-z", "--numstat", "-M" if renames else "--no-renames")
         rows = iter(names(await self._git(*compare, *trees)))
@@ -94,15 +133,29 @@ class Objects:
 
     async def patch(self, changes: Sequence[Change], *, binary: bool) -> bytes:
         compare = ("-c", "core.quotePath=false", "diff-tree", "-p", "-M", *["--binary"] * binary)
-        return await self._git(*compare, *await self.trees(changes))
+        return await self._on_trees(changes, lambda trees: self._git(*compare, *trees))
 
-    async def keep_only(self, objects: Iterable[str]) -> None:
-        """Remove whatever neither these nor the index lead to."""
-        found = await self._batch("--batch-check", set(objects))
-        modes = {"blob": "100644", "tree": "040000"}
-        rows = [line.split()[:2] for line in found.decode().splitlines()]
-        tree = "".join(f"{modes[k]} {k} {name}\t{name}\n" for name, k in rows if k in modes)
-        await self._git("prune", (await self._git("mktree", given=tree.encode())).decode().strip())
+    async def keep_only(self, trees: Collection[str], blobs: set[str]) -> None:
+        """Remove every object that is not among these, in these trees or in the index."""
+        walk = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any")
+        words = (*walk, "--ignore-missing", "--indexed-objects", "--stdin")
+        try:
+            reached = await self._git(*words, given=_lines(trees))
+        except TurnError:
+            await asyncio.to_thread(self.files.check)
+            reached = await self._git(*words, given=_lines(trees))
+        await asyncio.to_thread(self.files.keep_only, blobs.union(reached.decode().split()))
+
+
+def _lines(objects: Iterable[str]) -> bytes:
+    return "".join(f"{name}\n" for name in objects).encode()
+
+
+def _size(answer: bytes) -> int:
+    """The size in a line from `git cat-file`, which says "missing" of an object it cannot read."""
+    if not answer.isdigit():
+        raise TurnError("A file's copy in the history is damaged")
+    return int(answer)
 
 
 def blob_name(data: bytes) -> str:

@@ -246,7 +246,7 @@ class Recorder:
             return None
         turn = replace(opened.turn, ended=time.time(), notes=notes)
         turn.ending = "interrupted" if interrupted else "stopped"
-        await workspace.describe(turn, changes)
+        await workspace.describe(turn, changes, opened.start, end)
         await asyncio.to_thread(doubt_the_moved_in, workspace.root, turn)
         turn.changes = _with_reviews(turn.changes, earlier)
         await workspace.history.save(turn)

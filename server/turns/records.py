@@ -97,7 +97,7 @@ class Turn:
     # Why it is unrecorded.
     problem: str | None = None
     changes: list[Change] = field(default_factory=list)
-    # Two trees that hold the changed files alone, and the bytes of those files.
+    # Two trees that hold the changed files alone, and the bytes that those take on disk.
     trees: tuple[str, str] | None = None
     size: int = 0
     # What the model has yet to be told.
@@ -110,6 +110,13 @@ class Turn:
     unrecorded: dict[str, str] = field(default_factory=dict)
     # Its place in the workspace's history, which no change of the clock upsets.
     sequence: int = 0
+    # The permission bits, at its start, of its files' folders and of those that it removed or
+    # changed. A key ends in a slash. None where they are not known.
+    folders: dict[str, int] | None = None
+    # The ACLs and extended attributes of those files and folders at its start, in hexadecimal.
+    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
+    # When its files were pruned although they were unreviewed. `problem` then says so.
+    pruned: float | None = None
 
     @property
     def unreviewed(self) -> list[Change]:

@@ -1,15 +1,16 @@
-"""Which folder a turn's record covers, and what the user's git ignores there. It only reads."""
+"""Decides which folder a turn's record covers. It only reads."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from protocol.errors import TurnError
-from server.system import paths
-from server.turns import git
+from server.turns.checkouts import Checkout, patterns_in
+from server.turns.git_data import GitData
 
-# Not a repository, or one that git will not open.
-_FATAL = 128
+# Nobody lists the secrets of a folder that is ignored whole, so the usual ones are left out there.
+_SECRETS = (".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", "*.pem", "*.key")
 
 
 def _holds_home(folder: Path) -> bool:
@@ -17,63 +18,77 @@ def _holds_home(folder: Path) -> bool:
 
 
 def _top(folder: Path) -> Path | None:
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+    return next(
+        (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None
+    )
 
 
 async def root_of(folder: Path) -> Path:
-    """The top of the folder's repository, where `git apply` starts its paths; else the folder."""
+    """The workspace of an agent that works in this folder.
+
+    That is the top of its repository, where `git apply` starts its paths. It is the folder itself
+    if it is in no repository, if the repository ignores it, or if the repository holds the home.
+    """
     top = _top(folder)
     if top is None or top == folder or _holds_home(top):
         return folder
-    question = ("check-ignore", "--quiet", "--", f"./{folder.relative_to(top).as_posix()}/")
-    code, _ = await git.run(top, *question, codes=(0, 1, _FATAL))
-    return top if code == 1 else folder
+    checkout = Checkout(top, {})
+    name = f"./{folder.relative_to(top).as_posix()}/"
+    is_ignored = await checkout.ask("check-ignore", "--", name) is not None
+    return folder if is_ignored else top
 
 
 def check(root: Path) -> None:
+    """Raise TurnError if this folder must not be recorded."""
     if not root.is_dir():
         raise TurnError(f"{root} is not a folder")
     if _holds_home(root):
         raise TurnError(f"{root} is or holds your home folder")
+    if not os.path.lexists(root / ".git") and GitData(root).holds(root.parent):
+        raise TurnError(f"{root} is in git's own data")
 
 
-@dataclass(frozen=True)
-class Rules:
-    """What the .gitignore files do not say."""
-
-    excludes: str
-    # Files that the repository tracks although a pattern matches them.
-    tracked: frozenset[str]
-    # What they were read from, and the state of each.
-    sources: dict[Path, tuple[int, int] | None]
-
-    def are_current(self) -> bool:
-        return all(_state(file) == state for file, state in self.sources.items())
+def enclosing(root: Path) -> Path | None:
+    """The top of the repository that a workspace lies in without being its top."""
+    return top if (top := _top(root)) != root else None
 
 
-def _state(file: Path) -> tuple[int, int] | None:
-    return (file.stat().st_ctime_ns, file.stat().st_size) if file.exists() else None
+def inherited_patterns(root: Path, top: Path, excludes: str) -> str:
+    """What the repository at `top` ignores in `root`, as patterns that start at `root`.
+
+    Git would ignore all of an ignored folder. An agent that works there gets a record all the
+    same, so only the patterns that pick out some of its files are kept.
+    """
+    folders = [folder for folder in reversed(root.parents) if folder.is_relative_to(top)]
+    texts = [(top, excludes), *((each, patterns_in(each / ".gitignore")) for each in folders)]
+    patterns = [
+        moved
+        for folder, text in texts
+        for line in text.replace("\r\n", "\n").split("\n")
+        for moved in _moved_down(line, root.relative_to(folder).parts)
+    ]
+    return "\n".join([*_SECRETS, *patterns])
 
 
-async def _asked(root: Path, *words: str) -> str:
-    return os.fsdecode((await git.run(root, *words, codes=(0, 1, _FATAL)))[1])
+def _moved_down(line: str, steps: Sequence[str]) -> Iterator[str]:
+    """The patterns that mean, some folders further down, what this line means where it is."""
+    if not line.strip() or line.startswith("#"):
+        return
+    pattern = line.removeprefix("!").rstrip(" ")
+    body = pattern.rstrip("/")
+    # A pattern with no slash before its end matches at any depth.
+    parts = body.removeprefix("/").split("/") if "/" in body else ["**", body]
+    for rest in _remainders(parts, steps):
+        if any(part.strip("*") for part in rest):
+            yield "!" * line.startswith("!") + "/" + "/".join(rest) + pattern[len(body) :]
 
 
-async def rules_of(root: Path) -> Rules:
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git")
-    named = (await _asked(root, "config", "--path", "core.excludesFile")).removesuffix("\n")
-    files = [root / named if named else config / "ignore"]
-    others = [Path.home() / ".gitconfig", config / "config", root / ".git"]
-    is_top = _top(root) == root
-    where = ("rev-parse", "--git-path", "info/exclude", "--git-path", "index")
-    if is_top and (found := (await _asked(root, *where)).splitlines()):
-        files, others[-1] = [*files, root / found[0]], root / found[1]
-    sources = {file: _state(file) for file in (*files, *others)}
-    listing = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-    tracked = (await _asked(root, *listing)).split("\0")[:-1] if is_top else []
-    texts = [file.read_text("utf-8-sig", "replace") for file in files if file.is_file()]
-    if (state := paths.state_folder().resolve()).is_relative_to(root):
-        # Or each snapshot would record the one before it.
-        name = state.relative_to(root).as_posix()
-        texts.append("/" + "".join(f"\\{c}" if c in "\\*?[ " else c for c in name))
-    return Rules("\n".join(texts) + "\n", frozenset(tracked), sources)
+def _remainders(parts: Sequence[str], steps: Sequence[str]) -> Iterator[Sequence[str]]:
+    """What can be left of a pattern's parts once they have matched these folders."""
+    if not steps:
+        yield parts
+    elif parts and parts[0] == "**":
+        yield from _remainders(parts, steps[1:])
+        yield from _remainders(parts[1:], steps)
+    elif parts and fnmatchcase(steps[0], parts[0]):
+        yield from _remainders(parts[1:], steps[1:])

@@ -1,176 +1,230 @@
-"""Takes snapshots of a workspace, and says how two of them differ."""
+"""Takes snapshots of a workspace. A snapshot is a git tree and a side file (extras.py).
+
+1. A walk lists the files that are not ignored (listing.py).
+2. Those that are new, or whose times differ from the index's, are examined (survey.py).
+3. Git stores them, and writes the tree (index.py). A file that cannot be stored is left out.
+
+Nothing is carried from one snapshot to the next that cannot be found again, so whatever goes
+wrong is mended by removing the damaged objects and the index, and taking the snapshot again.
+"""
 
 import asyncio
-import json
+import os
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import replace
 
-from server.system import paths
-from server.turns import scope
-from server.turns.extras import Extras, ExtrasFiles, folders_of
-from server.turns.git import Git, listed, names, together
-from server.turns.records import Change, Entry, Snapshot
-from server.turns.survey import Survey, survey
+from protocol.errors import LimitError, TurnError
+from server.turns.comparing import compare
+from server.turns.extras import Extras, ExtrasFiles, LeftOut, folders_of
+from server.turns.git import Git
+from server.turns.git_data import GIT_DATA, GitData, is_separate_worktree
+from server.turns.ignoring import Ignoring
+from server.turns.index import Index
+from server.turns.listing import Listing, Walk
+from server.turns.records import Change, Snapshot
+from server.turns.survey import RECENT_NS, Survey, survey
 
-_ABSENT = "000000"
-_MANY_FILES = 2000
-_ADD = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
-
-
-@dataclass
-class _State:
-    """What belongs with the index."""
-
-    extras: str | None = None
-    recent: dict[str, int] = field(default_factory=dict)
-    # The index may hold files that are ignored by now.
-    rules_changed: bool = False
+_NOT_STORED = "git could not store it; it may have changed while it was read"
+_DAMAGED = "its copy in the history is damaged"
+# A power cut can damage only what the disk had yet to write, which takes less time than this.
+_UNFLUSHED_NS = 120_000_000_000
 
 
-def _innermost(ignored: list[str]) -> set[str]:
-    """git also lists a folder that is not ignored, if all that is in it is."""
-    return set(ignored) - {folder for name in ignored for folder in folders_of(name.rstrip("/"))}
+def _with_folders(files: set[str]) -> set[str]:
+    parents = {name[: name.rfind("/") + 1] for name in files}
+    return files.union(*map(folders_of, parents))
+
+
+def _blobs(change: Change) -> set[str]:
+    return {entry.blob for entry in (change.before, change.after) if entry}
 
 
 class Snapshots:
+    """The snapshots of one workspace. Its caller holds the workspace's lock."""
+
     def __init__(self, git: Git) -> None:
-        self._git, self._files = git, ExtrasFiles(git.folder / "extras")
-        self._state_file = git.folder / "state.json"
-        self._state = _State()
-        self._extras: Extras | None = None
-        self._rules: scope.Rules | None = None
-        # What the index holds, unless it has changed since.
-        self._tree: str | None = None
+        self._git = git
+        self._files = ExtrasFiles(git.folder / "extras")
+        self.index = Index(git)
+        self.ignoring = Ignoring(git)
+        # The latest snapshot with its extras. Without it, the next one examines every file.
+        self._last: tuple[Snapshot, Extras] | None = None
+        self._surveyed = Survey()
+        self._enters_new_checkouts = True
+        # Blobs that were found sound, and lost, since the last snapshot between turns.
+        self._sound: set[str] = set()
+        self._lost: set[str] = set()
+        # The size of the files stored since the last collection: at most this much is garbage.
+        self.stored_bytes = 0
 
     async def take(self, *, afresh: bool = False) -> Snapshot:
-        """A file that has become ignored is followed until one is taken afresh, between turns."""
-        await asyncio.to_thread(self._open)
-        newly_tracked = await self._follow_rules()
-        changed, new, ignored = await self._scan()
-        suspects = {*changed, *newly_tracked, *(name for name in new if not name.endswith("/"))}
-        found = await asyncio.to_thread(survey, self._git.root, suspects, self._state.recent)
-        nested = [name for name in new if name.endswith("/")]
-        if any(name.endswith(".gitignore") for name in (*found.present, *found.gone)):
-            self._state.rules_changed = True
-        await self._store(found, [*nested, *_innermost(ignored) - found.present.keys()])
-        if afresh and self._state.rules_changed and await self._forget_ignored():
-            return await self.take()
-        if self._tree is None:
-            self._tree = (await self._git("write-tree", "--missing-ok")).decode().strip()
-        assert self._state.extras
-        return Snapshot(self._tree, self._state.extras)
+        """Take a snapshot. Pass `afresh` between turns.
 
-    def _open(self) -> None:
+        Only then is a recorded file that has become ignored dropped, since within a turn that
+        would look like its deletion.
+        """
+        try:
+            return await self._take(afresh=afresh)
+        except LimitError:
+            if not self._enters_new_checkouts:
+                raise
+            # It may fit without the nested repositories that are not recorded yet.
+            self._enters_new_checkouts = False
+        except (TurnError, OSError):
+            await asyncio.to_thread(self._git.object_files.check)
+            self.index.discard()
+        return await self._take(afresh=afresh)
+
+    async def _take(self, *, afresh: bool) -> Snapshot:
+        written_ns = await asyncio.to_thread(self._open)
+        # It is set again only on success, so that a failure halfway leaves nothing to trust.
+        last, self._last = self._last if written_ns else None, None
+        indexed, touched = await self.index.read()
+        listing = await self._list(indexed, afresh=afresh)
+        files = listing.files
+        if last:
+            watched = {name: at for name, at in self._surveyed.recent.items() if name in files}
+        else:
+            watched = dict.fromkeys(files, (written_ns or 0) - RECENT_NS)
+        suspects = (files - indexed) | (files & touched)
+        found = await asyncio.to_thread(survey, self._git.root, suspects, watched)
+        files -= {*found.gone, *found.left_out}
+        # Git would skip a changed file that looks the same to it, so it forgets that one first.
+        await self.index.forget((indexed - files) | (found.changed.keys() - suspects))
+        for name in await self.index.add(list(found.changed)):
+            found.left_out[name] = LeftOut(_NOT_STORED, found.changed[name])
+        self.stored_bytes += found.size if indexed else 0
+        self._surveyed = Survey(changed=found.changed if indexed else {}, recent=found.recent)
+        extras = await self._describe(listing, found, last[1] if last else None)
+        if last and extras == last[1]:
+            side_file = last[0].extras
+        else:
+            side_file = await asyncio.to_thread(self._files.save, extras)
+        snapshot = Snapshot(await self.index.tree(), side_file)
+        if afresh:
+            await self._check_trees(snapshot)
+        self._last = snapshot, extras
+        return snapshot
+
+    def _open(self) -> int | None:
+        """Make the repository fit for use. Return when its index was written, if it has one."""
         self._git.prepare()
-        if not (self._git.folder / "index").exists():
-            self._state, self._extras, self._rules, self._tree = _State(), None, None, None
-        elif self._extras is None:
-            self._state = _State(**json.loads(self._state_file.read_text()))
-            self._extras = self._files.load(self._state.extras or "")
+        objects = self._git.object_files
+        if not self._last:
+            objects.check((self.index.written_ns() or 0) - _UNFLUSHED_NS)
+        if objects.has_losses or not self.index.written_ns():
+            objects.has_losses = False
+            self.index.discard()
+        return self.index.written_ns()
 
-    async def _follow_rules(self) -> frozenset[str]:
-        """Return the files that the index must take in, although they look ignored."""
-        if (last := self._rules) and last.are_current():
-            return frozenset()
-        rules = await scope.rules_of(self._git.root)
-        if not last or (last.excludes, last.tracked) != (rules.excludes, rules.tracked):
-            paths.write_private(self._git.folder / "info/exclude", rules.excludes)
-            self._state.rules_changed = self._extras is not None
-        self._rules = rules
-        return rules.tracked - (last.tracked if last else frozenset())
+    async def _check_trees(self, snapshot: Snapshot) -> None:
+        """Fail now on a damaged tree, while the files from which to mend it are unchanged."""
+        await self._git("ls-tree", "-r", "-d", "--name-only", snapshot.tree)
+        self._sound.clear()
+        self._lost.clear()
 
-    async def _scan(self) -> list[list[str]]:
-        outputs = await together(
-            # Unlike `git status`, this also lists a file of which only the ctime has changed.
-            self._git("diff-files", "-z", "--name-only"),
-            self._git(*_UNTRACKED),
-            self._git(*_UNTRACKED, "--ignored", "--directory"),
+    async def _list(self, indexed: set[str], *, afresh: bool) -> Listing:
+        async def walk(followed: set[str]) -> Listing:
+            only_checkouts = None if self._enters_new_checkouts else known
+            return await Walk(self._git.root, self.ignoring, followed, only_checkouts).run()
+
+        known = await asyncio.to_thread(_with_folders, indexed)
+        if not (afresh and self.ignoring.has_changed):
+            listing = await walk(known)
+        if afresh and self.ignoring.has_changed:
+            listing = await walk(set())
+            self.ignoring.has_changed = False
+        return listing
+
+    async def _describe(self, listing: Listing, found: Survey, last: Extras | None) -> Extras:
+        extras = await asyncio.to_thread(found.permissions, last, listing.files)
+        return replace(
+            extras,
+            attributes=extras.attributes | listing.attributes,
+            unseen=frozenset(listing.ignored),
+            left_out=listing.left_out | found.left_out,
+            folders=listing.folders,
+            heads={top: await self.ignoring.checkout(top).head() for top in listing.checkouts},
         )
-        return list(map(names, outputs))
 
-    async def _store(self, found: Survey, unseen: Iterable[str]) -> None:
-        # The modes go first: after a crash the files still look changed, and are surveyed again.
-        extras = await asyncio.to_thread(found.extras, self._extras, unseen)
-        if extras != self._extras:
-            self._state.extras = await asyncio.to_thread(self._files.save, extras)
-            self._extras = extras
-        self._state.recent = found.recent
-        await asyncio.to_thread(self._save_state)
-        await self._forget([*found.gone, *found.stale])
-        await self._add(list(found.present))
+    async def extras(self, snapshot: Snapshot) -> Extras:
+        if self._last and self._last[0].extras == snapshot.extras:
+            return self._last[1]
+        return await asyncio.to_thread(self._files.load, snapshot.extras)
 
-    def _save_state(self) -> None:
-        paths.write_private(self._state_file, json.dumps(asdict(self._state)))
+    def changed_at(self, name: str) -> float | None:
+        """When a file that the latest snapshot found changed did so, in seconds since 1970.
 
-    async def _forget(self, files: Collection[str]) -> None:
-        if files:
-            self._tree = None
-            await self._git("update-index", "--force-remove", "-z", "--stdin", given=listed(files))
+        For one that is gone, that is when the nearest of its folders last gained or lost a name.
+        """
+        if name in self._surveyed.changed:
+            return self._surveyed.changed[name] / 1e9
+        for place in (name, *reversed([*folders_of(name)]), ""):
+            try:
+                return os.lstat(self._git.root / place).st_ctime
+            except OSError:
+                continue
+        return None
 
-    async def _add(self, files: list[str]) -> None:
-        if not files:
-            return
-        self._tree, calls = None, [self._git(*_ADD, given=listed(files))]
-        if len(files) > _MANY_FILES:
-            # A second git stores the second half, which the first then finds already there.
-            self._git.empty_scratch()
-            calls.append(self._git.on_scratch(*_ADD, given=listed(files[len(files) // 2 :])))
-        await together(*calls)
-
-    async def _forget_ignored(self) -> bool:
-        assert self._rules
-        listing = await self._git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-        ignored = set(names(listing)) - self._rules.tracked
-        await self._forget(ignored)
-        self._state.rules_changed = False
-        self._state.recent = {n: at for n, at in self._state.recent.items() if n not in ignored}
-        return bool(ignored)
-
-    async def follows(self, name: str) -> bool:
-        question = ("check-ignore", "-z", "--stdin")
-        code, _ = await self._git.call(*question, given=listed([f"./{name}"]), codes=(0, 1, 128))
-        return code == 1 and ".git" not in name.split("/")
+    async def why_unrecorded(self, name: str) -> str | None:
+        """Why snapshots do not hold this name, or would not if it existed. None if they do."""
+        if GitData(self._git.root).covers(name):
+            return GIT_DATA
+        if self._last and (cause := self._last[1].why_left_out(name)):
+            return cause
+        if any((self._git.root / folder).is_symlink() for folder in folders_of(name)):
+            return "it lies behind a symlink"
+        root = self._git.root
+        if any(is_separate_worktree(root / folder, root) for folder in folders_of(name)):
+            return "it is in another worktree"
+        is_ignored = await self.ignoring.is_ignored(name) and not await self.index.has(name)
+        return "git ignores it" if is_ignored else None
 
     async def between(
         self, first: Snapshot, second: Snapshot, also: Collection[str] = ()
     ) -> dict[str, Change]:
-        """The names in `also` are in it even if they are the same in both."""
+        """The changes from one snapshot to another, less what `unrecorded` names.
+
+        The names in `also` are included even if they are the same in both.
+        """
+        changes = await self._compare(first, second, also)
+        return {name: each for name, each in changes.items() if self._lost.isdisjoint(_blobs(each))}
+
+    async def unrecorded(self, first: Snapshot, second: Snapshot) -> dict[str, str]:
+        """What changed from one snapshot to another but is not stored, each with the cause."""
+        old, new = await self.extras(first), await self.extras(second)
+        differing = {name for name, _ in old.left_out.items() ^ new.left_out.items()}
+        causes = {name: (new.left_out.get(name) or old.left_out[name]).cause for name in differing}
+        changes = (await self._compare(first, second, ())).items() if self._lost else ()
+        return causes | {name: _DAMAGED for name, each in changes if self._lost & _blobs(each)}
+
+    async def _compare(
+        self, first: Snapshot, second: Snapshot, also: Collection[str]
+    ) -> dict[str, Change]:
         if first == second and not also:
             return {}
-        output = await self._git("diff-tree", "-r", "-z", "--no-renames", first.tree, second.tree)
-        old, new = [await asyncio.to_thread(self._files.load, s.extras) for s in (first, second)]
-        changes = await asyncio.to_thread(_changes, output, old, new)
-        chmodded = {name for name, _ in old.modes.items() ^ new.modes.items()}
-        if rest := {*chmodded, *also} - changes.keys():
-            listing = await self._git("ls-tree", "-r", "-z", second.tree)
-            changes |= await asyncio.to_thread(_unchanged, listing, rest, old, new)
-        # What was there unseen was not created.
-        return {n: c for n, c in changes.items() if c.before or not old.hides(n)}
+        sides = (first.tree, second.tree), await self.extras(first), await self.extras(second)
+        try:
+            changes = await compare(self._git, *sides, also)
+        except TurnError:
+            await asyncio.to_thread(self._git.object_files.check)
+            await self._store_anew()
+            changes = await compare(self._git, *sides, also)
+        blobs = set().union(*map(_blobs, changes.values())) - self._sound - self._lost
+        if lost := await asyncio.to_thread(self._git.object_files.lost, blobs):
+            # What is still in the workspace comes back.
+            await self._store_anew()
+            self._lost |= await asyncio.to_thread(self._git.object_files.lost, lost)
+        self._sound |= blobs - self._lost
+        return changes
 
-    def keep_only(self, snapshots: Iterable[Snapshot]) -> None:
-        self._open()
-        self._files.keep_only({self._state.extras or "", *(each.extras for each in snapshots)})
-        # Nothing names the latest tree, so it may be pruned.
-        self._tree = None
+    async def _store_anew(self) -> None:
+        self.index.discard()
+        await self.take()
 
-
-def _unchanged(listing: bytes, wanted: set[str], old: Extras, new: Extras) -> dict[str, Change]:
-    """In content, that is."""
-    found = {name: Change(name, None, None) for name in wanted if not new.hides(name)}
-    for head, _, name in (row.partition("\t") for row in names(listing)):
-        if name in wanted:
-            mode, _, blob = head.split()
-            before, after = (Entry(blob, each.mode(name, mode)) for each in (old, new))
-            found[name] = Change(name, before, after)
-    return found
-
-
-def _changes(output: bytes, old: Extras, new: Extras) -> dict[str, Change]:
-    changes, rows = {}, names(output)
-    for head, name in zip(rows[::2], rows[1::2], strict=True):
-        old_mode, new_mode, old_blob, new_blob, _ = head[1:].split()
-        before = None if old_mode == _ABSENT else Entry(old_blob, old.mode(name, old_mode))
-        after = None if new_mode == _ABSENT else Entry(new_blob, new.mode(name, new_mode))
-        changes[name] = Change(name, before, after)
-    return changes
+    def keep_only(self, snapshots: Iterable[Snapshot]) -> set[str]:
+        """Remove the side files of all but these and the latest. Return the trees of those."""
+        kept = [*snapshots, *(self._last[:1] if self._last else ())]
+        self._files.keep_only({each.extras for each in kept})
+        self.stored_bytes = 0
+        return {each.tree for each in kept}

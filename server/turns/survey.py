@@ -4,83 +4,93 @@ import os
 import stat
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cache
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from protocol.errors import LimitError
-from protocol.limits import WORKSPACE_BYTES, WORKSPACE_FILES
-from server.turns.extras import Extras
+from protocol.limits import RECORDED_FILE_BYTES, WORKSPACE_BYTES
+from server.turns.extras import Attributes, Extras, LeftOut, attributes_of
 
 # Most builds of git compare whole seconds, and so miss a second change within one.
-_RECENT_NS = 2_000_000_000
+RECENT_NS = 2_000_000_000
 
 
 @dataclass
 class Survey:
-    # Each file's st_mode.
-    present: dict[str, int] = field(default_factory=dict)
+    """What the files that were examined are like now."""
+
+    # The st_mode of each that can be recorded, and the attributes of those that have any.
+    modes: dict[str, int] = field(default_factory=dict)
+    attributes: dict[str, Attributes] = field(default_factory=dict)
+    # The ctime of each of those that must be stored, and their size in all.
+    changed: dict[str, int] = field(default_factory=dict)
+    size: int = 0
+    # Those that have gone since they were listed, and those that cannot be recorded.
     gone: list[str] = field(default_factory=list)
-    unreadable: dict[str, int] = field(default_factory=dict)
-    # Changed although git cannot tell, so that it must forget them first.
-    stale: list[str] = field(default_factory=list)
-    # The ctime of each file that git could miss the next change of.
+    left_out: dict[str, LeftOut] = field(default_factory=dict)
+    # The ctime of each file whose next change git could miss.
     recent: dict[str, int] = field(default_factory=dict)
 
-    def extras(self, last: Extras | None, unseen: Iterable[str]) -> Extras:
-        files = {**self.present, **self.unreadable}
+    def permissions(self, last: Extras | None, files: Collection[str]) -> Extras:
+        """The modes and attributes of these files: as examined, or else as in the last snapshot."""
         if last is None:
-            common = Counter(files.values()).most_common()
+            common = Counter(self.modes.values()).most_common()
             usual = (stat.S_IMODE(m) for m, _ in common if stat.S_ISREG(m) and not m & 0o111)
             last = Extras(next(usual, Extras.usual))
-        usual_modes = {last.usual_mode(executable=False), last.usual_mode(executable=True)}
-        usual_modes.add(stat.S_IFLNK)
-        examined = {*files, *self.gone}
-        modes = {name: mode for name, mode in last.modes.items() if name not in examined}
-        modes |= {name: mode for name, mode in files.items() if mode not in usual_modes}
-        return replace(last, modes=modes, unseen=frozenset([*unseen, *self.unreadable]))
+        implied = {
+            last.usual_mode(executable=False),
+            last.usual_mode(executable=True),
+            stat.S_IFLNK,
+        }
+        modes = (last.modes | self.modes).items()
+        kept = {
+            n: each for n, each in last.attributes.items() if n in files and n not in self.modes
+        }
+        return Extras(
+            last.usual,
+            {name: mode for name, mode in modes if mode not in implied and name in files},
+            attributes=kept | self.attributes,
+        )
 
 
-def survey(root: Path, suspects: set[str], recent: Mapping[str, int]) -> Survey:
-    if len(suspects) > WORKSPACE_FILES:
-        raise LimitError(f"{root} has more than {WORKSPACE_FILES:,} files that are not ignored")
-
-    @cache
-    def is_real_folder(name: str) -> bool:
-        parent = name.rpartition("/")[0]
-        return not name or (is_real_folder(parent) and not (root / name).is_symlink())
-
-    found, size, now = Survey(), 0, time.time_ns()
-    for name in sorted({*suspects, *recent}):
+def survey(root: Path, suspects: Collection[str], watched: Mapping[str, int]) -> Survey:
+    """Examine the suspects, and the watched files, which count as changed past the given ctime."""
+    found, now = Survey(), time.time_ns()
+    for name in sorted({*suspects, *watched}):
         path = f"{root}/{name}"
         try:
             info = os.lstat(path)
         except (FileNotFoundError, NotADirectoryError):
             found.gone.append(name)
             continue
-        except OSError:
-            # Its folder is closed to us, so it stays as it was last seen.
+        except OSError as error:
+            found.left_out[name] = LeftOut(f"it cannot be read: {error.strerror}")
             continue
-        is_link = stat.S_ISLNK(info.st_mode)
-        if not (is_link or stat.S_ISREG(info.st_mode)) or not is_real_folder(
-            name.rpartition("/")[0]
-        ):
-            found.gone.append(name)
+        if cause := _obstacle(path, info):
+            found.left_out[name] = LeftOut(cause, info.st_ctime_ns)
             continue
-        if abs(now - info.st_ctime_ns) < _RECENT_NS:
+        found.modes[name] = stat.S_IFLNK if stat.S_ISLNK(info.st_mode) else info.st_mode
+        if attributes := attributes_of(path):
+            found.attributes[name] = attributes
+        if abs(now - info.st_ctime_ns) < RECENT_NS:
             found.recent[name] = info.st_ctime_ns
-        if name not in suspects:
-            if recent[name] == info.st_ctime_ns:
-                continue
-            found.stale.append(name)
-        if is_link or os.access(path, os.R_OK):
-            found.present[name] = stat.S_IFLNK if is_link else info.st_mode
-            size += info.st_size
-        else:
-            found.unreadable[name] = info.st_mode
-    if size > WORKSPACE_BYTES:
+        if name in suspects or info.st_ctime_ns > watched[name]:
+            found.changed[name] = info.st_ctime_ns
+            found.size += info.st_size
+    if found.size > WORKSPACE_BYTES:
         raise LimitError(
             f"{root} has more than {WORKSPACE_BYTES >> 30} GiB of new files that are not ignored"
         )
     return found
+
+
+def _obstacle(path: str, info: os.stat_result) -> str | None:
+    """Why this file cannot be stored, if it cannot."""
+    if stat.S_ISLNK(info.st_mode):
+        return None
+    if not stat.S_ISREG(info.st_mode):
+        return "it is no regular file"
+    if info.st_size > RECORDED_FILE_BYTES:
+        return f"it is larger than {RECORDED_FILE_BYTES >> 20} MiB"
+    return None if os.access(path, os.R_OK) else "it cannot be read: Permission denied"

@@ -1,60 +1,92 @@
-"""Everything that is kept for one workspace, and the pruning of it."""
+"""Everything that is kept for one workspace: its turns, its snapshots and their files."""
 
 import asyncio
 import shutil
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from protocol.errors import LimitError, TurnError
-from protocol.limits import TURNS
-from server.config import Config
+from protocol.errors import LimitError
 from server.turns import scope
+from server.turns.checkouts import CONFIG_VARIABLES, Checkout
+from server.turns.extras import Extras, folders_of
 from server.turns.git import Git
 from server.turns.history import History
 from server.turns.objects import Objects
 from server.turns.records import Change, Entry, Save, Snapshot, Turn, UnstoredSave
 from server.turns.snapshots import Snapshots
 
-_DAY = 24 * 3600
 # A workspace that is too large is not looked at again for this many times as long as that took.
 _REST = 20
 
 
+def _describe_folders(turn: Turn, old: Extras, new: Extras) -> None:
+    """Note how the turn's folders were at its start, and the attributes of those and its files."""
+    if old.folders is None or new.folders is None:
+        return
+    names = {name for change in turn.changes for name in change.names}
+    altered = {name for name, _ in old.folders.items() - new.folders.items() if not new.hides(name)}
+    wanted = {folder for name in names | altered for folder in folders_of(name)}
+    turn.folders = {name: old.folders[name] for name in sorted(wanted & old.folders.keys())}
+    turn.attributes = {n: each for n, each in old.attributes.items() if n in names or n in wanted}
+
+
 class Workspace:
+    """The store of one folder's turns. Whoever changes its repository holds `lock`."""
+
     def __init__(self, folder: Path, root: Path) -> None:
-        self.root, self._folder = root, folder
-        self.history = History(folder, root)
-        # All that uses the repository holds it.
+        self.root = root
         self.lock = asyncio.Lock()
+        self.history = History(folder, root)
         self._git = Git(folder / "git", root)
-        self.objects, self.snapshots = Objects(self._git), Snapshots(self._git)
-        self._refusal, self._refused_until = "", 0.0
+        self.objects = Objects(self._git)
+        self.snapshots = Snapshots(self._git)
+        # Saves that were reported, and wait for the lock to be stored.
         self.unstored: list[UnstoredSave] = []
+        # Each hears, under the lock, that a snapshot has been taken.
+        self.on_snapshot: list[Callable[[Workspace], None]] = []
+        self._folder = folder
+        self._collection_stamp = self._git.folder / "pruned"
+        self._refusal = ""
+        self._refused_until = 0.0
+        # When an agent last asked for it.
+        self.wanted_at = 0.0
 
     def name_of(self, path: Path) -> str | None:
+        """The path from the root, or None if it does not lie below the root."""
         inside = path.is_relative_to(self.root) and path != self.root
         return path.relative_to(self.root).as_posix() if inside else None
+
+    def use_environment(self, environment: Mapping[str, str]) -> None:
+        """Look for the user's git configuration where an agent with this environment does."""
+        chosen = {name: environment[name] for name in CONFIG_VARIABLES if name in environment}
+        self.history.use_environment(chosen)
+
+    def checkout(self, folder: str) -> Checkout:
+        """The user's repository at the root (""), or at a nested folder, with its slash."""
+        return self.snapshots.ignoring.checkout(folder)
 
     async def snapshot(self, *, afresh: bool = False) -> Snapshot:
         if (began := time.monotonic()) < self._refused_until:
             raise LimitError(self._refusal)
         scope.check(self.root)
-        self.history.mark_as_ours()
+        self.history.describe_folder()
+        self.snapshots.ignoring.use_environment(self.history.environment)
         try:
-            return await self.snapshots.take(afresh=afresh)
+            snapshot = await self.snapshots.take(afresh=afresh)
         except LimitError as error:
             now = time.monotonic()
-            self._refusal, self._refused_until = str(error), now + (now - began) * _REST
+            self._refusal = str(error)
+            self._refused_until = now + (now - began) * _REST
             raise
-        except (TurnError, OSError, ValueError):
-            # It may be damaged, and the next snapshot can build it again.
-            (self._git.folder / "index").unlink(missing_ok=True)
-            raise
+        for listener in self.on_snapshot:
+            listener(self)
+        return snapshot
 
     async def store_saves(self) -> None:
         while self.unstored:
             save = self.unstored.pop(0)
-            if await self.snapshots.follows(save.name):
+            if not await self.snapshots.why_unrecorded(save.name):
                 before, after = [
                     None if data is None else Entry(await self.objects.put(data), save.mode)
                     for data in (save.before, save.after)
@@ -66,47 +98,59 @@ class Workspace:
             opened.saves += saves
             await self.history.save_open(opened)
 
-    async def describe(self, turn: Turn, changes: list[Change]) -> None:
-        """Give a turn its changes, counted."""
-        turn.trees = await self.objects.trees(changes)
+    async def describe(
+        self,
+        turn: Turn,
+        changes: list[Change],
+        start: Snapshot | None = None,
+        end: Snapshot | None = None,
+    ) -> None:
+        """Give a turn its changes, counted, and what an undo needs of its two snapshots."""
         # An undo is kept file by file, so that half of one can be taken back.
-        turn.changes = await self.objects.counted(changes, turn.trees, renames=not turn.undoes)
-        turn.size = await self.objects.size(e for c in changes for e in (c.before, c.after))
+        turn.trees, turn.changes = await self.objects.counted(changes, renames=not turn.undoes)
+        blobs = {entry.blob for c in changes for entry in (c.before, c.after) if entry}
+        turn.size = await asyncio.to_thread(self.objects.files.size, blobs)
+        if start:
+            old, new = await self.snapshots.extras(start), await self.snapshots.extras(end or start)
+            await asyncio.to_thread(_describe_folders, turn, old, new)
 
-    async def prune(self, config: Config) -> None:
-        """The newest turn goes only by age."""
-        oldest, history = time.time() - config.history_days * _DAY, self.history
-        size, dropped = 0, False
-        for place, turn in enumerate(reversed(history.turns)):
-            size += turn.size
-            if turn.ended < oldest or place >= TURNS or (place and size > config.history_mib << 20):
-                await history.remove(turn.id)
-                dropped = dropped or turn.size > 0
-        for opened in list(history.open.values()):
-            if opened.turn.began < oldest:
-                await history.remove_open(opened)
+    async def why_unrecorded(self, path: Path) -> str | None:
+        """Why snapshots do not hold this absolute path. None if they do, or would if it existed."""
+        if (name := self.name_of(path)) is None:
+            return None if path == self.root else "it is outside the workspace"
+        return await self.snapshots.why_unrecorded(name)
+
+    @property
+    def collected_at(self) -> float:
+        """When garbage was last collected. A new repository has none."""
+        files = (self._collection_stamp, self._git.folder / "HEAD")
+        return next((file.stat().st_mtime for file in files if file.exists()), time.time())
+
+    async def collect_garbage(self) -> None:
+        """Remove the objects and side files that no turn needs, open or ended."""
         if not self._git.folder.exists():
             return
-        stamp = self._git.folder / "pruned"
-        last_used = max(
-            file.stat().st_mtime for file in self._git.folder.iterdir() if file != stamp
-        )
-        if not (history.turns or history.open) and last_used < oldest:
-            await asyncio.to_thread(shutil.rmtree, self._folder)
-        elif not stamp.exists():
-            stamp.touch(0o600)
-        elif dropped or stamp.stat().st_mtime < time.time() - _DAY:
-            stamp.touch()
-            await self._collect()
-
-    async def _collect(self) -> None:
+        self._collection_stamp.touch(0o600)
         turns, opens = self.history.turns, self.history.open.values()
         snapshots = [each for opened in opens for each in opened.snapshots]
-        entries = [change.kept for turn in turns for change in turn.changes]
+        entries = [e for turn in turns for c in turn.changes for e in (c.before, c.after, c.kept)]
         entries += [mark.kept for turn in turns for mark in turn.marks]
         entries += [e for opened in opens for s in opened.saves for e in (s.before, s.after)]
-        trees = [tree for turn in turns for tree in turn.trees or ()]
-        await asyncio.to_thread(self.snapshots.keep_only, snapshots)
-        await self.objects.keep_only(
-            [*trees, *(each.tree for each in snapshots), *(e.blob for e in entries if e)]
-        )
+        trees = {tree for turn in turns for tree in turn.trees or ()}
+        trees |= await asyncio.to_thread(self.snapshots.keep_only, snapshots)
+        await self.objects.keep_only(trees, {entry.blob for entry in entries if entry})
+
+    async def erase_if_unused(self, since: float) -> bool:
+        """Remove the workspace's copy once it has no turn and has not been used since then.
+
+        Return whether nothing at all is left. The stubs of pruned turns outlast the copy.
+        """
+        history = self.history
+        last_used = (self.snapshots.index.written_ns() or 0) / 1e9
+        has_turns = history.open or not all(turn.pruned for turn in history.turns)
+        if has_turns or max(last_used, self.wanted_at) >= since:
+            return False
+        if (unused := self._git.folder if history.turns else self._folder).exists():
+            await asyncio.to_thread(shutil.rmtree, unused)
+        # An agent may have asked for it meanwhile.
+        return not history.turns and self.wanted_at < since

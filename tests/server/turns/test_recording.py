@@ -7,7 +7,6 @@ import pytest
 
 from tests.support.daemon import command_with
 from tests.support.turns import LINES, Talker, git, tree, with_lines
-from tests.support.waiting import until
 
 
 def set_config(scratch, text):
@@ -254,53 +253,23 @@ def test_a_later_format_is_left_alone_and_a_damaged_turn_costs_no_other(
     daemon.stop()
     (file,) = scratch.state.glob(f"turns/*/turns/{newest}.json")
     fields = json.loads(file.read_text())
-    assert fields["version"] == 1
+    assert fields["version"] == 2
 
     file.write_text("{")
     daemon = world.daemon()
     assert [turn["prompt"] for turn in talker.turns()] == ["a"]
     daemon.stop()
-    file.write_text(json.dumps({**fields, "version": 2}))
+    file.write_text(json.dumps({**fields, "version": 3}))
     before = tree(scratch.state / "turns")
     world.daemon()
     with talker.turn():
         scratch.file("c", "")
-    assert "has version 2; upgrade code-preview" in scratch.cli("turn", "list").stderr
+    assert "has version 3; upgrade code-preview" in scratch.cli("turn", "list").stderr
     assert tree(scratch.state / "turns") == before
 
 
 def stored_bytes(scratch):
     return sum(file.stat().st_size for file in scratch.state.glob("turns/*/git/objects/*/*"))
-
-
-def test_history_is_pruned_by_size_and_what_is_left_still_undoes(talker, scratch):
-    set_config(scratch, "history_mib = 1\n")
-    versions = [os.urandom(400_000) for _ in range(6)]
-    for version in versions:
-        with talker.turn():
-            scratch.file("big", version)
-
-    until(lambda: len(talker.turns()) == 1)
-    talker.undo()
-    assert (scratch.workspace / "big").read_bytes() == versions[-2]
-    assert stored_bytes(scratch) < 1_000_000
-
-
-def test_history_is_pruned_by_age(world, daemon, talker, scratch):
-    with talker.turn():
-        scratch.file("a", "")
-    daemon.stop()
-    (file,) = scratch.state.glob("turns/*/turns/*.json")
-    file.write_text(json.dumps({**json.loads(file.read_text()), "ended": 1000.0}))
-    for path in scratch.state.glob("turns/*/git/*"):
-        os.utime(path, (1000, 1000))
-
-    daemon = world.daemon()
-    until(lambda: not list(scratch.state.glob("turns/*")))
-    assert (talker.turns(), daemon.status()["changes"]) == ([], {})
-    with talker.turn():
-        scratch.file("b", "")
-    assert talker.statuses() == {"b": "created"}
 
 
 def test_recording_can_be_turned_off(talker, scratch):
@@ -322,10 +291,11 @@ def test_a_home_folder_is_not_recorded(world, daemon, scratch):
 
 
 @pytest.mark.parametrize(
-    ("limit", "cause"), [("WORKSPACE_FILES", "more than 2 files"), ("WORKSPACE_BYTES", "GiB")]
+    ("limit", "cause"),
+    [("listing.WORKSPACE_FILES", "more than 2 files"), ("survey.WORKSPACE_BYTES", "GiB")],
 )
 def test_a_workspace_that_is_too_large_is_not_recorded(world, scratch, limit, cause):
-    world.daemon(command=command_with(f"server.turns.survey.{limit}", 2))
+    world.daemon(command=command_with(f"server.turns.{limit}", 2))
     talker = Talker(world)
     for name in "abc":
         scratch.file(name, name)
@@ -366,17 +336,6 @@ def test_without_git_the_agent_goes_on_and_the_cause_is_kept(world, scratch):
     with talker.turn():
         talker.shell("echo a > a")
     assert [turn["problem"] for turn in talker.turns()] == ["git is not on the daemon's PATH"]
-
-
-def test_a_damaged_index_costs_one_turn(talker, scratch):
-    with talker.turn():
-        scratch.file("a", "")
-    next(scratch.state.glob("turns/*/git/index")).write_text("damaged")
-    for name in "bc":
-        with talker.turn():
-            scratch.file(name, "")
-    assert [turn["ending"] for turn in talker.turns()] == ["stopped", "unrecorded", "stopped"]
-    assert talker.statuses() == {"c": "created"}
 
 
 def test_a_history_inside_the_workspace_does_not_record_itself(world, scratch):

@@ -1,0 +1,1 @@
+from tests.support.store import store  # noqa: F401
