@@ -21,8 +21,7 @@ UNREAD_INPUT_BYTES = 8 * 1024 * 1024
 # A workspace past either of these is not recorded. Ignored files do not count.
 WORKSPACE_FILES = 200_000
 WORKSPACE_BYTES = 1024 * 1024 * 1024
-# The most turns that are kept for each workspace.
 # A larger file is left out of snapshots, since storing it would outlast their deadline.
 RECORDED_FILE_BYTES = 128 * 1024 * 1024
-# For each workspace.
+# The most turns that are kept for each workspace.
 TURNS = 500
