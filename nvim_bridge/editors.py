@@ -44,6 +44,8 @@ class Editors:
         self.attached: list[Editor] = []
         # Why an address gave no editor.
         self.problems: dict[str, str] = {}
+        # Given a Neovim's pid, says why it must not be used, if there is a reason.
+        self.objection: Callable[[int], str | None] = lambda _: None
         self._pidfiles = pidfiles
         self._changed = changed
         self._heard = heard
@@ -186,12 +188,14 @@ class Editors:
                 if not state.is_brief:
                     self._settled(connection.address, state.problem)
                 await connection.receive()
+            if (problem := self.objection(state.pid)) is None:
+                return state
         except TooOldError as error:
-            self._settled(connection.address, str(error))
-            # Staying connected keeps the next scan from telling the user again.
-            while True:
-                await connection.receive()
-        return state
+            problem = str(error)
+        self._settled(connection.address, problem)
+        # Staying connected keeps the next scan from telling the user again.
+        while True:
+            await connection.receive()
 
     async def _serve(self, connection: Connection, state: EditorState) -> None:
         addresses = {connection.address, *state.addresses}

@@ -20,13 +20,19 @@ _KINDS: list[type[events.FileSystemEvent]] = [
 
 
 class Watcher(events.FileSystemEventHandler):
-    """Calls `changed` on the event loop when a Neovim may have started.
+    """Calls `changed` on the event loop for events of `kinds`: by default, a Neovim's start.
 
     A watch ends with its folder, as at a logout, and the system may have no watch to give. So the
     owner calls `renew` with each scan, and polls for as long as that fails.
     """
 
-    def __init__(self, folders: Iterable[Path], changed: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        folders: Iterable[Path],
+        changed: Callable[[], None],
+        kinds: list[type[events.FileSystemEvent]] = _KINDS,
+    ) -> None:
+        self._kinds = kinds
         self._folders = list(folders)
         self._changed = changed
         self._loop = asyncio.get_running_loop()
@@ -71,10 +77,10 @@ class Watcher(events.FileSystemEventHandler):
                 return
             del self._watches[folder]
             self._observer.unschedule(watch)
-        watch = self._observer.schedule(self, str(folder), event_filter=_KINDS)
+        watch = self._observer.schedule(self, str(folder), event_filter=self._kinds)
         self._watches[folder] = watch, identity
 
     def _fail(self, folder: Path, error: OSError) -> None:
         if folder not in self._failed:
             self._failed.add(folder)
-            log.warning("cannot watch for new Neovims", folder=str(folder), cause=str(error))
+            log.warning("cannot watch a folder", folder=str(folder), cause=str(error))

@@ -136,6 +136,7 @@ class Daemon:
             self._workspaces,
             self._turns,
             self._recorder,
+            self._agents,
         )
         self._reviewers.add(NeovimReviewer(services))
         self._reviewers.add(WebReviewer(services))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from server.changesets.reviews import Reviews
+from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
 from server.gate.policy import Policy
 from server.review.changes import Changes
@@ -24,3 +25,4 @@ class Services:
     workspaces: Workspaces
     turns: Reviews
     recorder: Recorder
+    agents: AgentProcesses

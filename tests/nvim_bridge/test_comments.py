@@ -4,7 +4,9 @@ import asyncio
 
 import pytest
 
+from server.agents import INTEGRATIONS
 from server.changesets.reviews import Reviews
+from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
 from server.gate.policy import Policy
 from server.review.changes import Changes
@@ -29,8 +31,9 @@ async def decide(world, scratch, layout, monkeypatch):
     archive = Archive(scratch.folder("turns"), policy)
     recorder = Recorder(archive)
     turns = Reviews(archive, recorder, reviewers.editors.unsaved)
+    agents = AgentProcesses(INTEGRATIONS, list)
     services = Services(
-        registry, reviewers, policy, Changes(), Sessions(), Workspaces(), turns, recorder
+        registry, reviewers, policy, Changes(), Sessions(), Workspaces(), turns, recorder, agents
     )
     reviewers.add(reviewer := NeovimReviewer(services))
     registry.on_open.append(reviewers.opened)

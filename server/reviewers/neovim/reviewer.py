@@ -41,6 +41,7 @@ class NeovimReviewer(Reviewer, TextEditor):
     def __init__(self, services: Services) -> None:
         self._services = services
         bridge = self.bridge = Bridge(paths.state_folder() / "editors")
+        bridge.editors.objection = self._objection
         # By preview id, the Neovim that had it and has yet to hear its last ending.
         self._awaiting: dict[str, Editor] = {}
         turns = NeovimTurns(services.turns, bridge)
@@ -145,6 +146,10 @@ class NeovimReviewer(Reviewer, TextEditor):
         origin = Caller(folder=Path(params.folder), editor=params.editor)
         editor = self.bridge.editor_for(origin, origin.folder)
         return control.Located(editor=_summary(editor) if editor else None)
+
+    def _objection(self, pid: int) -> str | None:
+        agent = self._services.agents.above(pid)
+        return agent and f"It was started by the agent {agent}, which does not review itself"
 
     def _list_sessions(self) -> None:
         held = HeldSessions(

@@ -11,9 +11,10 @@ from protocol.errors import NotPermittedError
 from server.control.access import OPEN
 from server.control.methods import methods
 from tests.support.detached import stop_daemon
+from tests.support.neovim import nvim_program
 from tests.support.scratch import COMMAND
 from tests.support.sessions import Named
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, until
 
 OURS = shlex.join(COMMAND)
 # Calls each method with no parameters, and prints the error codes.
@@ -134,3 +135,12 @@ def test_descent_stops_at_a_daemon_that_an_agent_started(world, scratch, program
     name, _ = run(scratch, "sh", "-c", start)
 
     Named(world, name.strip()).see('"permit": null')
+
+
+def test_a_neovim_that_an_agent_starts_is_no_reviewer(world, daemon, program, hook):
+    nvim = shlex.quote(nvim_program())
+    world.terminal([program("claude"), "-c", f"{hook}; {nvim} --clean; :"])
+
+    until(lambda: "started by the agent claude" in str(daemon.status()), daemon.status)
+
+    assert daemon.status()["editors"] == []
