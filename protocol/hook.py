@@ -1,8 +1,9 @@
 """The line with which a hook opens its connection. Its payload follows."""
 
 import os
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from protocol.errors import InvalidRequestError
 
@@ -16,19 +17,19 @@ class HookHeader:
     parent_pid: int
     folder: str | None
     payload_bytes: int
-    # $NVIM: the Neovim that the agent was started from.
-    editor: str | None
-    claude_pid: int | None
-    claude_project: str | None
+    variables: Mapping[str, str] = field(repr=False)
+
+    @property
+    def editor(self) -> str | None:
+        """The address of the Neovim that the agent was started from."""
+        return self.variables.get("NVIM") or None
 
     @classmethod
     def parse(cls, fields: list[bytes]) -> Self:
         """Each field is in hexadecimal, which the hook can write with no import."""
         try:
-            texts = [os.fsdecode(bytes.fromhex(field.decode())) for field in fields]
-            agent, event, timeout, parent, folder, size, editor, claude, project = texts
-            # Other agents inherit Claude Code's variables when it starts them.
-            is_claude = agent == "claude"
+            texts = [os.fsdecode(bytes.fromhex(each.decode())) for each in fields]
+            agent, event, timeout, parent, folder, size, variables = texts
             return cls(
                 agent[:100],
                 event[:100],
@@ -36,9 +37,27 @@ class HookHeader:
                 int(parent),
                 folder or None,
                 max(int(size), 0),
-                editor or None,
-                int(claude) if is_claude and claude.isdecimal() else None,
-                project if is_claude and project else None,
+                dict(pair.partition("=")[::2] for pair in variables.split("\0")),
             )
         except ValueError:
             raise InvalidRequestError("The hook's header cannot be read") from None
+
+
+@dataclass(frozen=True)
+class HookEvent:
+    """What an agent gave one run of its hook."""
+
+    # The agent's own name for the event.
+    name: str
+    payload: dict[str, Any] = field(default_factory=dict, repr=False)
+    # The hook's environment.
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
+class HookReply:
+    """What the hook gives its agent: JSON on standard output, an exit status, standard error."""
+
+    output: dict[str, Any] = field(default_factory=dict)
+    status: int = 0
+    error: str = ""

@@ -93,7 +93,7 @@ def run(arguments: list[str], folder: str) -> None:
     if timeout := _timeout(options):
         link.settimeout(min(_REPLY_SECONDS, max(int(timeout), 1) * 0.9))
     fields = [agent, event, timeout, str(os.getppid()), _folder(), str(len(payload))]
-    fields += [os.environ.get(name, "") for name in ("NVIM", "CLAUDE_PID", "CLAUDE_PROJECT_DIR")]
+    fields.append("\0".join(f"{name}={value}" for name, value in os.environ.items()))
     header = [GREETING, token, *(os.fsencode(field).hex().encode() for field in fields)]
     if answer := _ask(link, b" ".join(header) + b"\n" + payload, refusal):
         sys.stdout.buffer.write(answer + b"\n")

@@ -1,29 +1,62 @@
-"""The form of hook settings, turn events and answers that Claude Code and Codex share."""
+"""The form of hook settings, events and replies that Claude Code and Codex share."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from server.gate.actions import Deny, Tell, TurnEdge, Verdict
-from server.install.wiring import HOLD_SECONDS, hook_command
+from protocol.base import Model
+from server.agents.integration import Origin
+from server.gate.actions import (
+    Action,
+    AgentStart,
+    Deny,
+    SubagentEdge,
+    Tell,
+    TurnEdge,
+    Verdict,
+)
+from server.install.wiring import WAIT_SECONDS, HookCommands
+
+PROMPT = "UserPromptSubmit"
+# The events that concern no tool.
+EDGE_EVENTS = ("SessionStart", PROMPT, "SubagentStart", "SubagentStop", "Stop", "SessionEnd")
+WAITING_EVENTS = {"PreToolUse": 600, "PermissionRequest": 600}
 
 
-def turn_edge(
-    event: str, session: str, folder: str | None, prompt: object, *, withdraws: bool
-) -> TurnEdge:
-    prompts = event == "UserPromptSubmit"
+class Payload(Model):
+    """The fields that both agents send."""
+
+    session_id: str = ""
+    cwd: str | None = None
+    agent_id: str | None = None
+    tool_name: str = ""
+    tool_use_id: str = ""
+    tool_input: Any = None
+    prompt: Any = None
+    background_tasks: Any = None
+
+
+def edge(event: str, call: Payload, origin: Origin) -> Action:
+    """Translate an event that concerns no tool."""
+    if event == "SessionStart":
+        return AgentStart(**origin)
+    if event.startswith("Subagent") or origin["subagent"]:
+        return SubagentEdge(**origin, begins=event in ("SubagentStart", PROMPT))
     return TurnEdge(
-        session=session,
-        folder=folder,
-        begins=prompts,
-        prompt=str(prompt or ""),
+        **origin,
+        begins=event == PROMPT,
+        prompt=str(call.prompt or ""),
         stops=event == "Stop",
-        withdraws=withdraws,
-        takes_note=prompts,
+        exits=event == "SessionEnd",
+        busy=None if call.background_tasks is None else bool(call.background_tasks),
+        # A subagent or a script can still wait for a decision, and would still write, after a
+        # stop and after the next prompt.
+        withdraws=event not in (PROMPT, "Stop"),
+        takes_note=event == PROMPT,
     )
 
 
 def words(event: str, verdict: Verdict) -> dict[str, Any]:
-    """The fields of a refusal or a note. How an edit is allowed differs between the two."""
+    """Return the fields of a denial or a note. How an edit is allowed differs between the two."""
     match verdict:
         case Deny(reason) if event == "PermissionRequest":
             return {"decision": {"behavior": "deny", "message": reason}}
@@ -39,15 +72,15 @@ def output(event: str, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def entries(
-    agent: str, tools: Mapping[str, Sequence[str]], holding: Collection[str], **more: str
+    commands: HookCommands, events: Collection[str], only: Mapping[str, Sequence[str]], **more: str
 ) -> dict[str, object]:
-    """One entry for each event of `tools`. An event with none matches everything."""
+    """Build a settings entry for each event. It matches every tool, unless `only` lists some."""
 
     def entry(event: str) -> object:
-        hook: dict[str, object] = {"type": "command", "command": hook_command(agent, event), **more}
-        if event in holding:
-            hook["timeout"] = HOLD_SECONDS
-        matcher = {"matcher": "|".join(tools[event])} if tools[event] else {}
+        hook: dict[str, object] = {"type": "command", "command": commands.native(event), **more}
+        if event in WAITING_EVENTS:
+            hook["timeout"] = WAIT_SECONDS
+        matcher = {"matcher": "|".join(only[event])} if event in only else {}
         return {**matcher, "hooks": [hook]}
 
-    return {event: entry(event) for event in tools}
+    return {event: entry(event) for event in events}

@@ -1,50 +1,101 @@
-"""What an integration is: a module that translates and installs, and decides nothing."""
+"""The one interface through which the rest of the program knows an agent."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import NotRequired, TypedDict
 
-from protocol.policy import Gate
+from protocol.hook import HookEvent, HookReply
+from server.agents.command import Command, Launch
 from server.gate.actions import Action, Verdict
-from server.install.wiring import Wiring
+from server.install.wiring import ALL_TOOLS, Wiring
+from server.system.finding import Finding
+
+Variables = Mapping[str, str]
+
+# Models obey these files wherever they lie, so they are reviewed even among plans and memories.
+_INSTRUCTIONS = {"agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md"}
 
 
-@dataclass(frozen=True)
-class Launch:
-    arguments: list[str]
-    # Each says why edits will not be reviewed, and what to do about it.
-    warnings: list[str] = field(default_factory=list)
-    # False where the agent prints and exits: it hides no message.
-    interactive: bool = True
-    # Environment variables that would keep the agent from connecting.
-    unset: tuple[str, ...] = ()
-    environment: Mapping[str, str] = field(default_factory=dict)
-    # Whether its edits come over an IDE connection, and so wait even with no Neovim.
-    connects: bool = False
-    # False for a command such as `--version`, which starts no conversation.
-    edits: bool = True
-    # Flags that go first in a session, to keep all of the agent on the session's terminal.
-    when_held: tuple[str, ...] = ()
+class Origin(TypedDict):
+    """The fields of `Action` that are the same for whichever action an event becomes."""
+
+    conversation: str
+    folder: str | None
+    project: NotRequired[str | None]
+    subagent: NotRequired[str | None]
+    parent: NotRequired[str | None]
+    from_shared_server: NotRequired[bool]
 
 
-class Integration(Protocol):
-    @property
-    def TITLE(self) -> str:  # noqa: N802
-        """The agent's name in the bar."""
+@dataclass(frozen=True, kw_only=True)
+class Integration:
+    """One agent: how its hooks speak, how it is wired up, and how that is checked."""
 
-    @property
-    def HOLDING_EVENTS(self) -> Mapping[str, int]:  # noqa: N802
-        """The events that take a Deny, each with the agent's default timeout in seconds."""
+    # The base name of its command, and its name as people read it.
+    name: str
+    title: str
 
-    def translate(self, event: str, payload: dict[str, Any]) -> Action | None:
-        """None for an event or a tool that is of no interest. It may raise CallError."""
+    # The events that can be denied, each with the agent's default timeout in seconds.
+    waiting_events: Mapping[str, int]
+    # The event of a prompt, and pieces of its raw payload that show that no person sent it.
+    prompt_event: str
+    not_a_prompt: tuple[str, ...] = ()
+    # The tools whose edits are reviewed, as the waiting events name them.
+    edit_tools: tuple[str, ...]
+    # The longest note that reaches the model whole, in UTF-8 bytes.
+    note_bytes: int
+    # The agent reads a hook's reply through the user's shell, whose start-up files may print.
+    answers_through_shell: bool = False
+    # Returns None for an event or a tool that is of no interest. It may raise CallError.
+    translate: Callable[[HookEvent], Action | None]
+    # Raises CallError for an Allow that the tool cannot write. A Deny needs no payload.
+    reply: Callable[[HookEvent, Verdict], HookReply]
+    # Where a hook's environment names them: the agent's process, and the folder it started in.
+    agent_pid: Callable[[Variables], int | None] = lambda _: None
+    project: Callable[[Variables], str | None] = lambda _: None
 
-    def answer(self, event: str, payload: dict[str, Any], verdict: Verdict) -> dict[str, Any]:
-        """What the hook prints; nothing for an empty one. A Deny needs nothing of the payload."""
+    # What `install` adds to a project or, given None, for the user.
+    wiring: Callable[[Path | None], Wiring]
+    # Renews files of ours that installed wiring loads. Each daemon calls it as it starts.
+    refresh: Callable[[], None] = lambda: None
+    # First arguments that start no conversation, and so need no wiring.
+    plain_commands: frozenset[str]
+    # Wires up one launch, without editing the user's files.
+    wire: Callable[[Command], Launch]
+    # Finds what would keep a wired launch's edits from review. `run` warns, and `doctor` reports.
+    obstacles: Callable[[Command, Launch], Iterable[Finding]]
+    # Further checks, which only `doctor` has time or reason for.
+    diagnose: Callable[[Command], Iterable[Finding]] = lambda _: ()
 
-    def wiring(self, project: Path | None) -> Wiring:
-        """What `install` adds, to this project or else for the user."""
+    def action(self, event: HookEvent) -> Action | None:
+        """Translate an event, and add what holds for every action of this agent's wiring."""
+        if (action := self.translate(event)) is None:
+            return None
+        all_tools = action.reports_all_tools or ALL_TOOLS in event.variables
+        return replace(action, reports_all_tools=all_tools, note_bytes=self.note_bytes)
 
-    def launch(self, arguments: list[str], gate: Gate) -> Launch:
-        """Wire up one launch, without editing the user's files."""
+    def launch(self, command: Command) -> Launch:
+        """Wire up one launch, with a warning for each obstacle."""
+        if command.first in self.plain_commands:
+            return Launch(command.arguments, interactive=False, edits=False)
+        launch = self.wire(command)
+        found = [f"{f.text}. {f.remedy or ''}".strip() for f in self.obstacles(command, launch)]
+        return replace(launch, warnings=[*launch.warnings, *found])
+
+
+def agent_home(variables: Variables, override: str, default: str) -> Path:
+    """Return the folder that a variable names, or else `default` in the home folder."""
+    return Path(variables.get(override) or Path(variables.get("HOME") or Path.home(), default))
+
+
+def own_files(home: Path, *patterns: str) -> Callable[[Path], bool]:
+    """Build a test for the plans and memories of an agent: what lies at or under these globs."""
+
+    def is_own(path: Path) -> bool:
+        if path.name.lower() in _INSTRUCTIONS or not path.is_relative_to(root := home.resolve()):
+            return False
+        inner = Path("/", path.relative_to(root))
+        return any(each.match(f"/{glob}") for each in (inner, *inner.parents) for glob in patterns)
+
+    return is_own

@@ -25,7 +25,7 @@ def add_commands(add: AddCommand) -> None:
 
 
 def _target(name: str) -> str:
-    """In place of `choices`, for which every command would have to load the integrations."""
+    """Check a target. With argparse's `choices`, every command would load the integrations."""
     from server import agents
 
     targets = [*agents.INTEGRATIONS, "nvim"]
@@ -45,6 +45,7 @@ def _scope(user: bool) -> str:
 
 
 def _install(arguments: argparse.Namespace) -> None:
+    from server import agents
     from server.install import hook_copy, installing
 
     if arguments.target == "nvim":
@@ -52,11 +53,10 @@ def _install(arguments: argparse.Namespace) -> None:
         return
     wiring = _wiring(arguments.target, arguments.user)
     hook_copy.refresh()
+    agents.INTEGRATIONS[arguments.target].refresh()
     changes = installing.install(wiring) or [f"Already installed {_scope(arguments.user)}."]
     for line in (*changes, *wiring.steps):
         say(line)
-    if not arguments.user:
-        say("This wiring names paths on your computer, so keep it out of version control.")
 
 
 def _uninstall(arguments: argparse.Namespace) -> None:

@@ -8,9 +8,8 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from protocol.policy import Gate
 from server import VERSION, agents, config
-from server.agents.integration import Launch
+from server.agents.command import Command, Launch
 from server.cli import detached
 from server.cli.lifecycle import join_fields
 from server.cli.output import warn
@@ -27,6 +26,8 @@ _COMMAND_LINE = (
 
 
 class Wired(NamedTuple):
+    """A command that is ready to start."""
+
     program: str
     # The first is the command's name.
     arguments: list[str]
@@ -35,7 +36,7 @@ class Wired(NamedTuple):
     needs_reading: bool
 
 
-def wire(words: list[str], *, held: bool) -> Wired:
+def wire(words: list[str], *, in_session: bool) -> Wired:
     """Start the daemon if need be, and say what the person should know."""
     name, *rest = words
     if (program := shutil.which(name, path=nvim_loader.path_without_launchers())) is None:
@@ -43,10 +44,12 @@ def wire(words: list[str], *, held: bool) -> Wired:
     policy = config.load(paths.config_file())
     status = detached.join(join_fields(["."]))
     # The daemon names a gate only once the person has switched it from Neovim.
-    launch = _launch(name, rest, status.get("gate") or policy.gate)
+    launch = _launch(name, Command(program, rest, status.get("gate") or policy.gate))
+    if launch.folder != Path.cwd() and launch.folder.is_dir():
+        status = detached.join(join_fields([str(launch.folder)]))
     notices = list(policy.warnings)
     # A session is for any command, so there an unknown one is no cause for a warning.
-    is_agent = not held or agents.for_command(name) is not None
+    is_agent = not in_session or agents.for_command(name) is not None
     notices += launch.warnings if is_agent else []
     if status["version"] != VERSION:
         notices.append(
@@ -58,12 +61,12 @@ def wire(words: list[str], *, held: bool) -> Wired:
     for notice in notices:
         warn(notice)
     environment = _environment(status["port"], launch)
-    arguments = [name, *(launch.when_held if held else ()), *launch.arguments]
+    arguments = [name, *(launch.session_flags if in_session else ()), *launch.arguments]
     return Wired(program, arguments, environment, bool(notices) and launch.interactive)
 
 
 def _cannot_run(name: str) -> int:
-    """The exit codes are a shell's."""
+    """Say why a command cannot be run, and return the exit code that a shell would give."""
     if os.sep in name and Path(name).exists():
         warn(f"{name} is not an executable file")
         return 126
@@ -71,39 +74,38 @@ def _cannot_run(name: str) -> int:
     return 127
 
 
-def _launch(name: str, arguments: list[str], gate: Gate) -> Launch:
+def _launch(name: str, command: Command) -> Launch:
     if integration := agents.for_command(name):
-        return integration.launch(arguments, gate)
+        return integration.launch(command)
     warning = (
         f"{Path(name).name} is not an agent that code-preview knows "
         f"({', '.join(agents.INTEGRATIONS)}), so its edits may go unreviewed."
     )
-    return Launch(arguments, [warning], connects=True)
+    return Launch(command.arguments, [warning], connects=True)
 
 
 def _about_reviewers(launch: Launch, status: dict[str, Any]) -> list[str]:
-    folder = os.path.realpath(".")
+    folder = str(launch.folder)
     located = client.call("locate", folder=folder, editor=os.environ.get("NVIM") or None)
     if editor := located.get("editor"):
         return [] if editor["has_ui"] else ["Your Neovim is suspended. Previews wait for its `fg`."]
-    # A daemon of another version may have no page.
-    page = client.call("web")["url"] if web.is_built() and "pages" in status else None
-    if page and status["pages"]:
-        # It is no warning, so the agent need not wait for it to be read.
-        warn(f"Edits go to the open page, {page.partition('#')[0]}")
+    if status.get("pages"):
+        # This is no warning, so the agent need not wait for it to be read.
+        warn("Edits go to the open page.")
         return []
     # Asked again, since `locate` has waited for the Neovims that were still attaching.
     problems = client.call("status")["editor_problems"]
     return [
         *(f"Cannot use the Neovim at {each['address']}: {each['problem']}" for each in problems),
         f"No Neovim is open in {folder}. Start `nvim` there at any time, and previews go to it.",
-        *([f"Or review them in a browser: {page}"] if page else []),
+        # The page's address holds its token, and this text may end up in a log.
+        *(["Or review them in a browser, with `code-preview web`."] if web.is_built() else []),
         _COMMAND_LINE if launch.connects else "Until then edits go unreviewed.",
     ]
 
 
 def let_them_read(name: str) -> None:
-    """Agents switch to the alternate screen at once, which hides what was printed before."""
+    """Pause after a warning, since an agent hides it at once behind the alternate screen."""
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         return
     warn(f"Starting {Path(name).name} in {_READING_SECONDS} seconds. Enter starts it now.")

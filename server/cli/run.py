@@ -34,7 +34,7 @@ def _run(arguments: argparse.Namespace) -> NoReturn:
     from server.cli import launching
 
     words = command_of(arguments)
-    wired = launching.wire(words, held=False)
+    wired = launching.wire(words, in_session=False)
     if wired.needs_reading:
         launching.let_them_read(words[0])
     _become(wired.program, wired.arguments, wired.environment)

@@ -101,7 +101,7 @@ def _start(arguments: argparse.Namespace) -> int:
     words = command_of(arguments)
     if not arguments.detach:
         terminal.require("Use --detach to start it without attaching")
-    wired = launching.wire(words, held=True)
+    wired = launching.wire(words, in_session=True)
     if wired.needs_reading and not arguments.detach:
         launching.let_them_read(words[0])
     size = arguments.size or (

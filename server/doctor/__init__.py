@@ -8,8 +8,8 @@ from protocol.errors import CallError
 from server import VERSION
 from server.control import client
 from server.doctor import agent, editors, endpoint
-from server.doctor.finding import RESTART, Finding
 from server.system import paths
+from server.system.finding import RESTART, Finding
 
 
 def findings() -> Iterator[Finding]:

@@ -1,34 +1,34 @@
 """Checks what a launch depends on: the policy, the agents and its environment."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
+from protocol.policy import Gate
 from server import config
 from server.doctor import integrations
-from server.doctor.finding import Finding
 from server.system import paths, proxies
+from server.system.finding import Finding
 
 
 def findings() -> Iterator[Finding]:
-    yield from _config()
-    yield from integrations.findings()
+    gate = yield from _config()
+    yield from integrations.findings(gate)
     yield _proxies()
 
 
-def _config() -> Iterator[Finding]:
+def _config() -> Generator[Finding, None, Gate]:
+    """Check config.toml, and return the gate that it sets."""
     path = paths.config_file()
     try:
         policy = config.load(path)
     except config.ConfigError as error:
         yield Finding("broken", "config", str(error), "Correct the file, or delete it.")
-        return
+        return "always"
     source = f"from {path}" if path.exists() else f"the default; there is no {path}"
     yield Finding("ok", "config", f'gate = "{policy.gate}" ({source})')
     for warning in policy.warnings:
         yield Finding("note", "config", warning, "Correct the key, or remove it.")
-    if policy.gate == "agent":
-        text = "A fresh Claude Code starts in auto mode, where it asks about no edit"
-        yield Finding("note", "config", text, 'Use its manual mode, or set gate = "always".')
+    return policy.gate
 
 
 def _proxies() -> Finding:

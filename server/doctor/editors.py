@@ -14,8 +14,8 @@ from protocol.errors import CallError
 from server.agents.claude.ide_client import IdeClient
 from server.control import client
 from server.doctor.endpoint import AGENT_NAME
-from server.doctor.finding import Finding
 from server.system import paths
+from server.system.finding import Finding
 
 _ANSWER_SECONDS = 3
 _DESCRIBE = "[getpid(), getcwd(), len(nvim_list_uis())]"

@@ -13,8 +13,8 @@ from pydantic import BaseModel, Field, ValidationError
 from protocol.errors import CallError
 from protocol.lockfile import Lockfile
 from server.agents.claude.ide_client import IdeClient
-from server.doctor.finding import RESTART, Finding
 from server.system import paths
+from server.system.finding import RESTART, Finding
 
 AGENT_NAME = "code-preview doctor"
 _HANDSHAKE_SECONDS = 5

@@ -14,13 +14,13 @@ import structlog
 
 from protocol import json_text
 from protocol.errors import CallError, LimitError, ParseError
-from protocol.hook import HookHeader
+from protocol.hook import HookEvent, HookHeader
 from protocol.limits import MESSAGE_BYTES
 from server import hook
 from server.agents import INTEGRATIONS
 from server.agents.integration import Integration
 from server.endpoints import callers
-from server.gate.actions import Action, Allow, Deny, NoOpinion, Propose, Verdict
+from server.gate.actions import Action, Allow, Deny, NoOpinion, Verdict
 from server.gate.call import HookCall
 from server.gate.gatekeeper import Gatekeeper
 from server.gate.proposals import LOST
@@ -43,12 +43,14 @@ def _encode(answer: dict[str, Any]) -> bytes:
 def published(address: str | int, token: str) -> Iterator[None]:
     """Tell hooks where the daemon is, and how each agent is refused if it stops answering."""
     refusals = [
-        f"{name} {event} {_encode(integration.answer(event, {}, LOST)).decode()}"
+        f"{name} {event} {_encode(integration.reply(HookEvent(event), LOST).output).decode()}"
         for name, integration in INTEGRATIONS.items()
-        for event in integration.HOLDING_EVENTS
+        for event in integration.waiting_events
     ]
     file = paths.state_folder() / hook.ADDRESS_FILE
     hook_copy.refresh()
+    for integration in INTEGRATIONS.values():
+        integration.refresh()
     paths.write_private(file, "\n".join([str(address), token, *refusals]))
     try:
         yield
@@ -57,8 +59,6 @@ def published(address: str | int, token: str) -> Iterator[None]:
 
 
 def _agent_pid(header: HookHeader) -> int | None:
-    if header.claude_pid:
-        return header.claude_pid
     try:
         process = psutil.Process(header.parent_pid)
         while process.name().removesuffix(".exe") in _SHELLS and (parent := process.parent()):
@@ -77,11 +77,12 @@ def _folder(header: HookHeader, *names: str | None) -> Path:
     return resolve(next(filter(None, names), "."), Path(header.folder or "/"))
 
 
-def _caller(header: HookHeader, title: str, action: Action) -> Caller:
-    project = _folder(header, action.project, header.claude_project, action.folder)
-    shared = isinstance(action, Propose) and action.from_shared_server
-    pid = _agent_pid(header)
-    return Caller(title, pid, project, None if shared else header.editor, callers.leader(pid))
+def _caller(header: HookHeader, integration: Integration, action: Action) -> Caller:
+    project = _folder(header, action.project, integration.project(header.variables), action.folder)
+    shared = action.from_shared_server
+    pid = integration.agent_pid(header.variables) or _agent_pid(header)
+    editor = None if shared else header.editor
+    return Caller(integration.title, pid, project, editor, callers.leader(pid))
 
 
 def _parse(payload: bytes) -> dict[str, Any]:
@@ -98,15 +99,17 @@ class _Exchange:
         self, header: HookHeader, integration: Integration, writer: asyncio.StreamWriter
     ) -> None:
         self._header, self._integration, self._writer = header, integration, writer
-        self._holds = header.event in integration.HOLDING_EVENTS
-        self._fields: dict[str, Any] = {}
-        self._origin = Caller(folder=_folder(header, header.claude_project), editor=header.editor)
-        seconds = header.timeout or integration.HOLDING_EVENTS.get(header.event, 0)
+        self._holds = header.event in integration.waiting_events
+        self._event = HookEvent(header.event)
+        self._origin = Caller(
+            folder=_folder(header, integration.project(header.variables)), editor=header.editor
+        )
+        seconds = header.timeout or integration.waiting_events.get(header.event, 0)
         self._margin = min(_MARGIN_SECONDS, seconds / 4)
         self._deadline = asyncio.get_running_loop().time() + seconds - self._margin
 
     def _text(self, verdict: Verdict) -> bytes:
-        return _encode(self._integration.answer(self._header.event, self._fields, verdict))
+        return _encode(self._integration.reply(self._event, verdict).output)
 
     def _hold(self, if_lost: Verdict) -> None:
         log.info("hook held", agent=self._header.agent, hook=self._header.event)
@@ -139,12 +142,12 @@ class _Exchange:
 
     async def _verdict(self, payload: bytes, gatekeeper: Gatekeeper) -> Verdict:
         header = self._header
-        self._fields = _parse(payload)
-        if (action := self._integration.translate(header.event, self._fields)) is None:
+        self._event = HookEvent(header.event, _parse(payload), header.variables)
+        if (action := self._integration.action(self._event)) is None:
             return NoOpinion()
         call = HookCall(
-            (header.agent, action.session),
-            _caller(header, self._integration.TITLE, action),
+            (header.agent, action.conversation),
+            _caller(header, self._integration, action),
             _folder(header, action.folder),
             self._deadline,
             hashlib.sha256(header.event.encode(errors="replace") + payload).digest(),

@@ -1,39 +1,91 @@
-"""What a hook's event means, and what the gate says to it, in no agent's terms."""
+"""The gate's vocabulary, in which no agent is named.
+
+An integration turns each hook event into an `Action`. The gatekeeper gives the action a `Verdict`,
+and the integration turns that into the reply that its agent understands.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from server.edits.file_edit import FileEdit, Reviewed
 
 
 @dataclass(frozen=True, kw_only=True)
 class Action:
-    session: str
-    # Relative paths start here. Without it, the hook's own working folder counts.
+    """Something that an agent did or is about to do, with where and in which conversation."""
+
+    conversation: str
+    # Where the tool runs, and so where relative paths start. None means the hook's own folder.
     folder: str | None
-    # Where the agent was started, if a `cd` has made `folder` another. Routing and `skip` use it.
+    # Where the agent was started, if `folder` may be another. Routing and `skip` use it.
     project: str | None = None
-    # For a subagent with a session of its own: that of the agent whose turn it is part of.
+    # The id of the subagent that the event comes from. Some agents never say.
+    subagent: str | None = None
+    # For a subagent with a conversation of its own: that of the agent that started it.
     parent: str | None = None
+    # True where the hook that sent this is wired to every tool. Older wiring reports only edits
+    # and shell commands, so with it a file may change while no tool seems to run.
+    reports_all_tools: bool = False
+    # The hook runs in a server that several launches share, so its $NVIM says nothing.
+    from_shared_server: bool = False
+    # The longest note that reaches the model whole, in UTF-8 bytes.
+    note_bytes: int = 8000
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentStart(Action):
+    """The agent has started, or has resumed a conversation. Some send it only when prompted."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnEdge(Action):
+    """The person's prompt, or the main agent's stop, interrupt or exit. It may get a Tell."""
+
+    # A prompt begins a turn, and the other three end one.
+    begins: bool = False
+    prompt: str = ""
+    # The agent finished by itself.
+    stops: bool = False
+    exits: bool = False
+    # At a stop, whether subagents or background commands still run. None if the agent does not say.
+    busy: bool | None = None
+    # The conversation's waiting proposals are dead: nothing would be written after an accept.
+    withdraws: bool = True
+    # The diffs of its IDE connection are dead too, although the agent has not closed them.
+    withdraws_diffs: bool = False
+    takes_note: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resume(Action):
+    """A background task's notice has woken the agent. It is no prompt: the last turn goes on."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubagentEdge(Action):
+    """A subagent starts or ends. An agent may report either twice."""
+
+    begins: bool
 
 
 @dataclass(frozen=True, kw_only=True)
 class Propose(Action):
     """An edit tool is about to run."""
 
-    # The same in the ToolEnd of this call.
+    # Names this call. Its ToolEnd has the same key.
     key: str
     # Reads the tool's input. Called only if someone is there to review; it may raise CallError.
     edits: Callable[[], Sequence[FileEdit]]
+    # Whether a real path is a plan or a memory in the agent's own home. Those are not reviewed.
+    is_own: Callable[[Path], bool] = lambda _: False
     # The agent has decided to ask the person, so this is reviewed under either gate.
     asking: bool = False
     # No later event says whether the agent would ask, so this is reviewed under either gate too.
     only_chance: bool = False
     # An Ask makes the agent send this edit over its IDE connection, if it has one.
     has_ide_route: bool = False
-    # The hook runs in a server that several launches share, so its $NVIM says nothing.
-    from_shared_server: bool = False
-    # Whether an Allow can replace the tool's input, and can take a note to the model.
+    # Whether an Allow can replace the tool's input, and whether it can take a note to the model.
     takes_input: bool = True
     takes_note: bool = True
 
@@ -47,35 +99,33 @@ class Confirm(Action):
 
 @dataclass(frozen=True, kw_only=True)
 class RunShell(Action):
+    """A shell command is about to run. Its ToolEnd has the same key."""
+
     key: str
     command: str
     powershell: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
+class RunTool(Action):
+    """Another tool that could write, such as an MCP server's, is about to run.
+
+    A tool that only reads, waits for the person or wraps a subagent gives no action at all.
+    """
+
+    key: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class ToolEnd(Action):
-    """An edit or a command has run or failed. The verdict may be a Tell."""
+    """The tool of a Propose, RunShell or RunTool has returned or failed. It may get a Tell."""
 
     key: str
     # The key of an asking Propose for the same call, where that event has no id to share.
     asked_key: str | None = None
+    # The call has returned, but its command may go on in the background. No event marks that end.
+    leaves_running: bool = False
     takes_note: bool = True
-
-
-@dataclass(frozen=True, kw_only=True)
-class TurnEdge(Action):
-    """A prompt, a stop, an interrupt or an exit. The verdict may be a Tell."""
-
-    # A prompt begins a turn, and the others end one.
-    begins: bool = False
-    prompt: str = ""
-    # Whether the agent finished by itself.
-    stops: bool = False
-    # Whether the session's waiting proposals are dead: nothing would be written after an accept.
-    withdraws: bool = True
-    # Whether those of its IDE connection are dead too, although it has not closed them.
-    withdraws_diffs: bool = False
-    takes_note: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,12 +140,16 @@ class Ask:
 
 @dataclass(frozen=True)
 class Deny:
+    """The tool must not run. The model reads the reason."""
+
     reason: str
 
 
 @dataclass(frozen=True)
 class Allow:
-    # Rejected files are left out. For a Confirm there are none.
+    """The person has accepted the edit, or some of its files."""
+
+    # Rejected files are left out.
     files: Sequence[Reviewed] = ()
     # True where every file is there and as proposed, so that the input can stay as it is.
     as_proposed: bool = True

@@ -9,6 +9,7 @@ from protocol.editor import ChangeStatus
 from protocol.session import State
 from server.gate.actions import (
     Action,
+    AgentStart,
     Allow,
     Confirm,
     Deny,
@@ -38,6 +39,8 @@ def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
 
 
 def _state_after(action: Action, verdict: Verdict) -> State:
+    if isinstance(action, AgentStart):
+        return "idle"
     if isinstance(action, TurnEdge):
         return "working" if action.begins else "idle"
     asks = isinstance(action, Confirm) or (isinstance(action, Propose) and action.asking)

@@ -75,6 +75,8 @@ class Proposal:
 
     async def _is_for_review(self, target: Target) -> bool:
         folder, bridge = self._caller.folder, self._parts.bridge
+        if all(map(self._action.is_own, target.paths)):
+            return False
         if all(self._policy.skips(path, folder) for path in (*target.paths, target.entry)):
             return False
         if self._parts.has_page():

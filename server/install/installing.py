@@ -13,6 +13,7 @@ from server.config import ConfigError
 from server.install import jsonc, receipts, settings_text
 from server.install.receipts import Receipt
 from server.install.wiring import MARK, Entry, OwnFile, Setting, Wiring
+from server.system import paths
 
 
 @dataclass(frozen=True)
@@ -22,24 +23,34 @@ class _File:
     text: str | None
     own: OwnFile | None
     parts: Sequence[Entry | Setting]
+    grammar: jsonc.Grammar
 
     @property
     def target(self) -> Path:
-        """A link into a dotfiles folder must stay a link."""
+        """The real path. Writing there keeps a link into a dotfiles folder a link."""
         return Path(os.path.realpath(self.path))
+
+    def check(self) -> None:
+        if self.own is None:
+            jsonc.check(self.text or "", self.grammar)
 
 
 def install(wiring: Wiring) -> list[str]:
-    """Return a line for each file that changed."""
+    """Add or renew our parts, and return a line for each file that changed."""
     changes = _changes(wiring, _installed)
-    found = [(file.path, _receipt(file)) for file, _ in changes]
+    outdated = _outdated(wiring)
+    for shared in outdated:
+        paths.write_private(shared.file, shared.text)
+    found = [(file.path, _receipt(file)) for file in _files(wiring)]
     for path, receipt in found:
         receipts.save(path, receipt)
     _write(changes)
-    return [f"{'Wrote' if file.text is None else 'Updated'} {file.path}" for file, _ in changes]
+    lines = [f"{'Wrote' if file.text is None else 'Updated'} {file.path}" for file, _ in changes]
+    return lines or [f"Updated {shared.file}" for shared in outdated]
 
 
 def uninstall(wiring: Wiring) -> list[str]:
+    """Remove our parts in whatever form, and return a line for each file that changed."""
     changes = _changes(wiring, _uninstalled)
     found = [(file, receipts.load(file.path)) for file, _ in changes]
     _write(changes)
@@ -54,22 +65,31 @@ def uninstall(wiring: Wiring) -> list[str]:
 def is_installed(wiring: Wiring) -> bool:
     """Whether all of it is there, in this release's form."""
     try:
-        return not _changes(wiring, _installed)
+        return not (_changes(wiring, _installed) or _outdated(wiring))
     except ConfigError:
         # The agent cannot load hooks from such a file either. `doctor` names the fault.
         return False
 
 
 def files_with_ours(wiring: Wiring) -> list[Path]:
-    """The files that hold our hooks, in whatever form."""
-    return [file.path for file in _files(wiring) if _has_ours(file)]
+    """List the files that hold our hooks in any form. One that the agent cannot read raises."""
+    files = list(_files(wiring))
+    for file in files:
+        with _naming(file.path):
+            file.check()
+    return [file.path for file in files if _has_ours(file)]
+
+
+def _outdated(wiring: Wiring) -> list[OwnFile]:
+    return [shared for shared in wiring.shared if _read(shared.file) != shared.text]
 
 
 def _files(wiring: Wiring) -> Iterator[_File]:
     for path in dict.fromkeys(part.file for part in wiring.parts):
         here = [part for part in wiring.parts if part.file == path]
         own = next((part for part in here if isinstance(part, OwnFile)), None)
-        yield _File(path, _read(path), own, [p for p in here if not isinstance(p, OwnFile)])
+        parts = [part for part in here if not isinstance(part, OwnFile)]
+        yield _File(path, _read(path), own, parts, wiring.grammar)
 
 
 def _read(path: Path) -> str | None:
@@ -111,6 +131,7 @@ def _has_ours(file: _File) -> bool:
 
 
 def _installed(file: _File) -> str:
+    file.check()
     if file.own is None:
         were_empty = dict(receipts.load(file.path).were_empty)
         return settings_text.with_ours(file.text or "", file.parts, were_empty)
@@ -146,7 +167,7 @@ def _receipt(file: _File) -> Receipt:
 
 
 def _write(changes: Sequence[tuple[_File, str | None]]) -> None:
-    """Only renames are left once the first file is replaced, so a full disk changes nothing."""
+    """Draft every file first and then rename the drafts, so that a full disk changes nothing."""
     for file, _ in changes:
         # A rename would go through, although the person has protected the file.
         if file.text is not None and not os.access(file.target, os.W_OK):

@@ -1,25 +1,44 @@
-"""Reads JSON with comments and trailing commas, and keeps the place of every value."""
+"""Reads a settings file's JSON, and keeps the place of every value so that it can be edited.
+
+`parse` takes comments, trailing commas and a BOM. Most agents take less, and ignore a whole file
+that has one of these, so `check` holds a text to one agent's `Grammar`.
+"""
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from protocol.limits import MESSAGE_DEPTH
 
 _GAP_PART = re.compile(r"[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 NEWLINE = re.compile(r"\r\n?|\n")
 _DECODER = json.JSONDecoder()
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]+|\\.)*+"|(/[/*])')
 
 
 class PlacedError(ValueError):
+    """A fault in a text. Its message begins with the line and the column."""
+
     def __init__(self, text: str, position: int, problem: str) -> None:
         lines = NEWLINE.split(text[:position].removeprefix("\ufeff"))
         super().__init__(f"line {len(lines)}, column {len(lines[-1]) + 1}: {problem}")
 
 
 @dataclass(frozen=True)
+class Grammar:
+    """What an agent reads in its settings besides plain JSON."""
+
+    comments: bool = False
+    trailing_commas: bool = False
+    bom: bool = False
+
+
+@dataclass(frozen=True)
 class Node:
+    """A value, with its span in the text. A list or an object also has items."""
+
     start: int
     end: int
     value: object
@@ -41,7 +60,7 @@ class Item:
 
 
 def parse(text: str) -> Node | None:
-    """None for a text that holds no value."""
+    """Return the text's value, or None if it holds only white space and comments."""
     position = _skip(text, int(text.startswith("\ufeff")))
     if position == len(text):
         return None
@@ -49,6 +68,30 @@ def parse(text: str) -> Node | None:
     if (rest := _skip(text, root.end)) < len(text):
         raise PlacedError(text, rest, "expected the end of the file")
     return root
+
+
+def check(text: str, grammar: Grammar) -> Node | None:
+    """Parse a text as `parse` does, and raise PlacedError at what `grammar` does not allow."""
+
+    def refuse(position: int, what: str) -> NoReturn:
+        raise PlacedError(text, position, f"the agent cannot read a file with {what}")
+
+    root = parse(text)
+    if text.startswith("\ufeff") and not grammar.bom:
+        refuse(0, "a byte order mark")
+    for found in () if grammar.comments else _STRING_OR_COMMENT.finditer(text):
+        if found[1]:
+            refuse(found.start(), "a comment")
+    for node in _nodes(root) if root and not grammar.trailing_commas else ():
+        if node.items and (comma := node.items[-1].comma):
+            refuse(comma, "a trailing comma")
+    return root
+
+
+def _nodes(node: Node) -> Iterator[Node]:
+    yield node
+    for item in node.items:
+        yield from _nodes(item.node)
 
 
 def gap(text: str, position: int) -> Iterator[re.Match[str]]:
@@ -68,6 +111,9 @@ def _skip(text: str, position: int) -> int:
 def _value(text: str, start: int, depth: int) -> Node:
     if text.startswith(("{", "["), start):
         return _container(text, start, depth + 1)
+    # Python's decoder takes these, and no agent's does.
+    if text.startswith(("NaN", "Infinity", "-Infinity"), start):
+        raise PlacedError(text, start, "expected a value")
     try:
         value, end = _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:

@@ -38,6 +38,7 @@ def empty_places(text: str, parts: Sequence[Entry | Setting]) -> dict[Keys, str]
 
 
 def with_ours(text: str, parts: Sequence[Entry | Setting], were_empty: Mapping[Keys, str]) -> str:
+    """Return the text with exactly these parts of ours in it. Outdated entries are replaced."""
     if jsonc.parse(text) is None:
         end = jsonc_editing.newline(text)
         text += (end if text.rpartition(end)[2].strip("\ufeff") else "") + "{}" + end
@@ -59,6 +60,7 @@ def with_ours(text: str, parts: Sequence[Entry | Setting], were_empty: Mapping[K
 def without_ours(
     text: str, parts: Sequence[Entry | Setting], were_empty: Mapping[Keys, str]
 ) -> str:
+    """Return the text without our entries. `were_empty` is what `empty_places` found before."""
     while ours := next(_find_ours(text, parts), None):
         text = _remove(text, ours, were_empty)
     return text
@@ -77,7 +79,7 @@ def _expect(text: str, node: Node, keys: Keys, kind: type) -> None:
 
 
 def _descend(text: str, node: Node, keys: Keys) -> tuple[Keys, Node]:
-    """The deepest value that exists on the way, and its keys."""
+    """Follow `keys` as far as they exist. Return those that do, and the value that they reach."""
     for depth, key in enumerate(keys):
         _expect(text, node, keys[:depth], dict)
         if (member := node.member(key)) is None:
@@ -106,7 +108,7 @@ def _is_marked(node: Node) -> bool:
 
 
 def _find_ours(text: str, parts: Sequence[Entry | Setting]) -> Iterator[_Ours]:
-    """Whole sections are searched, since an older release may have used other events."""
+    """Find our entries under every event, since stored wiring may use others than `parts`."""
     if (root := jsonc.parse(text)) is None:
         return
     for section in sorted({part.keys[0] for part in parts if isinstance(part, Entry)}):
@@ -124,6 +126,7 @@ def _ours_under(node: Node, keys: Keys) -> Iterator[_Ours]:
 
 
 def _shared(entry: Node, keys: Keys) -> Iterator[_Ours]:
+    """Find our hooks in an entry that also holds one of the person's."""
     for member in entry.items:
         hooks = [
             each for each in member.node.items if each.key is None and type(each.node.value) is dict

@@ -30,9 +30,11 @@ def test_with_no_browser_web_prints_the_address(daemon, scratch):
     assert done.stdout == scratch.cli("web", "--print").stdout
 
 
-def test_with_no_neovim_run_prints_the_address(daemon, open_tab, scratch):
+def test_with_no_neovim_run_names_the_page_but_not_its_token(daemon, open_tab, scratch):
     said = scratch.cli("run", "true").stderr
-    open_tab(re.search(r"in a browser: (\S+)", said)[1]).see("Nothing is running")
+    address = scratch.cli("web", "--print").stdout.strip()
+    assert ("`code-preview web`" in said, address[-20:] in said) == (True, False)
+    open_tab(address).see("Nothing is running")
 
     said = scratch.cli("run", "true").stderr
     assert ("Edits go to the open page" in said, "No Neovim" in said) == (True, False)

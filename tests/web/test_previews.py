@@ -127,7 +127,7 @@ def test_a_hook_is_held_only_while_a_page_is_open(world, open_tab, scratch):
     hook = hook_for(world, scratch)
     tab.open_file("app.py")
     tab.press("Accept")
-    assert said(hook)["permissionDecision"] == "allow"
+    assert said(hook).keys() == {"hookEventName", "updatedInput"}
 
     Talker(world).stop()
     hook = hook_for(world, scratch)

@@ -1,87 +1,82 @@
-"""Reads a launch of Claude Code, for what would keep its edits from review."""
+"""Wires Claude Code up, for good or for one launch."""
 
+import glob
 import json
-import os
 import sys
 from pathlib import Path
 
-from protocol.policy import Gate
-from server.agents.claude import settings
-from server.agents.integration import Launch
+from server import VERSION
+from server.agents import hook_format
+from server.agents.claude import hooks, settings
+from server.agents.command import Command, Launch
+from server.install.wiring import Entry, HookCommands, Wiring
+from server.system import paths
 
-# First arguments that start no conversation, and so need no wiring.
-_COMMANDS = {
-    *("accept-program", "auth", "auto-mode", "doctor", "gateway", "import", "install", "kill"),
-    *("logs", "mcp", "plugin", "plugins", "purge", "rm", "setup-token", "stop", "ultrareview"),
-    *("update", "upgrade", "-h", "--help", "-v", "--version"),
-}
+PLAIN_COMMANDS = frozenset(
+    {
+        *("accept-program", "auth", "auto-mode", "doctor", "gateway", "import", "install", "kill"),
+        *("logs", "mcp", "plugin", "plugins", "purge", "rm", "setup-token", "stop", "ultrareview"),
+        *("update", "upgrade", "-h", "--help", "-v", "--version"),
+    }
+)
 _BACKGROUND_COMMANDS = {"agents", "attach", "respawn"}
-_ELSEWHERE_FLAGS = {"--bg", "--background", "--cloud", "--desktop"}
-_ALLOWING_FLAGS = {"--dangerously-skip-permissions", "--allowedTools", "--allowed-tools"}
+_ELSEWHERE_FLAGS = ("--background", "--bg", "--cloud", "--desktop")
+_ALLOWING_FLAGS = ("--allowed-tools", "--allowedTools", "--dangerously-skip-permissions")
 _ALLOWING_MODES = {"acceptEdits", "auto", "bypassPermissions"}
 _ELSEWHERE = "With {} the conversation runs outside this terminal, so edits may go unreviewed."
 
 
-def with_hooks(arguments: list[str], gate: Gate, hooks: dict[str, object]) -> Launch:
-    first = arguments[0] if arguments else None
-    if first in _COMMANDS:
-        return Launch(arguments, interactive=False, edits=False)
-    if first in _BACKGROUND_COMMANDS:
-        return Launch(arguments, [_ELSEWHERE.format(f"`{first}`")])
-    flags = _flags(arguments)
-    warnings = [_ELSEWHERE.format(flag) for flag in sorted(flags.keys() & _ELSEWHERE_FLAGS)]
-    warnings += _about_modes(flags) if gate == "agent" else []
-    if "--bare" in flags or os.environ.get("CLAUDE_CODE_SIMPLE") in ("1", "true"):
-        warnings.append(
-            "With --bare or CLAUDE_CODE_SIMPLE, Claude Code runs no hooks and connects to no "
-            "editor, so edits go unreviewed in Neovim."
-        )
-    if problem := hooks_problem():
-        warnings.append(problem)
-    interactive = sys.stdout.isatty() and not flags.keys() & {"-p", "--print"}
+def _entries(commands: HookCommands) -> dict[str, object]:
+    shell = {"shell": "powershell"} if sys.platform == "win32" else {}
+    only = {"PermissionRequest": hooks.EDIT_TOOLS}
+    return hook_format.entries(commands, hooks.EVENTS, only, **shell)
+
+
+def wiring(project: Path | None) -> Wiring:
+    file = project / ".claude/settings.local.json" if project else settings.home() / "settings.json"
+    commands = HookCommands("claude", portable=bool(project))
+    parts = [Entry(file, ("hooks", event), entry) for event, entry in _entries(commands).items()]
+    steps = ["Restart Claude Code, and trust the folder if it asks."]
+    return Wiring(parts, steps, settings.GRAMMAR, commands.links())
+
+
+def wire(command: Command) -> Launch:
+    if command.first in _BACKGROUND_COMMANDS:
+        return Launch(command.arguments, [_ELSEWHERE.format(f"`{command.first}`")])
+    warnings = [_ELSEWHERE.format(flag) for flag in command.given(*_ELSEWHERE_FLAGS)]
+    warnings += _about_modes(command) if command.gate == "agent" else []
+    interactive = sys.stdout.isatty() and not command.given("-p", "--print")
     return Launch(
-        settings.with_hooks(arguments, hooks),
+        # Our flag goes in front, since subcommands do not take it.
+        [*_hook_flag(command), *command.arguments],
         warnings,
         interactive,
-        # Set to false, it outranks the port variable.
+        # Set to false, this variable outranks the one that names our port.
         unset=("CLAUDE_CODE_AUTO_CONNECT_IDE",),
         connects=interactive,
+        transcripts=f"{glob.escape(str(settings.home().absolute()))}/projects/*/*.jsonl",
     )
 
 
-def _flags(arguments: list[str]) -> dict[str, str]:
-    """Each flag, and what would be its value if it takes one."""
-    options = settings.options(arguments)
-    found = {}
-    for word, following in zip(options, [*options[1:], ""], strict=False):
-        if word.startswith("-"):
-            flag, joined, value = word.partition("=")
-            found[flag] = value if joined else following
-    return found
+def _hook_flag(command: Command) -> list[str]:
+    """Pass our hooks by --settings or, if the user has given that flag, as a plugin.
+
+    Claude Code reads only one --settings, and ignores all of it if one value is wrong. So our hooks
+    never share it with the user's settings.
+    """
+    entries = _entries(HookCommands("claude"))
+    lists = {event: [entry] for event, entry in entries.items()}
+    text = json.dumps({"hooks": lists}, separators=(",", ":"))
+    if not command.given("--settings"):
+        return ["--settings", text]
+    plugin = paths.state_folder() / "claude-plugin"
+    manifest = {"name": paths.NAME, "version": VERSION}
+    paths.write_private(plugin / ".claude-plugin/plugin.json", json.dumps(manifest))
+    paths.write_private(plugin / "hooks/hooks.json", text)
+    return [f"--plugin-dir={plugin}"]
 
 
-def _about_modes(flags: dict[str, str]) -> list[str]:
-    allowing = sorted(flags.keys() & _ALLOWING_FLAGS)
-    if (mode := flags.get("--permission-mode")) in _ALLOWING_MODES:
-        allowing.append(f"--permission-mode {mode}")
+def _about_modes(command: Command) -> list[str]:
+    modes = [mode for mode in command.values("--permission-mode")[-1:] if mode in _ALLOWING_MODES]
+    allowing = command.given(*_ALLOWING_FLAGS) + [f"--permission-mode {mode}" for mode in modes]
     return [f'With gate = "agent", edits that {flag} allows go unreviewed.' for flag in allowing]
-
-
-def settings_file(project: Path | None) -> Path:
-    """A project's is the local one, since a hook's command holds paths of this machine."""
-    if project:
-        return project / ".claude/settings.local.json"
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
-
-
-def hooks_problem() -> str | None:
-    here = Path.cwd()
-    for path in (settings_file(here), here / ".claude/settings.json", settings_file(None)):
-        try:
-            disabled = json.loads(path.read_bytes())["disableAllHooks"]
-        except (OSError, ValueError, KeyError, TypeError):
-            # It says nothing of hooks, or Claude Code reports the damage itself.
-            continue
-        unless = "so only the edits that Claude Code asks about are reviewed"
-        return f'{path} has "disableAllHooks", {unless}. Remove it.' if disabled else None
-    return None

@@ -1,4 +1,4 @@
-// code-preview's plugin for OpenCode 1.x. `code-preview uninstall opencode` removes it.
+// code-preview's plugin for OpenCode 1.x. Each daemon writes this copy anew.
 // It carries events to the hook command and acts on the answers. The daemon decides everything.
 
 import { spawn } from "node:child_process";
@@ -40,7 +40,7 @@ import { resolve } from "node:path";
 
 /**
  * Filled in when the plugin is written out.
- * @type {{script: string, editTools: string[], shellTool: string,
+ * @type {{script: string, editTools: string[], ignoredTools: string[],
  *   commands: Record<string, string[]>}}
  */
 const WIRING = JSON.parse("{}");
@@ -86,8 +86,8 @@ class Relay {
   #calls = new Set();
   /** @type {Map<string, AbortController>} The reviews that wait beside a prompt, by its id. */
   #prompts = new Map();
-  /** @type {Promise<unknown>} */
-  #lastStop = Promise.resolve();
+  /** @type {Promise<unknown>} The report of the last stop or of the start. Others wait for it. */
+  #lastStop;
   /** @type {Map<string | undefined, string>} For a subagent's session, that of its agent. */
   #parents = new Map();
   #context;
@@ -95,6 +95,7 @@ class Relay {
   /** @param {Context} context */
   constructor(context) {
     this.#context = context;
+    this.#lastStop = hook("plugin.loaded", this.#payload({ input: {} }));
   }
 
   /**
@@ -104,7 +105,10 @@ class Relay {
   async prompted(input, { message, parts }) {
     await this.#lastStop;
     const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;
-    const { note } = await hook("chat.message", { ...this.#payload({ input }), prompt });
+    // Left out when false, so that the key alone shows that no person sent the message.
+    const syntheticPrompt = parts.every((part) => part.synthetic) || undefined;
+    const payload = { ...this.#payload({ input }), prompt, syntheticPrompt };
+    const { note } = await hook("chat.message", payload);
     if (!note) return;
     // Parts are sorted by id.
     const id = `${parts.at(-1)?.id ?? "prt_"}z`;
@@ -215,12 +219,12 @@ class Relay {
 
   /** @param {Input} input */
   #watches({ tool }) {
-    return tool === WIRING.shellTool || WIRING.editTools.includes(tool);
+    return !WIRING.ignoredTools.includes(tool);
   }
 
   /** @param {Call[]} calls */
   #shareFile(...calls) {
-    if (calls.some(({ input }) => input.tool === WIRING.shellTool)) return false;
+    if (calls.some(({ input }) => !WIRING.editTools.includes(input.tool))) return false;
     const names = calls.map(({ args }) => args?.filePath);
     // A patch can touch any file.
     if (!names.every((name) => typeof name === "string")) return true;
@@ -230,7 +234,8 @@ class Relay {
   /** @param {{input: Partial<Input>, args?: Args}} call */
   #payload({ input: { tool, sessionID, callID }, args }) {
     const parentID = this.#parents.get(sessionID);
-    return { directory: this.#context.directory, tool, sessionID, parentID, callID, args };
+    const { directory } = this.#context;
+    return { directory, tool, sessionID, parentID, callID, args, allTools: true };
   }
 
   /**

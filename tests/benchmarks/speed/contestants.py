@@ -114,7 +114,7 @@ class OurHook(Ours):
 
         times = self.nvim.measure(sample, start)
         self.nvim.keys(":w<CR>")
-        assert hooks[0].answer()["hookSpecificOutput"]["permissionDecision"] == "allow"
+        assert "updatedInput" in hooks[0].answer()["hookSpecificOutput"]
         return times
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from protocol.errors import CallError
-from server.agents import codex
+from protocol.hook import HookEvent
+from server.agents.codex import INTEGRATION as codex  # noqa: N811
+from server.agents.command import Command
 from server.gate.actions import Allow, Ask, Deny, NoOpinion, Propose, RunShell, Tell
 from server.install import installing
 from tests.support.patches import accepted, patch
@@ -16,18 +18,26 @@ FILES = {"a.txt": "one\ntwo\nthree\n"}
 
 
 def recorded(name, **changes):
-    """The event, and its payload."""
-    return name.partition("-")[0], json.loads((PAYLOADS / f"{name}.json").read_text()) | changes
+    payload = json.loads((PAYLOADS / f"{name}.json").read_text()) | changes
+    return HookEvent(name.partition("-")[0], payload)
 
 
 def translate(name, **changes):
-    return codex.translate(*recorded(name, **changes))
+    return codex.action(recorded(name, **changes))
 
 
-def answer(name, verdict):
-    event, payload = recorded(name)
-    fields = codex.answer(event, payload, verdict).get("hookSpecificOutput", {})
-    assert not fields or fields.pop("hookEventName") == event
+def launch(*arguments):
+    """With no Codex to ask about its hooks. The real one is asked in tests/agents."""
+    return codex.launch(Command("/bin/false", list(arguments)))
+
+
+def answer(name, verdict, **changes):
+    event = recorded(name, **changes)
+    reply = codex.reply(event, verdict)
+    denial = (2, verdict.reason) if isinstance(verdict, Deny) else (0, "")
+    assert (reply.status, reply.error) == denial
+    fields = reply.output.get("hookSpecificOutput", {})
+    assert not fields or fields.pop("hookEventName") == event.name
     return fields
 
 
@@ -80,9 +90,8 @@ def test_a_review_outlasts_a_stop_since_a_script_may_still_write(event, withdraw
 
 def test_what_is_unknown_or_a_shell_approval_is_of_no_interest():
     assert translate("PermissionRequest-shell") is None
-    assert translate("SessionStart") is None
-    assert translate("PreToolUse-patch_update", tool_name="mcp__x", cwd=3) is None
-    assert codex.translate("Novel", {}) is None
+    assert translate("PreToolUse-patch_update", tool_name="view_image", cwd=3) is None
+    assert codex.action(HookEvent("Novel")) is None
     assert isinstance(translate("PreToolUse-patch_update", novel=[1]), Propose)
 
 
@@ -103,9 +112,37 @@ def test_a_bad_patch_is_still_a_proposal_so_that_it_is_denied(changes, cause):
         action.edits()
 
 
-def test_an_accept_as_proposed_is_no_bare_allow():
-    assert answer("PreToolUse-patch_update", Allow()) == {}
-    assert answer("PreToolUse-patch_update", Allow(note="hm")) == {"additionalContext": "hm"}
+def test_an_accept_as_proposed_repeats_the_patch():
+    given = recorded("PreToolUse-patch_update").payload["tool_input"]
+    fields = {"permissionDecision": "allow", "updatedInput": given}
+
+    assert answer("PreToolUse-patch_update", Allow()) == fields
+    assert answer("PreToolUse-patch_update", Allow(note="hm")) == fields | {
+        "additionalContext": "hm"
+    }
+
+
+@pytest.mark.parametrize(
+    ("originator", "skips_prompt", "is_allowed"),
+    [
+        ("codex-tui", True, True),
+        ("codex-tui", False, False),
+        ("codex_exec", True, False),
+        (None, True, False),
+    ],
+)
+def test_a_prompt_is_answered_only_where_a_person_could_be_asked(
+    tmp_path, originator, skips_prompt, is_allowed
+):
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text(json.dumps({"payload": {"originator": originator}}) + "\n{}\n")
+    verdict = Allow(skips_prompt=skips_prompt)
+
+    fields = answer(
+        "PermissionRequest-patch", verdict, transcript_path=originator and str(transcript)
+    )
+
+    assert fields == ({"decision": {"behavior": "allow"}} if is_allowed else {})
 
 
 def test_a_correction_replaces_the_patch():
@@ -123,8 +160,6 @@ def test_a_correction_replaces_the_patch():
 @pytest.mark.parametrize(
     ("name", "verdict", "fields"),
     [
-        ("PermissionRequest-patch", Allow(), {"decision": {"behavior": "allow"}}),
-        ("PermissionRequest-patch", Allow(skips_prompt=False), {}),
         ("PermissionRequest-patch", Deny("x"), {"decision": {"behavior": "deny", "message": "x"}}),
         (
             "PreToolUse-patch_add",
@@ -140,40 +175,28 @@ def test_each_verdict_has_its_form(name, verdict, fields):
     assert answer(name, verdict) == fields
 
 
-def trust(home, file, more=""):
-    entry = f'[hooks.state."{file}:pre_tool_use:0:0"]\ntrusted_hash = "sha256:0"\n'
-    (home / "config.toml").write_text(entry + more)
-
-
 def test_a_launch_gets_the_same_hooks_as_an_install(home, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(home / 'a "b" \\ 😀'))
 
-    *flags, last = codex.launch(["a prompt"], "always").arguments
+    *flags, last = launch("a prompt").arguments
 
     assert (set(flags[::2]), last) == ({"-c"}, "a prompt")
     wanted = {part.keys[-1]: [part.value] for part in codex.wiring(None).parts}
     assert tomllib.loads("\n".join(flags[1::2])) == {"hooks": wanted}
 
 
-def test_a_launch_warns_until_its_hooks_are_trusted(home):
-    assert "unreviewed" in codex.launch(["exec", "go"], "always").warnings[0]
+def test_hooks_that_are_installed_for_the_user_are_not_added_again(home):
+    installing.install(codex.wiring(None))
+    assert launch("go").arguments == ["go"]
 
-    trust(home, "/<session-flags>/config.toml")
-    assert codex.launch(["exec", "go"], "always").warnings == []
-    assert codex.launch(["exec", "--ignore-user-config"], "always").warnings
-
-    trust(home, "/<session-flags>/config.toml", "enabled = false")
-    assert codex.launch(["exec", "go"], "always").warnings
+    file = home / "hooks.json"
+    file.write_text("// mine\n" + file.read_text())
+    assert "-c" in launch("go").arguments
 
 
-def test_installed_hooks_are_not_added_again_unless_codex_starts_elsewhere(home, scratch):
-    installing.install(codex.wiring(scratch.workspace))
-    trust(home, scratch.workspace / ".codex/hooks.json")
-
-    launch = codex.launch(["go"], "always")
-
-    assert (launch.arguments, launch.warnings) == (["go"], [])
-    assert "-c" in codex.launch(["--cd=/elsewhere"], "always").arguments
+@pytest.mark.parametrize("flags", [["-C", "sub"], ["-Csub"], ["exec", "--cd=sub"]])
+def test_a_launch_knows_the_folder_that_codex_works_in(home, scratch, flags):
+    assert launch(*flags, "--", "-C", "no").folder == scratch.workspace / "sub"
 
 
 @pytest.mark.parametrize(
@@ -181,10 +204,10 @@ def test_installed_hooks_are_not_added_again_unless_codex_starts_elsewhere(home,
     [(["agents"], "install codex --user"), (["--cloud"], "runs elsewhere")],
 )
 def test_a_launch_that_cannot_be_wired_says_so(home, arguments, warning):
-    assert warning in codex.launch(arguments, "always").warnings[0]
+    assert warning in launch(*arguments).warnings[0]
 
 
 def test_a_command_that_edits_nothing_is_left_alone(home):
-    launch = codex.launch(["login"], "always")
+    login = launch("login")
 
-    assert (launch.arguments, launch.warnings, launch.edits) == (["login"], [], False)
+    assert (login.arguments, login.warnings, login.edits) == (["login"], [], False)

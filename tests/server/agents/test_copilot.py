@@ -5,23 +5,30 @@ from pathlib import Path
 import pytest
 
 from protocol.errors import CallError
-from server.agents import claude, copilot
-from server.gate.actions import Allow, Confirm, Deny, NoOpinion, Propose
+from protocol.hook import HookEvent
+from server.agents import INTEGRATIONS
+from server.agents.command import Command
+from server.gate.actions import Allow, Deny, NoOpinion, Propose
 from server.install import installing
 from tests.support.patches import accepted, patch, written
 
 PAYLOADS = Path(__file__).with_name("payloads") / "copilot"
+claude, copilot = INTEGRATIONS["claude"], INTEGRATIONS["copilot"]
 A, NEW = "/workspace/a.txt", "/workspace/new.txt"
 FILES = {A: "one\r\ntwo\r\n", "a.txt": "one\ntwo\n", "b.txt": "b\n"}
 
 
 def recorded(name, **changes):
-    """The event, and its payload."""
-    return name.partition("-")[0], json.loads((PAYLOADS / f"{name}.json").read_text()) | changes
+    payload = json.loads((PAYLOADS / f"{name}.json").read_text()) | changes
+    return HookEvent(name.partition("-")[0], payload)
+
+
+def launch(*arguments):
+    return copilot.launch(Command("copilot", list(arguments)))
 
 
 def translate(name, **changes):
-    return copilot.translate(*recorded(name, **changes))
+    return copilot.action(recorded(name, **changes))
 
 
 @pytest.fixture
@@ -50,17 +57,11 @@ def test_each_edit_tool_is_reviewed_under_either_gate(tool, after):
     assert written(FILES, accepted(action.edits(), FILES)) == after
 
 
-def test_arguments_may_be_json_in_a_string():
-    action = translate("preToolUse-write", toolArgs=json.dumps({"path": NEW, "file_text": "x"}))
-
-    assert written({}, accepted(action.edits(), {})) == {NEW: "x"}
-
-
 @pytest.mark.parametrize(
     ("tool", "given", "cause"),
     [
         ("edit", {"path": A}, "old_str"),
-        ("edit", "{", "Invalid JSON"),
+        ("edit", "{", "path"),
         ("write", None, "file_text"),
         ("patch", "hello", "first line"),
         ("patch", {"novel": 1}, "input"),
@@ -88,15 +89,12 @@ def test_a_commands_end_matches_only_that_command():
     assert translate("postToolUse-shell", toolArgs={"command": "ls"}).key != start.key
 
 
-def test_only_an_edits_permission_is_confirmed():
-    action = translate("permissionRequest-write")
-
-    assert (type(action), action.names) == (Confirm, [NEW])
+def test_a_permission_is_left_to_copilots_own_rules():
+    assert translate("permissionRequest-write") is None
     assert translate("permissionRequest-shell") is None
 
 
 def test_what_is_unknown_is_of_no_interest():
-    assert translate("sessionStart") is None
     assert translate("notification-permission") is None
     assert translate("preToolUse-edit", toolName="view", cwd=3) is None
     assert isinstance(translate("preToolUse-edit", novel=[1]), Propose)
@@ -112,7 +110,7 @@ def test_a_new_prompt_or_an_exit_ends_the_waiting_proposals(event, withdraws):
 
 @pytest.mark.parametrize("changes", [{}, {"tool_input": patch("*** Delete File: a")}])
 def test_claude_codes_hook_stays_quiet_when_copilot_runs_it(changes):
-    assert claude.translate(*recorded("PreToolUse-claude_format", **changes)) is None
+    assert claude.action(recorded("PreToolUse-claude_format", **changes)) is None
 
 
 @pytest.mark.parametrize(
@@ -127,8 +125,7 @@ def test_a_correction_replaces_the_arguments(tool, after, given):
     first = accepted(translate(f"preToolUse-{tool}").edits(), FILES)[0]
     verdict = Allow([replace(first, after=after)], as_proposed=False, note="corrected")
 
-    assert copilot.answer(*recorded(f"preToolUse-{tool}"), verdict) == {
-        "permissionDecision": "allow",
+    assert copilot.reply(recorded(f"preToolUse-{tool}"), verdict).output == {
         "modifiedArgs": given,
         "additionalContext": "corrected",
     }
@@ -137,20 +134,19 @@ def test_a_correction_replaces_the_arguments(tool, after, given):
 @pytest.mark.parametrize(
     ("event", "verdict", "fields"),
     [
-        ("preToolUse", Allow(), {"permissionDecision": "allow"}),
+        ("preToolUse", Allow(), {}),
         ("preToolUse", Allow(skips_prompt=False), {}),
         ("preToolUse", Deny("x"), {"permissionDecision": "deny", "permissionDecisionReason": "x"}),
         ("preToolUse", NoOpinion(), {}),
-        ("permissionRequest", Allow(), {"behavior": "allow"}),
         ("permissionRequest", NoOpinion(), {}),
     ],
 )
 def test_each_verdict_has_its_form(event, verdict, fields):
-    assert copilot.answer(event, {}, verdict) == fields
+    assert copilot.reply(HookEvent(event), verdict).output == fields
 
 
 def test_a_launch_gets_the_hooks_of_an_install_as_a_plugin(home, scratch):
-    flag, folder, *rest = copilot.launch(["-p", "go"], "always").arguments
+    flag, folder, *rest = launch("-p", "go").arguments
 
     assert (flag, rest) == ("--plugin-dir", ["-p", "go"])
     assert Path(folder, "hooks.json").read_text() == copilot.wiring(None).parts[0].text
@@ -159,15 +155,15 @@ def test_a_launch_gets_the_hooks_of_an_install_as_a_plugin(home, scratch):
 
 def test_only_the_users_install_makes_the_plugin_needless(home, scratch):
     installing.install(copilot.wiring(scratch.workspace))
-    assert "--plugin-dir" in copilot.launch([], "always").arguments
+    assert "--plugin-dir" in launch().arguments
 
     installing.install(copilot.wiring(None))
 
     assert (home / "hooks/code-preview.json").exists()
-    assert copilot.launch([], "always").arguments == []
+    assert launch().arguments == []
 
 
 def test_a_command_that_edits_nothing_is_left_alone(home):
-    launch = copilot.launch(["login"], "always")
+    login = launch("login")
 
-    assert (launch.arguments, launch.edits) == (["login"], False)
+    assert (login.arguments, login.edits) == (["login"], False)

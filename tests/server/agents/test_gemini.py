@@ -1,7 +1,6 @@
 """Gemini CLI's hooks, through the real hook command and daemon. This process is the agent."""
 
 import json
-import re
 import subprocess
 import sys
 from contextlib import closing
@@ -9,7 +8,8 @@ from contextlib import closing
 import psutil
 import pytest
 
-from server.agents import gemini
+from server.agents.command import Command
+from server.agents.gemini import launching
 from tests.support.detached import stop_daemon
 from tests.support.gemini_client import GeminiClient, discover
 
@@ -163,7 +163,7 @@ def test_the_installed_hook_runs_and_waits_a_day(scratch, nvim, path, options):
     assert done.returncode == 0
     root = elsewhere if options else scratch.workspace
     settings = json.loads((root / ".gemini/settings.json").read_text())
-    ((group,), tools) = settings["hooks"]["BeforeTool"], ["replace", "replace_all", "write_file"]
+    (group,) = settings["hooks"]["BeforeTool"]
     payload = {"session_id": "s", "tool_name": "replace", "tool_input": EDIT | {"old_string": "x"}}
 
     printed = subprocess.check_output(
@@ -175,7 +175,7 @@ def test_the_installed_hook_runs_and_waits_a_day(scratch, nvim, path, options):
     assert json.loads(printed)["decision"] == "deny"
     assert settings["ide"] == {"enabled": True}
     assert group["hooks"][0]["timeout"] == 86_400_000
-    assert [tool for tool in tools if re.search(group["matcher"], tool)] == tools[::2]
+    assert "matcher" not in group
 
 
 @pytest.fixture
@@ -227,9 +227,9 @@ def test_the_container_variable_is_set_only_where_it_is_needed(
     scratch, monkeypatch, in_container, given, is_set
 ):
     mark = scratch.file("mark", "") if in_container else scratch.root / "none"
-    monkeypatch.setattr(gemini, "_CONTAINER_MARKS", [mark])
+    monkeypatch.setattr(launching, "_CONTAINER_FILES", [mark])
     monkeypatch.setattr("os.environ", scratch.environ(given))
     monkeypatch.setattr("tempfile.tempdir", str(scratch.tmp))
     monkeypatch.chdir(scratch.workspace)
 
-    assert ("REMOTE_CONTAINERS" in gemini.launch([], "always").environment) == is_set
+    assert ("REMOTE_CONTAINERS" in launching.wire(Command("gemini")).environment) == is_set

@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from server.agents import opencode
+from server.agents.command import Command
 from server.config import ConfigError
 from tests.support.hooks import Hook
 
@@ -96,7 +97,7 @@ def launch(scratch, monkeypatch):
     def launch(*arguments, gate="always", settings=""):
         for name, value in scratch.environ({"OPENCODE_CONFIG_CONTENT": settings}).items():
             monkeypatch.setenv(name, value)
-        return opencode.launch(list(arguments), gate)
+        return opencode.INTEGRATION.launch(Command("opencode", list(arguments), gate))
 
     return launch
 

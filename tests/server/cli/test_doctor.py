@@ -92,13 +92,18 @@ def test_an_agent_whose_hooks_are_off(scratch, nvim):
     [
         ("gate = 1", "broken", "gate: .*Correct the file"),
         ("gaet = 1", "note", "unknown key 'gaet'"),
-        ('gate = "agent"', "note", "auto mode.*manual mode"),
     ],
 )
 def test_the_policy(scratch, nvim, text, state, pattern):
     scratch.file(scratch.config, text)
 
     expect(scratch, state, "config", pattern)
+
+
+def test_what_the_gate_means_for_an_agent(scratch, nvim):
+    scratch.file(scratch.config, 'gate = "agent"')
+
+    expect(scratch, "note", "claude", "auto mode.*manual mode")
 
 
 def test_a_gate_switched_from_neovim(scratch, nvim):

@@ -1,6 +1,5 @@
 import json
 import signal
-import stat
 import subprocess
 from pathlib import Path
 
@@ -143,53 +142,12 @@ def test_a_policy_that_cannot_be_read_starts_nothing(scratch):
     assert "not 'sometimes'" in done.stderr
 
 
-def test_inline_settings_are_merged_in_place(scratch):
-    own = {"model": "x", "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": []}]}}
+@pytest.mark.parametrize("own", [["--settings", "own.json"], ['--settings={"model": 1}']])
+def test_the_users_settings_are_left_alone_and_our_hooks_come_as_a_plugin(scratch, own):
+    flag, *rest = launched(scratch, *own, "hi")["arguments"]
 
-    *before, settings, after = launched(scratch, "-c", f"--settings={json.dumps(own)}", "hi")[
-        "arguments"
-    ]
-
-    assert (before, after) == (["-c", "--settings"], "hi")
-    assert ours(json.loads(settings)) == (own["hooks"]["PreToolUse"], {"model": "x"})
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_settings_file_is_merged_into_a_private_copy(scratch, encoding):
-    content = '{\r\n  "env": {"KEY": "sécret"}\r\n}\r\n'.encode(encoding)
-    own = scratch.file("own.json", content)
-
-    flag, copy = launched(scratch, "--settings", own.name)["arguments"]
-
-    assert flag == "--settings"
-    merged = json.loads(Path(copy).read_text())
-    assert ours(merged) == ([], {"env": {"KEY": "sécret"}})
-    assert stat.S_IMODE(Path(copy).stat().st_mode) == 0o600
-    assert own.read_bytes() == content
-    launched(scratch)
-    assert not Path(copy).exists()
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (None, "--settings own.json is unreadable: No such file"),
-        ('{"a": 1,}', "--settings own.json is not valid JSON"),
-        ("[]", "must hold a JSON object"),
-        ('{"hooks": []}', "hooks must be an object"),
-        ('{"hooks": {"Stop": "x"}}', "hooks.Stop must be a list"),
-        ('{"disableAllHooks": true}', "edits would go unreviewed"),
-        ('{"sandbox": {"filesystem": {"denyRead": ["./keys"]}}}', "'./keys' absolute"),
-    ],
-)
-def test_settings_that_cannot_be_merged_are_refused_with_the_cause(scratch, content, cause):
-    if content:
-        scratch.file("own.json", content)
-
-    done = scratch.cli("run", "claude", "--settings", "own.json")
-
-    assert (done.returncode, done.stdout) == (1, "")
-    assert cause in done.stderr
+    hooks = Path(flag.removeprefix("--plugin-dir="), "hooks/hooks.json")
+    assert (ours(json.loads(hooks.read_text())), rest) == (([], {}), [*own, "hi"])
 
 
 @pytest.mark.parametrize(

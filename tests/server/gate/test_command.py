@@ -118,7 +118,7 @@ def test_it_waits_for_a_suspended_neovim(start_review, claude):
     review.nvim.type("fg\r")
     review.nvim.wait_for_preview("welcome")
     review.nvim.keys(":w<CR>")
-    assert said(hook)["permissionDecision"] == "allow"
+    assert said(hook).keys() == {"hookEventName", "updatedInput"}
 
 
 def test_it_waits_for_the_next_neovim(review, claude, start_nvim):
@@ -128,7 +128,7 @@ def test_it_waits_for_the_next_neovim(review, claude, start_nvim):
     following = start_nvim()
     following.wait_for_preview("welcome")
     following.keys(":w<CR>")
-    assert said(hook)["permissionDecision"] == "allow"
+    assert said(hook).keys() == {"hookEventName", "updatedInput"}
 
 
 def test_it_is_denied_when_no_neovim_comes_back(world, claude, app):

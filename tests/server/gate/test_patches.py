@@ -89,26 +89,6 @@ def test_a_forced_accept_is_no_allow_where_the_text_cannot_be_handed_over(review
     assert "changed on disk" in denial(hook)
 
 
-def test_copilots_prompt_is_skipped_only_for_the_edit_that_was_accepted(world, review):
-    def hook(event, **fields):
-        payload = {"cwd": str(review.scratch.workspace), "toolName": "edit", **fields}
-        return world.hook("copilot", event, payload)
-
-    def propose(word):
-        return hook("preToolUse", toolArgs={"path": "app.py", "old_str": "hello", "new_str": word})
-
-    def prompt():
-        return hook("permissionRequest", toolInput={"file_path": str(review.path)}).answer()
-
-    first = propose("welcome")
-    review.nvim.wait_for_preview("welcome")
-    review.nvim.keys(":w<CR>")
-    first.answer()
-    assert prompt() == {"behavior": "allow"}
-    review.scratch.file(review.scratch.config, 'skip = ["app.py"]')
-    assert (propose("unseen").answer(), prompt()) == ({}, {})
-
-
 def test_a_skipped_file_gets_no_preview_by_open_diff_either(review):
     review.scratch.file(review.scratch.config, 'skip = ["*.py"]')
     assert "skip" in review.propose().error()["message"]

@@ -22,7 +22,7 @@ def test_an_accept_allows_the_input_as_it_is(review, claude):
     review.nvim.see(r"app\.py +Claude Code +\+1 -1")
     assert hook.is_held()
     decide(review, ":w<CR>")
-    assert said(hook) == {"hookEventName": "PreToolUse", "permissionDecision": "allow"}
+    assert said(hook) == {"hookEventName": "PreToolUse", "updatedInput": edit(review.path)}
     review.assert_tidy()
     assert review.path.read_text() == OLD
 
@@ -107,7 +107,10 @@ def test_what_was_just_accepted_needs_no_second_review_until_it_is_written(revie
     hook = claude("PreToolUse", "Edit", edit(review.path), tool_use_id="x")
     decide(review, CORRECT + ":w<CR>")
     given = said(hook)["updatedInput"]
-    assert said(claude("PermissionRequest", "Edit", given))["decision"] == {"behavior": "allow"}
+    assert said(claude("PermissionRequest", "Edit", given))["decision"] == {
+        "behavior": "allow",
+        "updatedInput": given,
+    }
     assert len(review.nvim.events("Opened")) == 1
 
     claude("PostToolUse", "Edit", given, tool_use_id="x").answer()
@@ -119,7 +122,7 @@ def test_what_was_just_accepted_needs_no_second_review_until_it_is_written(revie
 def test_a_hook_that_is_wired_up_twice_gives_one_review(review, claude):
     hooks = [claude("PreToolUse", "Edit", edit(review.path), tool_use_id="x") for _ in range(2)]
     decide(review, ":w<CR>")
-    assert [said(hook)["permissionDecision"] for hook in hooks] == ["allow", "allow"]
+    assert ["updatedInput" in said(hook) for hook in hooks] == [True, True]
     review.assert_tidy()
     assert len(review.nvim.events("Opened")) == 1
 

@@ -13,6 +13,7 @@ from server.install.wiring import MARK, Entry, OwnFile, Setting, Wiring
 
 OURS = {"matcher": "Edit", "hooks": [{"command": f"python '/a b/{MARK}' new"}]}
 OLDER = {"hooks": [{"command": f"python /old/{MARK}"}]}
+LENIENT = jsonc.Grammar(comments=True, trailing_commas=True, bom=True)
 THEIRS = {"hooks": [{"command": "notify"}]}
 
 
@@ -29,7 +30,9 @@ def file(scratch):
 
 @pytest.fixture
 def wiring(file):
-    return Wiring([Entry(file, ("hooks", event), OURS) for event in ("Pre", "Post")])
+    return Wiring(
+        [Entry(file, ("hooks", event), OURS) for event in ("Pre", "Post")], grammar=LENIENT
+    )
 
 
 def read(file):
@@ -92,7 +95,7 @@ def test_any_layout_survives_the_round_trip(scratch, file, wiring, text):
 def test_entries_are_laid_out_like_their_neighbours(scratch, file):
     scratch.file(file, '{\r\n\t"a": 1 // one\r\n}\r\n')
 
-    install(Wiring([Entry(file, ("hooks",), MARK)]))
+    install(Wiring([Entry(file, ("hooks",), MARK)], grammar=LENIENT))
 
     lines = ["{", '\t"a": 1, // one', '\t"hooks": [', f'\t\t"{MARK}"', "\t]", "}", ""]
     assert file.read_bytes().decode() == "\r\n".join(lines)

@@ -1,0 +1,210 @@
+"""Translates Claude Code's hook events, and the verdicts on them."""
+
+from pathlib import Path
+from typing import Any
+
+import psutil
+from pydantic import Field
+
+from protocol.base import Model, PathText, Text
+from protocol.hook import HookEvent, HookReply
+from protocol.jsonrpc import parse_params
+from server.agents import hook_format
+from server.agents.claude import settings
+from server.agents.command import Command
+from server.agents.integration import Origin, Variables, own_files
+from server.edits import notebook, replacing
+from server.edits.file_edit import FileEdit, Reviewed, write
+from server.edits.replacing import CLAUDE, Replacement
+from server.gate.actions import (
+    Action,
+    Allow,
+    Ask,
+    Propose,
+    Resume,
+    RunShell,
+    RunTool,
+    ToolEnd,
+    Verdict,
+)
+
+EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_SHELLS = ("Bash", "PowerShell")
+# These only read, wait for the person, or wrap a subagent whose own tools are reported.
+_NOT_WRITING = (
+    *("Read", "Glob", "Grep", "LSP", "WebFetch", "WebSearch", "ToolSearch", "Agent", "Task"),
+    *("AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "TodoWrite", "TaskCreate", "TaskGet"),
+    *("TaskList", "TaskOutput", "TaskUpdate", "mcp__ide__getDiagnostics"),
+)
+_TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure")
+EVENTS = _TOOL_EVENTS + hook_format.EDGE_EVENTS
+# Only this prefix tells a background task's notice from the person's prompt.
+TASK_NOTICE = "<task-notification>"
+
+
+class _Payload(hook_format.Payload):
+    permission_mode: str | None = None
+    tool_response: Any = None
+
+
+class _Replacement(Model):
+    old_string: Text
+    new_string: Text
+    replace_all: bool = False
+
+
+class _File(Model):
+    file_path: PathText
+
+
+class _Write(_File):
+    content: Text
+
+
+class _MultiEdit(Model):
+    edits: list[_Replacement] = Field(min_length=1)
+
+
+class _NotebookEdit(Model):
+    notebook_path: PathText
+    new_source: Text = ""
+    cell_id: Text | None = None
+    cell_type: Text | None = None
+    edit_mode: notebook.Mode = "replace"
+
+
+def _edit(tool: str, given: Any) -> FileEdit:
+    if tool == "NotebookEdit":
+        cell = parse_params(_NotebookEdit, given, tool)
+        return notebook.edit_cell(
+            cell.notebook_path, cell.cell_id, cell.edit_mode, cell.new_source, cell.cell_type
+        )
+    name = parse_params(_File, given, tool).file_path
+    if tool == "Write":
+        return write(name, parse_params(_Write, given, tool).content)
+    steps = parse_params(_MultiEdit, given, tool).edits if tool == "MultiEdit" else None
+    steps = steps or [parse_params(_Replacement, given, tool)]
+    replacements = [Replacement(s.old_string, s.new_string, s.replace_all) for s in steps]
+    return replacing.replace(name, replacements, CLAUDE)
+
+
+def agent_pid(variables: Variables) -> int | None:
+    return int(pid) if (pid := variables.get("CLAUDE_PID", "")).isdecimal() else None
+
+
+def project(variables: Variables) -> str | None:
+    return variables.get("CLAUDE_PROJECT_DIR") or None
+
+
+def _is_from_copilot(payload: dict[str, Any]) -> bool:
+    """Copilot CLI runs a project's Claude Code hooks too, with payloads of its own making."""
+    given = payload.get("tool_input")
+    is_patch = isinstance(given, str)
+    has_its_keys = isinstance(given, dict) and "path" in given and "file_path" not in given
+    is_its_edit = payload.get("tool_name") in EDIT_TOOLS and (is_patch or has_its_keys)
+    return is_its_edit or ("timestamp" in payload and "permission_mode" not in payload)
+
+
+def translate(event: HookEvent) -> Action | None:
+    name, tool = event.name, event.payload.get("tool_name")
+    if name not in EVENTS or tool in _NOT_WRITING or _is_from_copilot(event.payload):
+        return None
+    if name in _TOOL_EVENTS and not isinstance(tool, str):
+        return None
+    call = parse_params(_Payload, event.payload, name)
+    origin = Origin(conversation=call.session_id, folder=call.cwd, subagent=call.agent_id or None)
+    if name in _TOOL_EVENTS:
+        return _tool_action(event, call, origin)
+    if str(call.prompt).lstrip().startswith(TASK_NOTICE):
+        return Resume(**origin)
+    return hook_format.edge(name, call, origin)
+
+
+def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
+    tool, asking = call.tool_name, event.name == "PermissionRequest"
+    given = call.tool_input if isinstance(call.tool_input, dict) else {}
+    # PermissionRequest has no id, so its key is made of the subagent and the file.
+    asked_key = f"{call.agent_id} {given.get('file_path') or given.get('notebook_path')}"
+    key = call.tool_use_id or asked_key
+    if event.name.startswith("PostToolUse"):
+        response = call.tool_response if isinstance(call.tool_response, dict) else {}
+        return ToolEnd(
+            **origin,
+            key=key,
+            asked_key=asked_key if tool in EDIT_TOOLS else None,
+            leaves_running=tool == "Monitor" or bool(response.get("backgroundTaskId")),
+            takes_note=event.name == "PostToolUse",
+        )
+    if tool in EDIT_TOOLS:
+        return Propose(
+            **origin,
+            key=key,
+            edits=lambda: [_edit(tool, given)],
+            is_own=own_files(settings.home(event.variables), "plans", "projects/*/memory"),
+            asking=asking,
+            # In dontAsk mode, to ask is to refuse.
+            has_ide_route=tool in ("Edit", "Write") and call.permission_mode != "dontAsk",
+            takes_input=not asking or _may_answer_prompt(event),
+            takes_note=not asking,
+        )
+    if asking:
+        return None
+    if tool in _SHELLS:
+        command = str(given.get("command", ""))
+        return RunShell(**origin, key=key, command=command, powershell=tool == "PowerShell")
+    return RunTool(**origin, key=key)
+
+
+def _may_answer_prompt(event: HookEvent) -> bool:
+    """Return whether an "allow" in PermissionRequest can overrule none of the user's rules.
+
+    It would overrule plan mode. It would also beat a slower hook of the user's that denies, since
+    Claude Code takes the first reply.
+    """
+    if event.payload.get("permission_mode") == "plan":
+        return False
+    try:
+        pid = agent_pid(event.variables)
+        command = Command("claude", psutil.Process(pid).cmdline()[1:] if pid else [])
+    except (psutil.Error, OverflowError):
+        # Its flags may name other hooks, and cannot be seen.
+        return False
+    folder = Path(project(event.variables) or event.payload.get("cwd") or "/")
+    own = settings.with_plugins(command, folder, event.variables)
+    return not own.has_other_hook(event.name, event.payload["tool_name"])
+
+
+def _explicit(tool: str, given: dict[str, Any], file: Reviewed) -> dict[str, Any]:
+    """Return the tool input that writes exactly the reviewed text."""
+    after = file.after or ""
+    if tool == "NotebookEdit":
+        kept = {"edit_mode": "replace"} if after and given.get("edit_mode") == "delete" else {}
+        return {**given, "new_source": after, **kept}
+    if tool == "Write":
+        return {**given, "content": after}
+    whole = replacing.explicit(file.edit.name, file.before, after, CLAUDE)
+    step = {"old_string": whole.old, "new_string": whole.new, "replace_all": False}
+    return {**given, "edits": [step]} if tool == "MultiEdit" else {**given, **step}
+
+
+def _allowing(event: HookEvent, verdict: Allow) -> dict[str, Any]:
+    given = event.payload["tool_input"]
+    if not verdict.as_proposed:
+        given = _explicit(event.payload["tool_name"], given, verdict.files[0])
+    # The input is sent even if it is unchanged. Of two hooks that rewrite it the slower one wins,
+    # and ours has waited for a person.
+    if event.name == "PermissionRequest":
+        decision = {"behavior": "allow", "updatedInput": given}
+        return {"decision": decision} if _may_answer_prompt(event) else {}
+    return {"updatedInput": given, **({"additionalContext": verdict.note} if verdict.note else {})}
+
+
+def reply(event: HookEvent, verdict: Verdict) -> HookReply:
+    match verdict:
+        case Ask():
+            fields: dict[str, Any] = {"permissionDecision": "ask"}
+        case Allow():
+            fields = _allowing(event, verdict)
+        case _:
+            fields = hook_format.words(event.name, verdict)
+    return HookReply(hook_format.output(event.name, fields))

@@ -1,0 +1,129 @@
+"""Translates Codex's hook events, and the verdicts on them."""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from protocol.base import Model, Text
+from protocol.hook import HookEvent, HookReply
+from protocol.jsonrpc import parse_params
+from server.agents import hook_format
+from server.agents.integration import Origin, Variables, agent_home, own_files
+from server.edits import patching
+from server.edits.file_edit import EditError, FileEdit
+from server.gate.actions import Action, Allow, Deny, Propose, RunShell, RunTool, ToolEnd, Verdict
+
+PATCH = "apply_patch"
+_SHELL = "Bash"
+# These only read, wait for the person, or manage a subagent whose own tools are reported.
+_NOT_WRITING = (
+    *("view_image", "update_plan", "request_user_input", "list_agent_models", "list_agents"),
+    *("spawn_agent", "wait_agent", "send_input", "resume_agent", "close_agent"),
+)
+_TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse")
+EVENTS = (*_TOOL_EVENTS, *hook_format.EDGE_EVENTS, "Interrupt")
+# With this exit status Codex blocks the tool, and gives the model what is on standard error.
+_BLOCKING_STATUS = 2
+
+
+class _Payload(hook_format.Payload):
+    workspace_cwd: str | None = None
+    tool_target_is_remote: bool | None = None
+
+
+class _Input(Model):
+    command: Text
+
+
+def home(variables: Variables) -> Path:
+    return agent_home(variables, "CODEX_HOME", ".codex")
+
+
+def _edits(call: _Payload) -> list[FileEdit]:
+    if call.tool_target_is_remote:
+        raise EditError("Its files are on another machine.")
+    return patching.edits(parse_params(_Input, call.tool_input, PATCH).command, patching.CODEX)
+
+
+def _asked_key(call: _Payload) -> str:
+    """Name a call by its patch. PermissionRequest has no id, and drops the final newline."""
+    command = call.tool_input.get("command") if isinstance(call.tool_input, dict) else None
+    return hashlib.sha256(str(command).strip().encode(errors="replace")).hexdigest()
+
+
+def translate(event: HookEvent) -> Action | None:
+    if event.name not in EVENTS or event.payload.get("tool_name") in _NOT_WRITING:
+        return None
+    if event.name in _TOOL_EVENTS and not isinstance(event.payload.get("tool_name"), str):
+        return None
+    call = parse_params(_Payload, event.payload, event.name)
+    origin = Origin(
+        conversation=call.session_id,
+        folder=call.cwd,
+        project=call.workspace_cwd,
+        subagent=call.agent_id or None,
+        from_shared_server=True,
+    )
+    if event.name in _TOOL_EVENTS:
+        return _tool_action(event, call, origin)
+    return hook_format.edge(event.name, call, origin)
+
+
+def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
+    key, asking = call.tool_use_id, event.name == "PermissionRequest"
+    if event.name == "PostToolUse":
+        # For a command that outlasts its call, this event comes only once the command has ended.
+        return ToolEnd(**origin, key=key, asked_key=_asked_key(call))
+    if call.tool_name == PATCH:
+        return Propose(
+            **origin,
+            key=_asked_key(call) if asking else key,
+            edits=lambda: _edits(call),
+            is_own=own_files(home(event.variables), "memories"),
+            asking=asking,
+            takes_input=not asking,
+            takes_note=not asking,
+        )
+    if asking:
+        return None
+    if call.tool_name != _SHELL:
+        return RunTool(**origin, key=key)
+    command = parse_params(_Input, call.tool_input, _SHELL).command
+    return RunShell(**origin, key=key, command=command, powershell=sys.platform == "win32")
+
+
+def _has_a_person(event: HookEvent) -> bool:
+    """Return whether Codex can put its prompt to anyone. The transcript's first line tells.
+
+    Under `codex exec` every prompt fails, and that is what enforces a read-only sandbox.
+    """
+    try:
+        with Path(event.payload["transcript_path"]).open("rb") as transcript:
+            return bool(json.loads(transcript.readline())["payload"]["originator"] != "codex_exec")
+    except (OSError, ValueError, KeyError, TypeError):
+        # An ephemeral run has no transcript. Leaving the prompt to Codex is always safe.
+        return False
+
+
+def _allowing(event: HookEvent, verdict: Allow) -> dict[str, Any]:
+    if event.name == "PermissionRequest":
+        answers = verdict.skips_prompt and _has_a_person(event)
+        return {"decision": {"behavior": "allow"}} if answers else {}
+    # The patch is sent even if it is unchanged. Of two hooks that rewrite it the slower one wins,
+    # and ours has waited for a person. This "allow" skips no prompt and no rule.
+    given = event.payload["tool_input"]
+    if not verdict.as_proposed:
+        given = {"command": patching.explicit(verdict.files, patching.CODEX)}
+    note = {"additionalContext": verdict.note} if verdict.note else {}
+    return {"permissionDecision": "allow", "updatedInput": given, **note}
+
+
+def reply(event: HookEvent, verdict: Verdict) -> HookReply:
+    if isinstance(verdict, Allow):
+        return HookReply(hook_format.output(event.name, _allowing(event, verdict)))
+    output = hook_format.output(event.name, hook_format.words(event.name, verdict))
+    if isinstance(verdict, Deny):
+        return HookReply(output, _BLOCKING_STATUS, verdict.reason)
+    return HookReply(output)

@@ -1,0 +1,187 @@
+"""Translates Copilot CLI's hook events, and the verdicts on them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from protocol.base import CamelModel, Model, PathText, Text
+from protocol.hook import HookEvent, HookReply
+from protocol.jsonrpc import parse_params
+from server.agents.integration import Origin, Variables, agent_home, own_files
+from server.edits import patching, replacing
+from server.edits.file_edit import FileEdit
+from server.gate.actions import (
+    Action,
+    AgentStart,
+    Allow,
+    Deny,
+    Propose,
+    Resume,
+    RunShell,
+    RunTool,
+    SubagentEdge,
+    Tell,
+    ToolEnd,
+    TurnEdge,
+    Verdict,
+)
+
+EDIT_TOOLS = ("edit", "create", "apply_patch")
+_SHELLS = ("bash", "powershell")
+# These only read, wait for the person, or wrap a subagent whose own tools are reported.
+_NOT_WRITING = (
+    *("view", "glob", "grep", "rg", "web_fetch", "web_search", "skill", "report_intent", "task"),
+    *("ask_user", "exit_plan_mode", "read_agent", "write_agent", "list_agents", "list_bash"),
+)
+PROMPT = "userPromptSubmitted"
+_TOOL_EVENTS = ("preToolUse", "postToolUse", "postToolUseFailure")
+EVENTS = (
+    *_TOOL_EVENTS,
+    *("sessionStart", PROMPT, "subagentStart", "subagentStop", "agentStop", "sessionEnd"),
+)
+WAITING_EVENTS = {"preToolUse": 30}
+# Only this prefix tells a background task's notice from the person's prompt.
+TASK_NOTICE = "<system_notification>"
+# A shell command's result ends like this, unless the command still runs.
+_EXITED = re.compile(r"with exit code -?\d+>")
+
+
+class _Payload(CamelModel):
+    session_id: str = ""
+    cwd: str | None = None
+    agent_id: str | None = None
+    parent_agent_id: str | None = None
+    tool_name: str = ""
+    tool_args: Any = None
+    tool_result: Any = None
+    prompt: Any = None
+
+
+class _Edit(Model):
+    path: PathText
+    old_str: Text
+    new_str: Text = ""
+
+
+class _Create(Model):
+    path: PathText
+    file_text: Text
+
+
+class _Patch(Model):
+    input: Text
+
+
+class _Shell(Model):
+    command: str
+
+
+def home(variables: Variables) -> Path:
+    return agent_home(variables, "COPILOT_HOME", ".copilot")
+
+
+def _arguments(call: _Payload) -> Any:
+    """Return the tool's arguments as an object. A patch comes as a bare string."""
+    return {"input": call.tool_args} if isinstance(call.tool_args, str) else call.tool_args
+
+
+def _edits(call: _Payload) -> list[FileEdit]:
+    tool = call.tool_name
+    given = _arguments(call)
+    if tool == "apply_patch":
+        return patching.edits(parse_params(_Patch, given, tool).input, patching.COPILOT)
+    if tool == "create":
+        new = parse_params(_Create, given, tool)
+        return [replacing.overwrite(new.path, new.file_text, replacing.COPILOT)]
+    edit = parse_params(_Edit, given, tool)
+    step = replacing.Replacement(edit.old_str, edit.new_str)
+    return [replacing.replace(edit.path, [step], replacing.COPILOT)]
+
+
+def translate(event: HookEvent) -> Action | None:
+    if event.name not in EVENTS or event.payload.get("toolName") in _NOT_WRITING:
+        return None
+    if event.name in _TOOL_EVENTS and not isinstance(event.payload.get("toolName"), str):
+        return None
+    call = parse_params(_Payload, event.payload, event.name)
+    # A subagent has a conversation of its own, whose id is the subagent's.
+    subagent = call.agent_id if call.parent_agent_id else None
+    origin = Origin(
+        conversation=subagent or call.session_id,
+        folder=call.cwd,
+        subagent=subagent,
+        parent=call.parent_agent_id,
+    )
+    if event.name in _TOOL_EVENTS:
+        return _tool_action(event, call, origin)
+    return _edge(event.name, str(call.prompt or ""), origin)
+
+
+def _edge(event: str, prompt: str, origin: Origin) -> Action:
+    if event == "sessionStart":
+        return AgentStart(**origin)
+    if event.startswith("subagent") or origin["subagent"]:
+        return SubagentEdge(**origin, begins=event in ("subagentStart", PROMPT))
+    if prompt.lstrip().startswith(TASK_NOTICE):
+        return Resume(**origin)
+    return TurnEdge(
+        **origin,
+        begins=event == PROMPT,
+        prompt=prompt,
+        stops=event == "agentStop",
+        exits=event == "sessionEnd",
+        # An interrupt fires no event and leaves our hook running, so the next prompt is the first
+        # sign of it. A stop withdraws nothing, since a subagent may outlast it.
+        withdraws=event != "agentStop",
+        takes_note=event == PROMPT,
+    )
+
+
+def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action:
+    tool = call.tool_name
+    command = parse_params(_Shell, call.tool_args, tool).command if tool in _SHELLS else ""
+    # No event has an id. An edit's key leaves its input out, since that may be replaced.
+    key = f"{tool} {command}"
+    if event.name != "preToolUse":
+        has_returned = tool in _SHELLS and event.name == "postToolUse"
+        goes_on = has_returned and not _EXITED.search(str(call.tool_result)[-200:])
+        return ToolEnd(**origin, key=key, leaves_running=goes_on, takes_note=False)
+    if tool in _SHELLS:
+        return RunShell(**origin, key=key, command=command, powershell=tool == "powershell")
+    if tool not in EDIT_TOOLS:
+        return RunTool(**origin, key=key)
+    return Propose(
+        **origin,
+        key=key,
+        edits=lambda: _edits(call),
+        is_own=own_files(home(event.variables), "session-state/*/plan.md"),
+        # No event tells whether Copilot CLI would ask.
+        only_chance=True,
+    )
+
+
+def _explicit(call: _Payload, verdict: Allow) -> object:
+    """Return the tool arguments that write exactly the reviewed text."""
+    if call.tool_name == "apply_patch":
+        patch = patching.explicit(verdict.files, patching.COPILOT)
+        return patch if isinstance(call.tool_args, str) else {**call.tool_args, "input": patch}
+    (file,) = verdict.files
+    if call.tool_name == "create":
+        return {**_arguments(call), "file_text": file.after}
+    whole = replacing.explicit(file.edit.name, file.before, file.after or "", replacing.COPILOT)
+    return {**_arguments(call), "old_str": whole.old, "new_str": whole.new}
+
+
+def reply(event: HookEvent, verdict: Verdict) -> HookReply:
+    match verdict:
+        case Deny(reason):
+            return HookReply({"permissionDecision": "deny", "permissionDecisionReason": reason})
+        case Tell(note):
+            return HookReply({"additionalContext": note})
+        case Allow(note=note):
+            fields: dict[str, Any] = {"additionalContext": note} if note else {}
+            if not verdict.as_proposed:
+                call = parse_params(_Payload, event.payload, event.name)
+                fields["modifiedArgs"] = _explicit(call, verdict)
+            return HookReply(fields)
+    return HookReply()

@@ -1,0 +1,130 @@
+"""Translates Gemini CLI's hook events, and the verdicts on them."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from protocol.base import Model, PathText, ShortText, Text
+from protocol.hook import HookEvent, HookReply
+from protocol.jsonrpc import parse_params
+from server.agents.gemini import edit_tools, settings
+from server.agents.integration import Origin, own_files
+from server.gate.actions import (
+    Action,
+    AgentStart,
+    Allow,
+    Ask,
+    Deny,
+    Propose,
+    RunShell,
+    RunTool,
+    Tell,
+    ToolEnd,
+    TurnEdge,
+    Verdict,
+)
+
+EDIT_TOOLS = ("replace", "write_file")
+_SHELL = "run_shell_command"
+# These only read, wait for the person, or wrap a subagent whose own tools are reported. A subagent
+# ends before the tool that started it does, and its events look like its parent's.
+_NOT_WRITING = (
+    *("read_file", "read_many_files", "glob", "grep_search", "list_directory", "web_fetch"),
+    *("google_web_search", "activate_skill", "ask_user", "enter_plan_mode", "exit_plan_mode"),
+    *("write_todos", "update_topic", "invoke_agent", "complete_task"),
+)
+PROMPT = "BeforeAgent"
+_TOOL_EVENTS = ("BeforeTool", "AfterTool")
+EVENTS = (*_TOOL_EVENTS, "SessionStart", PROMPT, "AfterAgent", "SessionEnd")
+WAITING_EVENTS = {"BeforeTool": 60}
+# What a shell command's result says if any of it still runs.
+_IN_BACKGROUND = re.compile(r"Command (is running in|moved to) background|Background PIDs: ")
+_OWN_FILES = ("tmp/*/plans", "tmp/*/*/plans", "tmp/*/memory")
+
+
+class _Payload(Model):
+    session_id: ShortText
+    cwd: PathText | None = None
+    prompt: Any = None
+    tool_name: str = ""
+    tool_input: dict[str, Any] = Field(default_factory=dict)
+    tool_response: Any = None
+
+
+class _Shell(Model):
+    command: Text
+    dir_path: ShortText | None = None
+
+
+def translate(event: HookEvent) -> Action | None:
+    if event.name not in EVENTS or event.payload.get("tool_name") in _NOT_WRITING:
+        return None
+    if event.name in _TOOL_EVENTS and not isinstance(event.payload.get("tool_name"), str):
+        return None
+    call = parse_params(_Payload, event.payload, event.name)
+    origin = Origin(conversation=call.session_id, folder=call.cwd, project=call.cwd)
+    if event.name in _TOOL_EVENTS:
+        return _tool_action(event, call, origin)
+    if event.name == "SessionStart":
+        return AgentStart(**origin)
+    return TurnEdge(
+        **origin,
+        begins=event.name == PROMPT,
+        prompt=str(call.prompt or ""),
+        stops=event.name == "AfterAgent",
+        exits=event.name == "SessionEnd",
+        # Ctrl-C at its prompt closes no diff, and it opens no other until that one is answered.
+        withdraws_diffs=True,
+        takes_note=event.name == PROMPT,
+    )
+
+
+def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action:
+    tool = call.tool_name
+    # Calls have no id, and a correction changes all of an edit's input but its file.
+    key = f"{tool} {call.tool_input.get('command' if tool == _SHELL else 'file_path')}"
+    if event.name == "AfterTool":
+        goes_on = tool == _SHELL and _IN_BACKGROUND.search(str(call.tool_response)) is not None
+        return ToolEnd(**origin, key=key, leaves_running=goes_on)
+    if tool in EDIT_TOOLS:
+        return Propose(
+            **origin,
+            key=key,
+            edits=lambda: [edit_tools.edit(event)],
+            is_own=own_files(settings.home(event.variables), *_OWN_FILES),
+            has_ide_route=True,
+            takes_note=False,
+        )
+    if tool != _SHELL:
+        return RunTool(**origin, key=key)
+    shell = parse_params(_Shell, call.tool_input, _SHELL)
+    origin["folder"] = call.cwd and str(Path(call.cwd, shell.dir_path or ""))
+    return RunShell(**origin, key=key, command=shell.command, powershell=sys.platform == "win32")
+
+
+def _has_other_hook(event: HookEvent) -> bool:
+    own = settings.read(Path(event.payload.get("cwd") or "/"), event.variables)
+    return own.has_other_hook(event.name, event.payload["tool_name"])
+
+
+def reply(event: HookEvent, verdict: Verdict) -> HookReply:
+    def specific(**fields: object) -> HookReply:
+        return HookReply({"hookSpecificOutput": {"hookEventName": event.name, **fields}})
+
+    match verdict:
+        case Deny(reason):
+            return HookReply({"decision": "deny", "reason": reason})
+        case Ask():
+            return HookReply({"decision": "ask"})
+        case Tell(note):
+            return specific(additionalContext=note)
+        case Allow(files=[file], as_proposed=False):
+            return specific(tool_input=edit_tools.explicit(event, file))
+        # An unchanged input is sent only to outrank another hook's rewrite, because Gemini CLI
+        # tells the model that a hook has modified it.
+        case Allow() if _has_other_hook(event):
+            return specific(tool_input=event.payload["tool_input"])
+    return HookReply()
