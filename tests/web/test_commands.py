@@ -1,5 +1,4 @@
 import os
-import re
 import zipfile
 from pathlib import Path
 
