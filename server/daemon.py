@@ -28,13 +28,10 @@ from server.control.methods import Controls
 from server.endpoints import hooks
 from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
+from server.gate.conversation import Conversations
 from server.gate.gatekeeper import Gatekeeper
-from server.gate.notes import Notes
-from server.gate.pairing import Twins
 from server.gate.policy import Policy
-from server.gate.proposals import Parts
 from server.gate.recording import Recording
-from server.gate.running import Running
 from server.review.changes import Changes
 from server.review.endings import STOPPED
 from server.review.preview import Caller, Preview
@@ -84,35 +81,22 @@ class Daemon:
         self._registry, self._workspaces = Registry(), Workspaces()
         self._changes, self._policy = Changes(), Policy()
         reviewers = self._reviewers = Reviewers()
-        twins, notes = Twins(self._registry), Notes()
-        self._ide = IdeEndpoint(
-            Services(self._registry, reviewers, self._workspaces, twins, self._policy)
-        )
-        self._gemini = GeminiEndpoint(self._registry, reviewers, self._workspaces)
-        running = Running(self._changes, reviewers.editors.expect)
         self._stopping, self._sessions = asyncio.Event(), Sessions()
         self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
         recording = self._wire_turns()
         self._wire_reviewers()
-        neovim, page = reviewers
-        assert isinstance(neovim, NeovimReviewer)
-        parts = Parts(
-            self._registry,
-            neovim.bridge,
-            twins,
-            running,
-            notes,
-            self._callers,
-            lambda: page.is_present(Caller(), None),
+        conversations = Conversations(self._policy, self._changes, reviewers.editors.expect)
+        self._gatekeeper = Gatekeeper(
+            self._registry, reviewers, conversations, recording, self._callers
         )
-        self._gatekeeper = Gatekeeper(parts, self._policy, recording)
+        self._ide = IdeEndpoint(Services(self._gatekeeper, reviewers, self._workspaces))
+        self._gemini = GeminiEndpoint(self._gatekeeper, reviewers, self._workspaces)
         self._registry.on_open += [_log_opened, reviewers.opened, self._changes.follow]
         self._registry.on_end += [_log_ended, reviewers.closed, self._changes.follow]
         self._registry.on_open += [self._sessions.follow]
-        self._registry.on_end += [twins.ended, notes.follow, self._sessions.follow]
+        self._registry.on_end += [self._sessions.follow]
         self._gatekeeper.on_state.append(self._sessions.hooked)
         self._gatekeeper.on_state.append(lambda caller, _: self._agents.add(caller.pid))
-        reviewers.on_change.append(self._gatekeeper.reviewers_changed)
 
     def _wire_turns(self) -> Recording:
         editors = self._reviewers.editors

@@ -17,42 +17,42 @@ _COPIED = ("protocol", "nvim_bridge", "server", "tools", "tests")
 _SECONDS = 300
 
 LOOP = """
-while (holder := self._by_tab.get(key)) is not None:
-    self._answer(holder, Withdrawn())
-    self._remove(holder)
+while (earlier := self._by_tab.get(key)) is not None:
+    self._answer(earlier, Withdrawn())
+    self._remove(earlier)
 """
 MUTANTS = {
     "it runs once": """
-if (holder := self._by_tab.get(key)) is not None:
-    self._answer(holder, Withdrawn())
-    self._remove(holder)
+if (earlier := self._by_tab.get(key)) is not None:
+    self._answer(earlier, Withdrawn())
+    self._remove(earlier)
 """,
     "it removes what it did not answer": """
-while (holder := self._by_tab.get(key)) is not None:
-    self._answer(holder, Withdrawn())
-    self._remove(self._by_tab.get(key, holder))
+while (earlier := self._by_tab.get(key)) is not None:
+    self._answer(earlier, Withdrawn())
+    self._remove(self._by_tab.get(key, earlier))
 """,
     "it does not look again": """
-holder = self._by_tab.get(key)
+earlier = self._by_tab.get(key)
 while key in self._by_tab:
-    self._answer(holder, Withdrawn())
-    self._remove(holder)
+    self._answer(earlier, Withdrawn())
+    self._remove(earlier)
 """,
     "it does not reject": """
-while (holder := self._by_tab.get(key)) is not None:
-    self._remove(holder)
+while (earlier := self._by_tab.get(key)) is not None:
+    self._remove(earlier)
 """,
     "it does not remove": """
-while (holder := self._by_tab.get(key)) is not None:
-    self._answer(holder, Withdrawn())
+while (earlier := self._by_tab.get(key)) is not None:
+    self._answer(earlier, Withdrawn())
 """,
     "it rejects only on the first pass": """
 first = True
-while (holder := self._by_tab.get(key)) is not None:
+while (earlier := self._by_tab.get(key)) is not None:
     if first:
-        self._answer(holder, Withdrawn())
+        self._answer(earlier, Withdrawn())
     first = False
-    self._remove(holder)
+    self._remove(earlier)
 """,
 }
 

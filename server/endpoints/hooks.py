@@ -23,7 +23,7 @@ from server.endpoints import callers
 from server.gate.actions import Action, Allow, Deny, NoOpinion, Verdict
 from server.gate.call import HookCall
 from server.gate.gatekeeper import Gatekeeper
-from server.gate.proposals import LOST
+from server.gate.verdicts import LOST
 from server.install import hook_copy
 from server.review.files import resolve
 from server.review.preview import Caller
@@ -101,6 +101,7 @@ class _Exchange:
         self._header, self._integration, self._writer = header, integration, writer
         self._holds = header.event in integration.waiting_events
         self._event = HookEvent(header.event)
+        self._call: HookCall | None = None
         self._origin = Caller(
             folder=_folder(header, integration.project(header.variables)), editor=header.editor
         )
@@ -116,8 +117,12 @@ class _Exchange:
         left = self._deadline + self._margin / 2 - asyncio.get_running_loop().time()
         self._writer.write(b"hold %.2f %s\n" % (max(left, 0.1), self._text(if_lost)))
 
+    def end(self, delivered: bool) -> None:
+        if self._call:
+            self._call.answered(delivered)
+
     async def answer(self, payload: bytes, gatekeeper: Gatekeeper) -> bytes:
-        header, verdict = self._header, None
+        header = self._header
         try:
             verdict = await self._verdict(payload, gatekeeper)
             if isinstance(verdict, Allow):
@@ -126,10 +131,6 @@ class _Exchange:
             return self._text(verdict)
         except CallError as error:
             log.warning("a hook failed", agent=header.agent, hook=header.event, cause=str(error))
-            if isinstance(verdict, Allow):
-                cause = f"The reviewed text cannot be written with this tool: {error}"
-                gatekeeper.tell_person(self._origin, f"not written: {error}")
-                return self._text(Deny(f"{cause}\n{verdict.note or ''}"))
             # What is not JSON names no tool, and passes as an unknown tool does.
             if isinstance(error, ParseError):
                 return b""
@@ -137,7 +138,7 @@ class _Exchange:
         except Exception as error:
             log.exception("a hook failed", agent=header.agent, hook=header.event)
             cause = f"code-preview failed ({type(error).__name__}), so this was not reviewed."
-        refuses = self._holds and gatekeeper.has_reviewer(self._origin)
+        refuses = self._holds and gatekeeper.guards(self._origin)
         return self._text(Deny(cause)) if refuses else b""
 
     async def _verdict(self, payload: bytes, gatekeeper: Gatekeeper) -> Verdict:
@@ -145,15 +146,17 @@ class _Exchange:
         self._event = HookEvent(header.event, _parse(payload), header.variables)
         if (action := self._integration.action(self._event)) is None:
             return NoOpinion()
+        self._origin = caller = _caller(header, self._integration, action)
         call = HookCall(
-            (header.agent, action.conversation),
-            _caller(header, self._integration, action),
+            gatekeeper.conversations.of_hook(header.agent, action, caller),
+            caller,
             _folder(header, action.folder),
             self._deadline,
             hashlib.sha256(header.event.encode(errors="replace") + payload).digest(),
             self._hold,
+            self._text,
         )
-        self._origin = call.caller
+        self._call = call
         return await gatekeeper.take(call, action)
 
 
@@ -163,26 +166,30 @@ async def serve(
     reader: asyncio.StreamReader,
     writer: asyncio.StreamWriter,
 ) -> None:
-    header, answer = HookHeader.parse(fields), b""
+    header = HookHeader.parse(fields)
     try:
         payload = await reader.readexactly(min(header.payload_bytes, MESSAGE_BYTES + 1))
     except asyncio.IncompleteReadError:
         log.info("a hook left before its payload was whole", agent=header.agent)
         return
-    if integration := INTEGRATIONS.get(header.agent):
+    if (integration := INTEGRATIONS.get(header.agent)) is None:
+        log.warning("a hook named an unknown agent", agent=header.agent)
+        writer.write(b"answer \n")
+        await writer.drain()
+        return
+    exchange = _Exchange(header, integration, writer)
+    delivered = False
+    try:
         async with asyncio.TaskGroup() as tasks:
-            work = tasks.create_task(
-                _Exchange(header, integration, writer).answer(payload, gatekeeper)
-            )
+            work = tasks.create_task(exchange.answer(payload, gatekeeper))
             # The end of the connection is the only sign that the agent has killed its hook.
             gone = tasks.create_task(reader.read(1))
             await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
             work.cancel()
             gone.cancel()
-        if work.cancelled():
-            return
-        answer = work.result()
-    else:
-        log.warning("a hook named an unknown agent", agent=header.agent)
-    writer.write(b"answer " + answer + b"\n")
-    await writer.drain()
+        if not work.cancelled():
+            writer.write(b"answer " + work.result() + b"\n")
+            await writer.drain()
+            delivered = True
+    finally:
+        exchange.end(delivered)

@@ -91,13 +91,6 @@ class Propose(Action):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Confirm(Action):
-    """The agent would prompt about these files, and does not say with what text."""
-
-    names: Sequence[str]
-
-
-@dataclass(frozen=True, kw_only=True)
 class RunShell(Action):
     """A shell command is about to run. Its ToolEnd has the same key."""
 

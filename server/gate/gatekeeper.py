@@ -1,17 +1,21 @@
-"""Gives each hook's action its verdict, whichever agent it came from."""
+"""The one way into the gate, for hooks and IDE connections alike."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import structlog
+
 from protocol.editor import ChangeStatus
+from protocol.errors import AbortedError, CallError
 from protocol.session import State
+from server.config import Config
+from server.gate import pairing, verdicts, waiting
 from server.gate.actions import (
     Action,
     AgentStart,
     Allow,
-    Confirm,
+    Ask,
     Deny,
     NoOpinion,
     Propose,
@@ -21,14 +25,22 @@ from server.gate.actions import (
     TurnEdge,
     Verdict,
 )
-from server.gate.call import HookCall
-from server.gate.policy import Policy
-from server.gate.proposals import LOST, Parts, Proposal
+from server.gate.call import DiffCall, HookCall
+from server.gate.conversation import Conversations
+from server.gate.files import ProposedFile, Target, locate
+from server.gate.proposal import Proposal
 from server.gate.recording import Recording
-from server.gate.waiting import Hold
-from server.review.files import resolve
-from server.review.preview import Caller
-from server.review.wording import joined
+from server.gate.results import Result
+from server.review.files import read_original
+from server.review.preview import Caller, Preview
+from server.review.registry import Registry
+from server.review.reviewer import Reviewers
+
+log = structlog.get_logger()
+
+
+class SkippedError(AbortedError):
+    """The policy leaves this file to the agent's own prompt."""
 
 
 def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
@@ -38,96 +50,227 @@ def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
     return touched(action.command, folder, powershell=action.powershell)
 
 
-def _state_after(action: Action, verdict: Verdict) -> State:
-    if isinstance(action, AgentStart):
-        return "idle"
+def _tell(call: HookCall, reader: str | None) -> Verdict:
+    outbox = call.conversation.outbox
+    note = outbox.send(call, outbox.waiting(reader))
+    return Tell(note) if note else NoOpinion()
+
+
+def _session_state(action: Action, verdict: Verdict) -> State:
     if isinstance(action, TurnEdge):
         return "working" if action.begins else "idle"
-    asks = isinstance(action, Confirm) or (isinstance(action, Propose) and action.asking)
+    if isinstance(action, AgentStart):
+        return "idle"
+    asks = isinstance(action, Propose) and action.asking
     return "waiting" if asks and isinstance(verdict, NoOpinion) else "working"
 
 
 class Gatekeeper:
-    def __init__(self, parts: Parts, policy: Policy, recording: Recording) -> None:
-        self._parts, self._policy, self._recording = parts, policy, recording
-        self._waiting: dict[bytes, tuple[Hold, asyncio.Future[Verdict]]] = {}
-        # Hears what each hook shows of its agent's state.
+    """Applies the policy to what agents do, and builds the previews of what must be reviewed.
+
+    It keeps no state: that is in the conversations and their proposals.
+    """
+
+    def __init__(
+        self,
+        registry: Registry,
+        reviewers: Reviewers,
+        conversations: Conversations,
+        recording: Recording,
+        connected: Callable[[], Iterable[Caller]],
+    ) -> None:
+        """`connected` gives the agents that have an IDE connection."""
+        self._registry = registry
+        self._reviewers = reviewers
+        self.conversations = conversations
+        self._recording = recording
+        self._connected = connected
+        # Each hears what a hook shows of its agent's state.
         self.on_state: list[Callable[[Caller, State], None]] = []
+        reviewers.on_change.append(conversations.wake_hooks)
 
-    def has_reviewer(self, caller: Caller) -> bool:
-        return self._parts.has_reviewer(caller, caller.folder)
-
-    def tell_person(self, caller: Caller, text: str) -> None:
-        self._parts.bridge.tell(caller, text)
-
-    def reviewers_changed(self) -> None:
-        for hold, _ in self._waiting.values():
-            hold.hear()
+    def guards(self, caller: Caller) -> bool:
+        """Whether this agent's edit must be denied if a fault keeps it from review."""
+        return self._reviewers.is_present(caller, caller.folder)
 
     async def take(self, call: HookCall, action: Action) -> Verdict:
-        verdict = await self._verdict(call, action)
-        for listener in self.on_state:
-            listener(call.caller, _state_after(action, verdict))
-        return verdict
-
-    async def _verdict(self, call: HookCall, action: Action) -> Verdict:
-        running, folder = self._parts.running, call.folder
+        """Give a hook's action its verdict. For an edit, that waits until the person decides."""
         match action:
             case Propose():
-                await self._recording.follow(call, action)
-                if not isinstance(verdict := await self._propose(call, action), Deny):
-                    await self._recording.edits(call, action)
-                return verdict
-            case Confirm(names=names):
-                paths = {resolve(name, folder) for name in names}
-                if paths and paths <= running.accepted_paths(call.session):
-                    return Allow()
+                verdict = await self._edit(call, action)
             case RunShell():
-                marks = await asyncio.to_thread(_touched, action, folder)
-                running.start(call.session, action.key, marks)
-                await self._recording.follow(call, action)
-                self._recording.runs(call, action, marks)
+                verdict = await self._command(call, action)
             case ToolEnd():
-                for key in {action.key, action.asked_key or action.key}:
-                    running.end(call.session, key)
-                    for hold in self._holds(call):
-                        if hold.key == key:
-                            hold.withdraw()
-                await self._recording.follow(call, action)
-                return self._tell(call) if action.takes_note else NoOpinion()
+                verdict = await self._tool_end(call, action)
             case TurnEdge():
-                running.end_all(call.session)
-                for hold in self._holds(call) if action.withdraws else []:
-                    hold.withdraw()
-                for caller in self._parts.connected() if action.withdraws_diffs else []:
-                    if caller.pid and caller.pid == call.caller.pid:
-                        self._parts.registry.withdraw_all(caller)
+                verdict = await self._turn_edge(call, action)
+            case _:
                 await self._recording.follow(call, action)
-                if action.takes_note:
-                    return self._tell(call, self._recording.notes(call))
+                verdict = NoOpinion()
+        if news := call.conversation.policy.news():
+            self._reviewers.notice(call.caller, news)
+        for listener in self.on_state:
+            listener(call.caller, _session_state(action, verdict))
+        return verdict
+
+    async def open_diff(self, diff: DiffCall) -> Callable[[], None]:
+        """Have an `openDiff` reviewed, or raise CallError. Return a function that withdraws it."""
+        caller = diff.caller
+        original = await asyncio.to_thread(read_original, diff.file_name, caller.folder)
+        source = original
+        if diff.source_name:
+            source = await asyncio.to_thread(read_original, diff.source_name, caller.folder)
+        conversation = self.conversations.of_connection(caller)
+        if conversation.policy.current().skips(original.path, caller.folder):
+            cause = f"{original.path} is in config.toml's skip; answer in the agent itself"
+            raise SkippedError(cause)
+        self.close_diff(caller, diff.tab_name)
+        # Only a process can send a hook as well.
+        result = Result.of_diff(original, diff.text) if caller.pid else None
+        if result and (proposal := pairing.join_diff(conversation.proposals, diff, result)):
+            return proposal.withdraw
+        proposal = conversation.propose(self._registry, result)
+        proposal.diff_came(diff)
+        text = diff.as_written(original.text, diff.text)
+        other = source if source.path != original.path else None
+        proposal.open([Preview(caller, diff.tab_name, original, text, proposal.hear, other)])
+        return proposal.withdraw
+
+    def close_diff(self, caller: Caller, tab_name: str) -> None:
+        for proposal in self.conversations.diffs_of(caller):
+            if proposal.diff and proposal.diff.tab_name == tab_name:
+                proposal.withdraw()
+
+    def close_diffs(self, caller: Caller) -> int:
+        """Withdraw all of a connection's previews, and return how many there were."""
+        proposals = self.conversations.diffs_of(caller)
+        for proposal in proposals:
+            proposal.withdraw()
+        return len(proposals)
+
+    def disconnected(self, caller: Caller) -> None:
+        self.close_diffs(caller)
+        self.conversations.connection_closed(caller)
+
+    def _connections_of(self, caller: Caller) -> list[Caller]:
+        return [each for each in self._connected() if each.pid and each.pid == caller.pid]
+
+    def _has_ide(self, call: HookCall, action: Propose) -> bool:
+        return action.has_ide_route and bool(self._connections_of(call.caller))
+
+    async def _edit(self, call: HookCall, action: Propose) -> Verdict:
+        await self._recording.follow(call, action)
+        verdict = await call.conversation.once(call, lambda: self._judge(call, action))
+        if not isinstance(verdict, Deny):
+            await self._recording.edits(call, action)
+        return verdict
+
+    async def _judge(self, call: HookCall, action: Propose) -> Verdict:
+        policy = call.conversation.policy.current()
+        if policy.gate == "agent" and not (action.asking or action.only_chance):
+            return NoOpinion()
+        targets: list[Target] = []
+        try:
+            targets = await asyncio.to_thread(lambda: locate(action.edits(), call.folder))
+            return await self._route(call, action, policy, targets)
+        except CallError as error:
+            log.info("cannot preview an edit", agent=call.caller.name, cause=type(error).__name__)
+            if self._has_ide(call, action):
+                # The agent sends its own result there, so nothing passes unseen.
+                return NoOpinion() if action.asking else Ask()
+            places = [call.folder, *(target.path for target in targets)]
+            if any(self._reviewers.is_present(call.caller, path) for path in places):
+                return Deny(f"The user reviews each edit, and this one cannot be shown: {error}")
+            return NoOpinion()
+
+    async def _route(
+        self, call: HookCall, action: Propose, policy: Config, targets: list[Target]
+    ) -> Verdict:
+        due = {t.path for t in targets if await self._is_for_review(call, action, policy, t)}
+        if not due:
+            indicators = {target.path: target.likely_status for target in targets}
+            call.conversation.tools.start((action.conversation, action.key), indicators)
+            return NoOpinion()
+        if self._has_ide(call, action) and not action.asking:
+            pairing.next_edit(call.conversation.proposals, targets[0].path)
+            return Ask()
+        files = await asyncio.to_thread(
+            lambda: [ProposedFile.read(t, call.folder) for t in targets]
+        )
+        return await self._review(call, action, files, due)
+
+    async def _is_for_review(
+        self, call: HookCall, action: Propose, policy: Config, target: Target
+    ) -> bool:
+        skips = (policy.skips(path, call.caller.folder) for path in (*target.paths, target.entry))
+        if all(skips) or all(map(action.is_own, target.paths)):
+            return False
+        if self._reviewers.is_present(call.caller, target.path):
+            return await self._reviewers.would_show(call.caller, target.paths)
+        # An IDE connection's call waits for any reviewer, the command line too.
+        return self._has_ide(call, action) and not action.asking
+
+    async def _review(
+        self, call: HookCall, action: Propose, files: list[ProposedFile], due: set[Path]
+    ) -> Verdict:
+        """Have the files whose paths are `due` reviewed, and wait for the person."""
+        if (proposal := self._propose(call, action, files, due)) is None:
+            return NoOpinion()
+        try:
+            # Beside an IDE connection the agent's own prompt is live, and can take over.
+            call.announce_wait(NoOpinion() if self._has_ide(call, action) else verdicts.LOST)
+            await waiting.wait(proposal, call, self._reviewers)
+            passed = {f.target.path: f.status for f in files if f.target.path not in due}
+            verdict = await verdicts.conclude(
+                proposal, call, action, files, passed, self._reviewers
+            )
+        finally:
+            proposal.hook_left()
+        if passed and isinstance(verdict, Allow):
+            call.conversation.tools.start((action.conversation, action.key), passed)
+        return verdict
+
+    def _propose(
+        self, call: HookCall, action: Propose, files: list[ProposedFile], due: set[Path]
+    ) -> Proposal | None:
+        """Return the proposal for the hook to wait for, or None to leave it to an `openDiff`."""
+        earlier = call.conversation.proposals
+        key = action.conversation, action.key
+        results = [(f, Result.of_file(f, f.computed.text)) for f in files if f.target.path in due]
+        pairs_with = results[0][1] if action.asking and action.has_ide_route else None
+        if pairs_with and (diffs := pairing.opened_by_diff(earlier, pairs_with.path)):
+            return pairing.join_hook(diffs, pairs_with, key)
+        unseen = [file for file, result in results if not pairing.allow_again(earlier, result, key)]
+        proposal = call.conversation.propose(self._registry, pairs_with if unseen else None)
+        proposal.hook_came(key)
+        proposal.open([file.preview(call.caller, proposal.hear) for file in unseen])
+        return proposal
+
+    async def _command(self, call: HookCall, action: RunShell) -> Verdict:
+        indicators = await asyncio.to_thread(_touched, action, call.folder)
+        call.conversation.tools.start((action.conversation, action.key), indicators)
+        await self._recording.follow(call, action)
+        self._recording.runs(call, action, indicators)
         return NoOpinion()
 
-    def _holds(self, call: HookCall) -> Iterator[Hold]:
-        return (hold for hold, _ in [*self._waiting.values()] if hold.call.session == call.session)
+    async def _tool_end(self, call: HookCall, action: ToolEnd) -> Verdict:
+        conversation = call.conversation
+        for key in {action.key, action.asked_key or action.key}:
+            conversation.end_tool((action.conversation, key))
+        await self._recording.follow(call, action)
+        return _tell(call, action.subagent or "") if action.takes_note else NoOpinion()
 
-    def _tell(self, call: HookCall, more: str = "") -> Verdict:
-        note = joined([self._parts.notes.take(call.session, call.caller.pid), more])
-        return Tell(note) if note else NoOpinion()
-
-    async def _propose(self, call: HookCall, action: Propose) -> Verdict:
-        if call.identity in self._waiting:
-            # The hook is wired up twice, and the agent runs both at once.
-            call.hold(LOST)
-            verdict = await asyncio.shield(self._waiting[call.identity][1])
-            return replace(verdict, note=None) if isinstance(verdict, Allow) else verdict
-        self._parts.running.forget_paths(call.session)
-        proposal = Proposal(self._parts, call, action, self._policy.current())
-        shared: asyncio.Future[Verdict] = asyncio.get_running_loop().create_future()
-        self._waiting[call.identity] = proposal.hold, shared
-        verdict = LOST
-        try:
-            verdict = await proposal.verdict()
-        finally:
-            del self._waiting[call.identity]
-            shared.set_result(verdict)
-        return verdict
+    async def _turn_edge(self, call: HookCall, action: TurnEdge) -> Verdict:
+        conversation = call.conversation
+        conversation.end_tools()
+        if action.withdraws:
+            conversation.withdraw_hooks(None if action.exits else action.conversation)
+        for connection in self._connections_of(call.caller) if action.withdraws_diffs else []:
+            self.close_diffs(connection)
+        if action.begins:
+            self.conversations.begin_turn(conversation)
+        await self._recording.follow(call, action)
+        if not action.takes_note:
+            return NoOpinion()
+        conversation.outbox.add(self._recording.notes(call))
+        return _tell(call, None)

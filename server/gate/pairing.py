@@ -1,115 +1,80 @@
-"""Claude Code tells of one edit twice, by a hook and by openDiff. Both get the same preview.
+"""Finds the proposal that a call belongs to, when an agent tells of one edit more than once.
 
-Whichever comes first opens it, and it ends up as openDiff's, whose text is the agent's own result.
+Claude Code sends a hook and an `openDiff` together, and they share a preview. An agent may also
+ask again about an edit that was just accepted, and that needs no second review.
 """
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from server.review.preview import Accepted, Outcome, Preview, Rejected, Withdrawn
-from server.review.registry import Registry
-from server.review.text import Form, to_lines
-
-Answer = Callable[[Outcome], None]
-_Key = tuple[int, Path]
-
-# The two are sent together, so the second is never later than this.
-_LATE_SECONDS = 2.0
+from server.gate import states
+from server.gate.call import DiffCall
+from server.gate.proposal import Proposal
+from server.gate.results import Result
+from server.gate.running import ToolKey
+from server.gate.states import Event, State
 
 
-@dataclass
-class _Single:
-    """A preview whose twin has yet to come."""
-
-    preview: Preview
-    # Set where a hook opened it.
-    hook_waits: Callable[[], bool] | None = None
-    ended_at: float | None = None
-
-    @property
-    def is_stale(self) -> bool:
-        return self.ended_at is not None and time.monotonic() > self.ended_at + _LATE_SECONDS
+def _unpaired(proposals: Iterable[Proposal], path: Path) -> list[Proposal]:
+    return [each for each in proposals if each.pairs_with and each.pairs_with.path == path]
 
 
-def _for_diff(outcome: Outcome, hook_waits: bool) -> Outcome:
-    if isinstance(outcome, Rejected) and outcome.has_words and hook_waits:
-        return replace(outcome, told_by_hook=True)
-    return outcome
+def opened_by_diff(proposals: Iterable[Proposal], path: Path) -> list[Proposal]:
+    """This file's proposals whose hook may yet come, oldest first."""
+    return [each for each in _unpaired(proposals, path) if each.has_diff]
 
 
-def _both(diff: Answer, hook: Answer, hook_waits: Callable[[], bool]) -> Answer:
-    def answer(outcome: Outcome) -> None:
-        hook(outcome)
-        diff(_for_diff(outcome, hook_waits()))
-
-    return answer
-
-
-def _same_edit(one: Preview, other: Preview) -> bool:
-    same_file = one.original.fingerprint == other.original.fingerprint
-    # openDiff's text has LF endings, whatever will be written.
-    return same_file and one.proposed.replace("\r\n", "\n") == other.proposed.replace("\r\n", "\n")
+def _take(candidates: Iterable[Proposal], result: Result) -> Proposal | None:
+    """Return the first candidate that proposes this very edit. It then pairs with no other."""
+    for proposal in candidates:
+        if proposal.pairs_with and proposal.pairs_with.matches(result):
+            proposal.pairs_with = None
+            return proposal
+    return None
 
 
-class Twins:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
-        self._singles: dict[_Key, _Single] = {}
+def join_hook(diffs: Iterable[Proposal], result: Result, key: ToolKey) -> Proposal | None:
+    """Return the one of these that the hook now waits for.
 
-    def open_for_hook(self, preview: Preview, hook_waits: Callable[[], bool]) -> Preview | None:
-        """Return the preview that the hook must wait for, or None to leave it to openDiff."""
-        if (single := self._take(preview, from_hook=False)) is None:
-            return self._open(_Single(preview, hook_waits))
-        if not _same_edit(single.preview, preview):
-            return None
-        single.preview.answer = _both(single.preview.answer, preview.answer, hook_waits)
-        return single.preview
+    There is none if the decision has been made, or if the hook is about another text.
+    """
+    if proposal := _take(diffs, result):
+        proposal.hook_came(key)
+    return proposal if proposal and proposal.state is State.PAIRED else None
 
-    def open_for_diff(self, preview: Preview) -> Preview:
-        """Return the preview that stands for this call."""
-        single = self._take(preview, from_hook=True)
-        if single and single.hook_waits and _same_edit(early := single.preview, preview):
-            if early.outcome is None:
-                early.answer = _both(preview.answer, early.answer, single.hook_waits)
-                early.proposed, early.held = preview.proposed, False
-                self._registry.hand_over(early, preview.caller, preview.tab_name)
-                return early
-            if isinstance(outcome := early.outcome, Accepted):
-                lines = to_lines(outcome.text, Form.of(preview.proposed))
-                outcome = replace(outcome, text=preview.final_text(lines))
-            if isinstance(outcome, Accepted | Rejected):
-                preview.answer(_for_diff(outcome, hook_waits=True))
-                return early
-        elif single:
-            self._registry.end(single.preview, Withdrawn())
-        return self._open(_Single(preview))
 
-    def next_edit(self, pid: int | None, path: Path) -> None:
-        """What was decided about this file belongs to an earlier edit."""
-        if pid and (single := self._singles.get((pid, path))) and single.ended_at:
-            del self._singles[pid, path]
+def join_diff(proposals: Sequence[Proposal], diff: DiffCall, result: Result) -> Proposal | None:
+    """Return the proposal that answers this `openDiff`, or None if it needs its own preview."""
+    hooked = [each for each in _unpaired(proposals, result.path) if not each.has_diff]
+    if proposal := _take(hooked, result):
+        proposal.diff_came(diff)
+    elif proposal := _that_accepted([each for each in proposals if not each.has_diff], result):
+        proposal.allow_diff(diff)
+    elif hooked:
+        # Our reading of the hook's edit differs from the agent's own, which is what it will write.
+        hooked[0].withdraw()
+    return proposal
 
-    def ended(self, preview: Preview) -> None:
-        single = self._singles.get((preview.caller.pid or 0, preview.path))
-        if single and single.preview is preview:
-            single.ended_at = time.monotonic()
-            self._singles = {key: each for key, each in self._singles.items() if not each.is_stale}
 
-    def _take(self, preview: Preview, *, from_hook: bool) -> _Single | None:
-        key = preview.caller.pid or 0, preview.path
-        single = self._singles.get(key)
-        if single and not single.is_stale and (single.hook_waits is not None) == from_hook:
-            return self._singles.pop(key)
-        return None
+def allow_again(proposals: Iterable[Proposal], result: Result, key: ToolKey) -> bool:
+    """Whether a hook may write this with no second review. If so, its tool is the one to watch."""
+    if proposal := _that_accepted(proposals, result):
+        proposal.tool_keys.add(key)
+        proposal.move(Event.ALLOW)
+    return proposal is not None
 
-    def _open(self, single: _Single) -> Preview:
-        preview = single.preview
-        self._registry.open(preview)
-        if preview.caller.pid and preview.outcome is None:
-            key = preview.caller.pid, preview.path
-            # Of two subagents' edits, the earlier is the one that openDiff comes for.
-            if key not in self._singles or self._singles[key].ended_at:
-                self._singles[key] = single
-        return preview
+
+def next_edit(proposals: Iterable[Proposal], path: Path) -> None:
+    """A new edit of this file begins, so what was decided about it belongs to an earlier one."""
+    for proposal in _unpaired(proposals, path):
+        if proposal.state not in states.WAITING:
+            proposal.pairs_with = None
+
+
+def _that_accepted(proposals: Iterable[Proposal], result: Result) -> Proposal | None:
+    """The proposal in which the person accepted this result, if it has yet to be written."""
+    for proposal in proposals:
+        is_due = proposal.state in (State.ALLOWED, State.TO_BE_REPEATED)
+        if is_due and any(map(result.matches, proposal.accepted.values())):
+            return proposal
+    return None

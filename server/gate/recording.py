@@ -9,17 +9,13 @@ import structlog
 from protocol.errors import CallError
 from server.gate.actions import Action, Propose, RunShell, ToolEnd, TurnEdge
 from server.gate.call import HookCall
+from server.gate.outbox import Note
 from server.review.files import resolve
 from server.turns import model_notes
 from server.turns.archive import Archive
 from server.turns.recorder import Recorder
-from server.turns.records import Session
 
 log = structlog.get_logger()
-
-
-def _session(call: HookCall, action: Action) -> Session:
-    return (call.session[0], action.parent) if action.parent else call.session
 
 
 def _edited(action: Propose, folder: Path) -> list[Path]:
@@ -36,7 +32,7 @@ class Recording:
         self._archive, self._recorder = archive, recorder
 
     async def follow(self, call: HookCall, action: Action) -> None:
-        recorder, session = self._recorder, _session(call, action)
+        recorder, session = self._recorder, call.conversation.id
         match action:
             case TurnEdge() if action.parent:
                 pass
@@ -50,12 +46,14 @@ class Recording:
                 await recorder.tool_ended(session)
 
     def runs(self, call: HookCall, action: RunShell, paths: Collection[Path]) -> None:
-        self._recorder.named(_session(call, action), paths, by_command=True)
+        self._recorder.named(call.conversation.id, paths, by_command=True)
 
     async def edits(self, call: HookCall, action: Propose) -> None:
-        if self._recorder.is_recording(session := _session(call, action)):
+        if self._recorder.is_recording(session := call.conversation.id):
             paths = await asyncio.to_thread(_edited, action, call.folder)
             self._recorder.named(session, paths, by_command=False)
 
-    def notes(self, call: HookCall) -> str:
-        return model_notes.take(self._archive, call.session, call.caller.folder)
+    def notes(self, call: HookCall) -> list[Note]:
+        """The notes that are stored with this conversation's turns."""
+        stored = model_notes.waiting(self._archive, call.conversation.id, call.caller.folder)
+        return [Note(each.text, "", each.name, each.remove) for each in stored]

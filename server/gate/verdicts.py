@@ -1,88 +1,139 @@
-"""Turns the decisions on a proposal's previews into the one verdict on it."""
+"""Turns the outcomes of a proposal's previews into the one verdict that its hook gets."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from protocol.errors import CallError
 from server.edits.file_edit import Reviewed
 from server.gate import notes
 from server.gate.actions import Allow, Deny, NoOpinion, Propose, Verdict
+from server.gate.call import HookCall
 from server.gate.files import ProposedFile
-from server.review.preview import Aborted, Accepted, Preview, Withdrawn
+from server.gate.outbox import Note
+from server.gate.proposal import Proposal
+from server.gate.results import Result
+from server.gate.states import Event, State
+from server.review.preview import Aborted, Accepted, Preview, Rejected
+from server.review.reviewer import Reviewers
 from server.review.wording import joined
 
+LOST = Deny("code-preview stopped before the user decided. Nothing was written; try again.")
 _NOT_WRITTEN = "Nothing was written."
 _FORCED = "{} changed on disk, and the user chose your version of the whole file over that."
-_AGAIN = (
+_REPEAT = (
     "This approval cannot carry the user's changes, so nothing was written. "
     "Propose the user's version, exactly; it will need no second review."
 )
 
 
 @dataclass
-class Settled:
+class _Plan:
+    """What is to be written, after a last look at the files."""
+
     files: list[Reviewed] = field(default_factory=list)
-    accepted: dict[bytes, list[Path]] = field(default_factory=dict)
+    accepted: dict[Preview, Result] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    # Accepted files that changed on disk afterwards, and whether one was accepted despite that.
-    left_out: list[str] = field(default_factory=list)
-    forced: bool = False
-
-    def keep(self, file: ProposedFile, text: str | None, *, seen: bool) -> None:
-        self.files.append(file.reviewed(text))
-        if seen:
-            self.accepted[file.result(text)] = file.target.paths
+    # Accepted previews whose files changed on disk afterwards.
+    left_out: list[Preview] = field(default_factory=list)
+    # Whether the agent's own input would write something else than the person decided.
+    needs_new_input: bool = False
 
 
-def undecided(action: Propose, previews: Sequence[Preview]) -> Verdict | None:
-    for preview in previews:
-        if isinstance(preview.outcome, Aborted):
-            return Deny(f"The edit was not reviewed: {preview.outcome.cause}. {_NOT_WRITTEN}")
-    if any(isinstance(preview.outcome, Withdrawn) for preview in previews):
-        # An agent that is asking has had its answer elsewhere, or still shows its prompt.
-        return NoOpinion() if action.asking else Deny(f"The edit was withdrawn. {_NOT_WRITTEN}")
-    return None
-
-
-def settle(
-    files: Sequence[ProposedFile], previews: Mapping[Path, Preview], passed: set[Path]
-) -> Settled:
-    """It reads the files again: one may have changed while the others were under review."""
-    settled = Settled()
+def _plan(files: Sequence[ProposedFile], previews: Sequence[Preview]) -> _Plan:
+    """Read the files again, since one may have changed while the others were under review."""
+    plan = _Plan()
+    by_path = {preview.path: preview for preview in previews}
     for file in files:
-        if (preview := previews.get(file.target.path)) is None:
-            settled.keep(file, file.computed.text, seen=file.target.path not in passed)
+        if (preview := by_path.get(file.original.path)) is None:
+            plan.files.append(file.reviewed(file.computed.text))
             continue
-        settled.notes.append(notes.about(preview))
-        if isinstance(outcome := preview.outcome, Accepted):
-            if (now := file.as_it_is_now()) is file or outcome.forced:
-                settled.keep(now, file.final_text(outcome), seen=True)
-                if now is not file:
-                    settled.forced = True
-                    settled.notes.append(_FORCED.format(preview.display_path))
-            else:
-                settled.left_out.append(name := preview.display_path)
-                settled.notes.append(f"{name} changed on disk during the review, and was left out.")
-    return settled
+        plan.notes += notes.about(preview)
+        if isinstance(preview.outcome, Accepted):
+            _add_accepted(plan, file, preview, preview.outcome)
+    plan.needs_new_input |= len(plan.files) < len(files)
+    return plan
 
 
-def verdict(action: Propose, files: Sequence[ProposedFile], settled: Settled) -> Verdict:
-    note, whole = joined(settled.notes), len(settled.files) == len(files)
-    if not settled.files:
-        return Deny(joined([note, _NOT_WRITTEN]))
-    if not action.takes_input:
-        pairs = zip(files, settled.files, strict=False)
-        if (
-            settled.forced
-            or not whole
-            or any(file.computed.text != kept.after for file, kept in pairs)
-        ):
-            return Deny(joined([note, _AGAIN]))
-    if not whole:
-        note = joined([note, "The other files of this edit go ahead."])
-    return Allow(
-        settled.files,
-        as_proposed=not action.takes_input or (whole and all(f.as_proposed for f in settled.files)),
-        skips_prompt=len(settled.accepted) == len(settled.files),
-        note=note or None,
-    )
+def _add_accepted(plan: _Plan, file: ProposedFile, preview: Preview, outcome: Accepted) -> None:
+    name = preview.display_path
+    if (now := file.as_it_is_now()) is not file:
+        if not outcome.forced:
+            plan.left_out.append(preview)
+            plan.notes.append(f"{name} changed on disk during the review, and was left out.")
+            return
+        plan.notes.append(_FORCED.format(name))
+    text = file.final_text(outcome)
+    plan.files.append(now.reviewed(text))
+    plan.accepted[preview] = Result.of_file(now, text)
+    plan.needs_new_input |= now is not file or text != file.computed.text
+
+
+def _denial(call: HookCall, told: Sequence[Note], reason: str) -> Deny:
+    return Deny(joined([call.conversation.outbox.send(call, told), reason]))
+
+
+def without_a_plan(proposal: Proposal, call: HookCall, action: Propose) -> Verdict:
+    """The verdict on a proposal that was abandoned, or that its `openDiff` answers for."""
+    outcomes = [preview.outcome for preview in proposal.previews]
+    if proposal.has_diff:
+        # The hook adds only what that answer has no room for: the words of a rejection.
+        has_words = isinstance(outcomes[0], Rejected) and outcomes[0].has_words
+        return _denial(call, proposal.notes, _NOT_WRITTEN) if has_words else NoOpinion()
+    for outcome in outcomes:
+        if isinstance(outcome, Aborted):
+            reason = f"The edit was not reviewed: {outcome.cause}. {_NOT_WRITTEN}"
+            return _denial(call, proposal.notes, reason)
+    if action.asking:
+        # The agent has had its answer elsewhere, or still shows its prompt.
+        return NoOpinion()
+    return _denial(call, proposal.notes, f"The edit was withdrawn. {_NOT_WRITTEN}")
+
+
+async def conclude(
+    proposal: Proposal,
+    call: HookCall,
+    action: Propose,
+    files: Sequence[ProposedFile],
+    unreviewed: Collection[Path],
+    reviewers: Reviewers,
+) -> Verdict:
+    """Make the verdict, now that the hook has stopped waiting, and move the proposal to match.
+
+    `files` are all of the action's. `unreviewed` are those of them that the policy lets pass.
+    """
+    if proposal.state is not State.DECIDED:
+        proposal.hook_left()
+        return without_a_plan(proposal, call, action)
+    plan = await asyncio.to_thread(_plan, files, proposal.previews)
+    proposal.accepted = plan.accepted
+    for preview in plan.left_out:
+        text = f"{preview.display_path} changed on disk, so it was not written"
+        reviewers.notice(call.caller, text)
+    is_exact = not plan.needs_new_input and all(file.as_proposed for file in plan.files)
+    allow = Allow(plan.files, is_exact or not action.takes_input, skips_prompt=not unreviewed)
+    event, reason = Event.ALLOW, ""
+    if not plan.files:
+        event, reason = Event.DENY, _NOT_WRITTEN
+    elif plan.needs_new_input and not action.takes_input:
+        event, reason = Event.ASK_TO_REPEAT, _REPEAT
+    elif cause := await asyncio.to_thread(_obstacle, call, allow):
+        reviewers.notice(call.caller, f"not written: {cause}")
+        event, reason = Event.DENY, f"The reviewed text cannot be written with this tool: {cause}"
+    elif len(plan.files) < len(files):
+        plan.notes.append("The other files of this edit go ahead.")
+    proposal.move(event)
+    outbox = call.conversation.outbox
+    told = outbox.add(Note(text, action.subagent or "") for text in plan.notes)
+    if reason:
+        return _denial(call, told, reason)
+    return replace(allow, note=outbox.send(call, told) or None) if action.takes_note else allow
+
+
+def _obstacle(call: HookCall, allow: Allow) -> str | None:
+    try:
+        call.check(allow)
+    except CallError as error:
+        return str(error)
+    return None

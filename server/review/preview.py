@@ -106,6 +106,14 @@ class Preview:
         texts = [self.proposed, *(original.text for original in self.originals)]
         self.size = sum(map(sys.getsizeof, texts))
 
+    def free_texts(self) -> None:
+        """Drop what is large from a preview that has ended. Its id and its names remain."""
+        self.proposed = ""
+        self.original = replace(self.original, text="")
+        self.source = self.source and replace(self.source, text="")
+        if isinstance(self.outcome, Accepted):
+            self.outcome = replace(self.outcome, text="")
+
     @property
     def path(self) -> Path:
         return self.original.path

@@ -1,6 +1,11 @@
-"""Every waiting call lives here. Synchronous, with no I/O, and safe to re-enter from a listener."""
+"""The queue: every item that waits for a person, and that an agent waits for.
+
+The registry is synchronous and does no I/O, so nothing happens between two of its steps except in
+a listener or an answer, and either may safely call it again.
+"""
 
 from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
 
 import structlog
 
@@ -10,109 +15,126 @@ from server.review.preview import Aborted, Caller, Outcome, Preview, Withdrawn, 
 
 log = structlog.get_logger()
 
-# Called when a preview opens and when it ends; `preview.outcome` says which state it is in now.
-Listener = Callable[[Preview], None]
+
+class Pending(Protocol):
+    """What the registry needs of an item. A preview is one kind."""
+
+    id: str
+    # An item replaces any other with the same caller and tab name.
+    caller: Caller
+    tab_name: str
+    # The memory that it takes, which must not change while it is pending.
+    size: int
+    # None while it is pending.
+    outcome: Outcome | None
+
+    @property
+    def answer(self) -> Callable[[Outcome], None]:
+        """The registry calls this exactly once, after it has set `outcome`."""
 
 
-def _tell(listeners: list[Listener], preview: Preview) -> None:
+Item = TypeVar("Item", bound=Pending)
+
+
+def _tell(listeners: list[Callable[[Item], None]], item: Item) -> None:
     for listener in listeners:
         try:
-            listener(preview)
+            listener(item)
         except Exception:
             # One reviewer's fault must not cost another call its answer.
-            log.exception("a listener failed", id=preview.id)
+            log.exception("a listener failed", id=item.id)
 
 
-class Registry:
+class ItemRegistry(Generic[Item]):
+    """Keeps pending items, and sees to it that each is answered exactly once."""
+
     def __init__(self) -> None:
-        self._by_tab: dict[tuple[Caller, str], Preview] = {}
-        self._by_id: dict[str, Preview] = {}
+        self._by_tab: dict[tuple[Caller, str], Item] = {}
+        self._by_id: dict[str, Item] = {}
         self._size = 0
         self._stopped: Aborted | None = None
-        self.on_open: list[Listener] = []
-        self.on_end: list[Listener] = []
+        # Listeners, which can tell from `item.outcome` whether it has ended meanwhile.
+        self.on_open: list[Callable[[Item], None]] = []
+        self.on_end: list[Callable[[Item], None]] = []
 
-    def pending(self) -> list[Preview]:
+    def pending(self) -> list[Item]:
         """Oldest first."""
-        return [preview for preview in self._by_id.values() if preview.outcome is None]
+        return [item for item in self._by_id.values() if item.outcome is None]
 
-    def get(self, preview_id: str) -> Preview:
-        preview = self._by_id.get(preview_id)
-        if preview is None or preview.outcome is not None:
-            raise UnknownPreviewError(f"No pending preview has the id {preview_id}")
-        return preview
+    def get(self, item_id: str) -> Item:
+        item = self._by_id.get(item_id)
+        if item is None or item.outcome is not None:
+            raise UnknownPreviewError(f"No pending preview has the id {item_id}")
+        return item
 
-    def open(self, preview: Preview) -> None:
-        """Register a preview in place of any that holds its tab name, or raise."""
-        key = (preview.caller, preview.tab_name)
+    def open(self, item: Item) -> None:
+        """Register an item in place of any that has its tab name, or raise."""
+        key = (item.caller, item.tab_name)
         self._free(key)
-        self._admit(preview)
-        self._by_tab[key] = self._by_id[preview.id] = preview
-        self._size += preview.size
-        _tell(self.on_open, preview)
+        self._admit(item)
+        self._by_tab[key] = self._by_id[item.id] = item
+        self._size += item.size
+        _tell(self.on_open, item)
 
-    def hand_over(self, preview: Preview, caller: Caller, tab_name: str) -> None:
-        """Put a pending preview under another caller's tab name, in place of any that holds it."""
-        self._free((caller, tab_name))
-        if preview.outcome is None:
-            self._by_tab[caller, tab_name] = self._by_tab.pop((preview.caller, preview.tab_name))
-            preview.caller, preview.tab_name = caller, tab_name
+    def end(self, item: Item, outcome: Outcome) -> None:
+        """Answer and remove an item. Safe to repeat: the first outcome stands."""
+        self._answer(item, outcome)
+        self._remove(item)
 
-    def end(self, preview: Preview, outcome: Outcome) -> None:
-        """Answer and remove a preview. Safe to repeat: the first outcome stands."""
-        self._answer(preview, outcome)
-        self._remove(preview)
-
-    def end_by_id(self, preview_id: str, outcome: Outcome) -> None:
-        """End a preview if it is still pending."""
-        if (preview := self._by_id.get(preview_id)) is not None:
-            self.end(preview, outcome)
+    def end_by_id(self, item_id: str, outcome: Outcome) -> None:
+        """End an item if it is still pending."""
+        if (item := self._by_id.get(item_id)) is not None:
+            self.end(item, outcome)
 
     def withdraw(self, caller: Caller, tab_name: str) -> None:
-        if (preview := self._by_tab.get((caller, tab_name))) is not None:
-            self.end(preview, Withdrawn())
+        if (item := self._by_tab.get((caller, tab_name))) is not None:
+            self.end(item, Withdrawn())
 
     def withdraw_all(self, caller: Caller) -> int:
-        """Leave the caller with no preview, even one that a listener registers meanwhile."""
+        """Leave the caller with no item, even one that a listener registers meanwhile."""
         count = 0
-        while previews := [preview for preview in self.pending() if preview.caller is caller]:
-            for preview in previews:
-                count += preview.outcome is None
-                self.end(preview, Withdrawn())
+        while items := [item for item in self.pending() if item.caller is caller]:
+            for item in items:
+                count += item.outcome is None
+                self.end(item, Withdrawn())
         return count
 
     def stop(self, cause: str) -> None:
-        """Abort every pending preview, and refuse new ones."""
+        """Abort every pending item, and refuse new ones."""
         self._stopped = Aborted(cause)
-        for preview in self.pending():
-            self.end(preview, self._stopped)
+        for item in self.pending():
+            self.end(item, self._stopped)
 
     def _free(self, key: tuple[Caller, str]) -> None:
-        # The replace loop. A listener told of one ending may register another preview under this
+        # The replace loop. A listener told of one ending may register another item under this
         # name, so look again until the name is free.
-        while (holder := self._by_tab.get(key)) is not None:
-            self._answer(holder, Withdrawn())
-            self._remove(holder)
+        while (earlier := self._by_tab.get(key)) is not None:
+            self._answer(earlier, Withdrawn())
+            self._remove(earlier)
 
-    def _admit(self, preview: Preview) -> None:
+    def _admit(self, item: Item) -> None:
         if self._stopped:
             raise AbortedError(self._stopped.cause)
         if len(self._by_id) >= PENDING_PREVIEWS:
             raise LimitError(f"The limit of {PENDING_PREVIEWS:,} pending previews is reached")
-        if self._size + preview.size > PENDING_BYTES:
+        if self._size + item.size > PENDING_BYTES:
             raise LimitError(f"The limit of {PENDING_BYTES >> 20} MiB of pending text is reached")
-        while preview.id in self._by_id:
-            preview.id = new_id()
+        while item.id in self._by_id:
+            item.id = new_id()
 
-    def _answer(self, preview: Preview, outcome: Outcome) -> None:
-        if preview.outcome is None:
-            preview.outcome = outcome
-            preview.answer(outcome)
+    def _answer(self, item: Item, outcome: Outcome) -> None:
+        if item.outcome is None:
+            item.outcome = outcome
+            item.answer(outcome)
 
-    def _remove(self, preview: Preview) -> None:
-        key = (preview.caller, preview.tab_name)
-        # Answering may have re-entered the registry, and the name may now be another preview's.
-        if self._by_tab.get(key) is preview:
-            del self._by_tab[key], self._by_id[preview.id]
-            self._size -= preview.size
-            _tell(self.on_end, preview)
+    def _remove(self, item: Item) -> None:
+        key = (item.caller, item.tab_name)
+        # Answering may have re-entered the registry, and the name may now be another item's.
+        if self._by_tab.get(key) is item:
+            del self._by_tab[key], self._by_id[item.id]
+            self._size -= item.size
+            _tell(self.on_end, item)
+
+
+# The daemon's queue, whose only kind of item is the preview.
+Registry = ItemRegistry[Preview]

@@ -1,16 +1,15 @@
 """What the model is told, with the next prompt, of the review of its turns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from server.review.wording import joined
 from server.turns.archive import Archive
 from server.turns.recorder import is_gone
 from server.turns.records import Change, Session
 from server.turns.undo import Step
 
 _NAMES = 50
-_CHARACTERS = 40_000
 _STATES = {"created": "is removed", "deleted": "is back", "modified": "is as it was"}
 
 
@@ -44,18 +43,30 @@ def taken_back(changes: Sequence[Change]) -> list[str]:
     return [f"The user took an undo back:{_listed(lines)}"] if lines else []
 
 
-def take(archive: Archive, session: Session, folder: Path | None) -> str:
-    """If a turn's own agent has exited, the next of its kind in that workspace is told."""
-    notes = []
+@dataclass(frozen=True)
+class StoredNote:
+    """A note that is kept with its turn, so that it outlasts the daemon, until it is delivered."""
+
+    archive: Archive
+    # The turn's id, and the note as it is stored.
+    name: tuple[str, str]
+    text: str
+
+    def remove(self) -> None:
+        turn_id, note = self.name
+        if (found := self.archive.get(turn_id)) and note in found[1].notes:
+            workspace, turn = found
+            turn.notes.remove(note)
+            self.archive.spawn(workspace.history.save(turn))
+
+
+def waiting(archive: Archive, name: Session, folder: Path | None) -> Iterator[StoredNote]:
+    """A conversation's notes. It inherits those of an agent of its kind that has exited there."""
     for workspace, turn in archive.turns():
-        if not turn.notes or turn.session[0] != session[0]:
+        if not turn.notes or turn.session[0] != name[0]:
             continue
         is_heir = folder and folder.is_relative_to(workspace.root) and is_gone(turn.pid)
-        if turn.session == session or is_heir:
-            if folder != workspace.root:
-                notes.append(f"Paths in what follows start at {workspace.root}.")
-            notes += turn.notes
-            turn.notes = []
-            archive.spawn(workspace.history.save(turn))
-    text = joined(notes).encode(errors="replace").decode()
-    return text[:_CHARACTERS] + "\n[cut here]" * (len(text) > _CHARACTERS)
+        place = "" if folder == workspace.root else f"(Paths start at {workspace.root}.) "
+        for note in turn.notes if turn.session == name or is_heir else []:
+            text = (place + note).encode(errors="replace").decode()
+            yield StoredNote(archive, (turn.id, note), text)

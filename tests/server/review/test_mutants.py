@@ -13,7 +13,7 @@ def test_each_mutant_applies_and_is_a_different_program():
 
 
 def test_a_loop_that_has_changed_is_reported():
-    source = (ROOT / TARGET).read_text().replace("holder", "other")
+    source = (ROOT / TARGET).read_text().replace("earlier", "other")
 
     with pytest.raises(InconclusiveError, match="has changed"):
         mutate(source, MUTANTS["it runs once"])

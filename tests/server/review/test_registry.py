@@ -1,10 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 from structlog.testing import capture_logs
 
 from protocol.errors import AbortedError, LimitError
 from protocol.limits import PENDING_BYTES, PENDING_PREVIEWS
 from server.review.preview import Aborted, Accepted, Caller, Withdrawn
-from server.review.registry import Registry
+from server.review.registry import ItemRegistry, Registry
 from tests.support.registry import Rig, new_preview
 
 OPEN = ("open", 0, "tab")
@@ -106,3 +108,16 @@ def test_a_full_registry_refuses_until_there_is_room(count, size, named):
     registry.end(registry.pending()[0], Withdrawn())
     registry.open(extra)
     assert registry.pending()[-1] is extra
+
+
+def test_an_item_of_another_kind_is_replaced_and_answered_as_a_preview_is():
+    registry, answers, caller = ItemRegistry(), [], Caller()
+    fields = {"caller": caller, "tab_name": "tab", "size": 1, "outcome": None}
+    question = SimpleNamespace(id="q", answer=answers.append, **fields)
+    registry.open(new_preview(caller, "tab", answers.append))
+
+    registry.open(question)
+    assert registry.get("q") is question
+    registry.stop("bye")
+
+    assert answers == [Withdrawn(), Aborted("bye")]

@@ -10,10 +10,8 @@ from protocol import jsonrpc
 from protocol.errors import LimitError
 from protocol.tools import Mention, Selection
 from server.endpoints.workspaces import Workspaces
-from server.gate.pairing import Twins
-from server.gate.policy import Policy
+from server.gate.gatekeeper import Gatekeeper
 from server.review.preview import Caller
-from server.review.registry import Registry
 from server.review.reviewer import Reviewers
 from server.system.rpc import Dispatcher, Methods
 
@@ -22,20 +20,22 @@ _WAITING_MENTIONS = 100
 
 @dataclass(frozen=True)
 class Services:
-    registry: Registry
+    """The parts of the daemon that a connection uses."""
+
+    gatekeeper: Gatekeeper
     reviewers: Reviewers
     workspaces: Workspaces
-    twins: Twins
-    policy: Policy
 
 
 class Agent:
+    """One connected Claude Code. Each of the endpoint's methods and tools is given this."""
+
     def __init__(
         self, services: Services, methods: Methods["Agent"], send: Callable[[str], Awaitable[None]]
     ) -> None:
-        self.registry, self.reviewers = services.registry, services.reviewers
-        self.workspaces, self.twins = services.workspaces, services.twins
-        self.policy = services.policy
+        self.gatekeeper = services.gatekeeper
+        self.reviewers = services.reviewers
+        self.workspaces = services.workspaces
         self.caller = Caller()
         self.dispatcher = Dispatcher(methods, send)
         self.offers_roots = False
@@ -49,10 +49,11 @@ class Agent:
 
     @property
     def is_placed(self) -> bool:
-        """Until it has said where it runs, it must hear nothing: it may be in another project."""
+        """Whether it has said where it runs. Until then it hears of no selection or mention."""
         return self.initialized and not (self.offers_roots and self.caller.folder is None)
 
     async def wait_for_close(self, tab_name: str, seconds: float) -> None:
+        """Return when the agent closes this tab, or after `seconds`."""
         closed = self._closing[tab_name] = asyncio.Event()
         limit = asyncio.get_running_loop().call_later(seconds, closed.set)
         try:

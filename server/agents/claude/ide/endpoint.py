@@ -144,4 +144,4 @@ class IdeEndpoint:
             log.info("connection lost", agent=agent.caller.name, cause=str(closing or "no goodbye"))
         finally:
             del self._sockets[agent]
-            agent.registry.withdraw_all(agent.caller)
+            agent.gatekeeper.disconnected(agent.caller)

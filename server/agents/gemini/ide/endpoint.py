@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from server.agents.gemini.ide.discovery import DiscoveryFile, remove_discovery
 from server.endpoints.workspaces import Workspaces
+from server.gate.gatekeeper import Gatekeeper
 from server.review.preview import Caller
-from server.review.registry import Registry
 from server.review.reviewer import Reviewers
 
 if TYPE_CHECKING:
@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 
 
 class GeminiEndpoint:
-    def __init__(self, registry: Registry, reviewers: Reviewers, workspaces: Workspaces) -> None:
-        self._registry, self._reviewers, self._workspaces = registry, reviewers, workspaces
+    def __init__(
+        self, gatekeeper: Gatekeeper, reviewers: Reviewers, workspaces: Workspaces
+    ) -> None:
+        self._gatekeeper, self._reviewers, self._workspaces = gatekeeper, reviewers, workspaces
         self._token = secrets.token_hex(32)
         self._http: HttpServer | None = None
 
@@ -48,5 +50,5 @@ class GeminiEndpoint:
     def _accept(self) -> asyncio.Protocol:
         from server.agents.gemini.ide.http import HttpServer
 
-        self._http = self._http or HttpServer(self._registry, self._reviewers, self._token)
+        self._http = self._http or HttpServer(self._gatekeeper, self._reviewers, self._token)
         return self._http.connection()

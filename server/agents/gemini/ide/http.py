@@ -13,8 +13,8 @@ from server.agents.gemini.ide import peer
 from server.agents.gemini.ide.methods import methods, opening
 from server.agents.gemini.ide.session import McpSession
 from server.endpoints import callers
+from server.gate.gatekeeper import Gatekeeper
 from server.review.preview import Caller
-from server.review.registry import Registry
 from server.review.reviewer import Reviewers
 from server.system import http_server
 from server.system.rpc import Dispatcher, Methods
@@ -71,8 +71,8 @@ async def _next_event(session: McpSession) -> bytes | None:
 class HttpServer:
     """Admits Gemini CLI's requests, and keeps its MCP sessions."""
 
-    def __init__(self, registry: Registry, reviewers: Reviewers, token: str) -> None:
-        self._registry = registry
+    def __init__(self, gatekeeper: Gatekeeper, reviewers: Reviewers, token: str) -> None:
+        self._gatekeeper = gatekeeper
         self._reviewers = reviewers
         self._token = token
         self._sessions: dict[str, McpSession] = {}
@@ -130,7 +130,7 @@ class HttpServer:
             return await _dispatch(methods, session, request)
 
     async def _begin(self, request: web.BaseRequest) -> web.StreamResponse:
-        session = McpSession(self._registry)
+        session = McpSession(self._gatekeeper)
         response = await _dispatch(opening, session, request)
         if session.initialized:
             if process := await asyncio.to_thread(peer.find, *_addresses(request)):

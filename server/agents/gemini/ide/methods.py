@@ -1,13 +1,10 @@
-"""The MCP methods and the two tools."""
-
-import asyncio
+"""The MCP methods that Gemini CLI calls, and its two tools, which open and close a diff."""
 
 from protocol import gemini, mcp
 from protocol.base import Empty, Model
 from protocol.errors import UnknownMethodError
 from server.agents.gemini.ide.session import McpSession
 from server.endpoints import mcp_server
-from server.review.files import read_original
 from server.system.rpc import Later, Methods
 
 # For a message that names no MCP session.
@@ -42,13 +39,12 @@ async def _call_tool(session: McpSession, params: mcp.ToolCall) -> Model | Later
 
 @tools.add("openDiff", gemini.OpenDiff)
 async def _open_diff(session: McpSession, call: gemini.OpenDiff) -> Model:
-    original = await asyncio.to_thread(read_original, call.file_path, session.caller.folder)
-    session.open(call, original)
+    await session.open(call)
     return mcp.ToolResult.of()
 
 
 @tools.add("closeDiff", gemini.CloseDiff)
 async def _close_diff(session: McpSession, call: gemini.CloseDiff) -> Model:
-    # After a yes in its terminal Gemini CLI writes this text, so it holds no correction.
+    # After a yes in its terminal Gemini CLI writes this text, so it must have no correction.
     sent = session.close(call.file_path, quietly=call.suppress_notification)
     return mcp.ToolResult.of(gemini.ClosedDiff(content=sent).model_dump_json())

@@ -11,8 +11,10 @@ from protocol.tools import Mention, Selection
 from server.agents.claude.ide.agent import Services
 from server.agents.claude.ide.endpoint import IdeEndpoint
 from server.endpoints.workspaces import Workspaces
-from server.gate.pairing import Twins
+from server.gate.conversation import Conversations
+from server.gate.gatekeeper import Gatekeeper
 from server.gate.policy import Policy
+from server.review.changes import Changes
 from server.review.preview import Accepted
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
@@ -21,10 +23,17 @@ from tests.support.waiting import until
 
 
 @pytest.fixture
-async def suspended(path):
+def registry():
+    return Registry()
+
+
+@pytest.fixture
+async def suspended(path, registry):
     """An agent that has sent one diff and does not read, and the daemon's end of it."""
-    registry = Registry()
-    endpoint = IdeEndpoint(Services(registry, Reviewers(), Workspaces(), Twins(registry), Policy()))
+    reviewers = Reviewers()
+    conversations = Conversations(Policy(), Changes(), print)
+    gatekeeper = Gatekeeper(registry, reviewers, conversations, None, list)
+    endpoint = IdeEndpoint(Services(gatekeeper, reviewers, Workspaces()))
     async with endpoint.listening(0) as port:
         where = SimpleNamespace(port=port, token=endpoint.token)
         with closing(await asyncio.to_thread(RawAgent, where)) as raw:
@@ -33,16 +42,16 @@ async def suspended(path):
             yield raw, *endpoint.agents
 
 
-async def test_a_review_outlasts_hours_of_silence(suspended, monkeypatch):
-    raw, agent = suspended
+async def test_a_review_outlasts_hours_of_silence(suspended, registry, monkeypatch):
+    raw, _ = suspended
     loop = asyncio.get_running_loop()
     for _ in range(5):
         monkeypatch.setattr(loop, "time", lambda earlier=loop.time: earlier() + 3600)
         for _ in range(20):
             await asyncio.sleep(0)
 
-    (preview,) = agent.registry.pending()
-    agent.registry.end(preview, Accepted("new\n", "test"))
+    (preview,) = registry.pending()
+    registry.end(preview, Accepted("new\n", "test"))
 
     assert (await asyncio.to_thread(raw.read))["result"]["content"][0]["text"] == "FILE_SAVED"
 
