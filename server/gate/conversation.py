@@ -38,6 +38,12 @@ class Conversation:
         self.id = name
         # Its process and its project, as of its latest call.
         self.caller = caller
+        # The ids under which its subagents call, for agents that give them ids of their own.
+        self.subagents: set[str] = set()
+        # From a prompt, or any other sign of work, until the agent stops.
+        self.is_working = False
+        # The current turn has had a reviewer, so its edits wait or are denied even with none.
+        self.is_shut = False
         # The policy of its current turn.
         self.policy = policy
         self.tools = tools
@@ -108,6 +114,11 @@ class Conversations:
         self._new_tools = partial(RunningTools, changes, written)
         # The one that called last comes last.
         self._by_id: dict[ConversationId, Conversation] = {}
+        # Each hears when a gate shuts or opens, and when a shut one's process, subagents or policy
+        # change. That is always before the hook that caused it is answered.
+        self.on_gate: list[Callable[[Conversation], None]] = []
+        # What they last heard of each shut one.
+        self._announced: dict[Conversation, object] = {}
 
     def __iter__(self) -> Iterator[Conversation]:
         return iter(list(self._by_id.values()))
@@ -121,7 +132,26 @@ class Conversations:
         self._by_id[name] = conversation
         conversation.id = name
         conversation.caller = caller
+        if action.parent:
+            conversation.subagents.add(action.conversation)
         return conversation
+
+    def restore(self, name: ConversationId, caller: Caller) -> Conversation:
+        """Bring back a conversation whose gate was shut when the last daemon died."""
+        conversation = self._by_id.get(name) or self._begin(name, caller)
+        conversation.is_shut = True
+        self._announced[conversation] = "by the last daemon"
+        return conversation
+
+    def set_gate(self, conversation: Conversation, *, is_shut: bool) -> None:
+        conversation.is_shut = is_shut
+        facts = conversation.caller.pid, len(conversation.subagents), conversation.policy
+        earlier = self._announced.pop(conversation, None)
+        if is_shut:
+            self._announced[conversation] = facts
+        if earlier != self._announced.get(conversation):
+            for listener in self.on_gate:
+                listener(conversation)
 
     def of_connection(self, caller: Caller) -> Conversation:
         """An IDE connection speaks for whichever conversation of its process called last."""
@@ -146,18 +176,13 @@ class Conversations:
             if conversation.caller is caller and not conversation.is_waiting:
                 self.forget(conversation)
 
-    def wake_hooks(self) -> None:
-        """Have each waiting hook look again at who reviews."""
-        for conversation in self:
-            for proposal in conversation.proposals:
-                proposal.news.set()
-
     def begin_turn(self, conversation: Conversation) -> None:
         conversation.policy = self._policy.pin()
 
     def forget(self, conversation: Conversation) -> None:
         del self._by_id[conversation.id]
         conversation.tools.end_all()
+        self.set_gate(conversation, is_shut=False)
 
     def _begin(self, name: ConversationId, caller: Caller) -> Conversation:
         if len(self._by_id) >= _MOST_CONVERSATIONS:
@@ -166,7 +191,8 @@ class Conversations:
         return self._by_id[name]
 
     def _make_room(self) -> None:
-        """Forget those whose agents have gone, or else the one that has been silent longest."""
+        """Forget those whose agents have gone, or else the open one that was silent longest."""
         idle = [each for each in self if not each.is_waiting]
-        for conversation in [each for each in idle if not is_running(each.caller.pid)] or idle[:1]:
+        gone = [each for each in idle if not is_running(each.caller.pid)]
+        for conversation in gone or [each for each in idle if not each.is_shut][:1]:
             self.forget(conversation)

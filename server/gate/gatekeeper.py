@@ -7,7 +7,7 @@ from pathlib import Path
 import structlog
 
 from protocol.editor import ChangeStatus
-from protocol.errors import AbortedError, CallError
+from protocol.errors import AbortedError, CallError, EditorError
 from protocol.session import State
 from server.config import Config
 from server.gate import pairing, verdicts, waiting
@@ -26,7 +26,7 @@ from server.gate.actions import (
     Verdict,
 )
 from server.gate.call import DiffCall, HookCall
-from server.gate.conversation import Conversations
+from server.gate.conversation import Conversation, Conversations
 from server.gate.files import ProposedFile, Target, locate
 from server.gate.proposal import Proposal
 from server.gate.recording import Recording
@@ -43,11 +43,21 @@ class SkippedError(AbortedError):
     """The policy leaves this file to the agent's own prompt."""
 
 
-def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
-    # The parsers are slow to load, and many daemons never see a shell command.
-    from server.edits.shell import touched
+def _is_left_to_agent(target: Target, action: Propose, policy: Config, caller: Caller) -> bool:
+    skips = (policy.skips(path, caller.folder) for path in (*target.paths, target.entry))
+    return all(skips) or all(map(action.is_own, target.paths))
 
-    return touched(action.command, folder, powershell=action.powershell)
+
+def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
+    """The files that a command seems to write. A command is never denied for a fault here."""
+    try:
+        # The parsers are slow to load, and many daemons never see a shell command.
+        from server.edits.shell import touched
+
+        return touched(action.command, folder, powershell=action.powershell)
+    except (ImportError, OSError, CallError) as error:
+        log.warning("cannot tell what a command writes", cause=str(error))
+        return {}
 
 
 def _tell(call: HookCall, reader: str | None) -> Verdict:
@@ -87,14 +97,16 @@ class Gatekeeper:
         self._connected = connected
         # Each hears what a hook shows of its agent's state.
         self.on_state: list[Callable[[Caller, State], None]] = []
-        reviewers.on_change.append(conversations.wake_hooks)
+        reviewers.on_change.append(self._reviewers_changed)
 
     def guards(self, caller: Caller) -> bool:
         """Whether this agent's edit must be denied if a fault keeps it from review."""
-        return self._reviewers.is_present(caller, caller.folder)
+        is_shut = any(each.is_shut for each in self.conversations.of_process(caller))
+        return is_shut or self._reviewers.is_present(caller, caller.folder)
 
     async def take(self, call: HookCall, action: Action) -> Verdict:
         """Give a hook's action its verdict. For an edit, that waits until the person decides."""
+        self._keep_gate(call.conversation, action)
         match action:
             case Propose():
                 verdict = await self._edit(call, action)
@@ -152,6 +164,27 @@ class Gatekeeper:
         self.close_diffs(caller)
         self.conversations.connection_closed(caller)
 
+    def _keep_gate(self, conversation: Conversation, action: Action) -> None:
+        """A gate shuts as soon as its turn has a reviewer, and opens at the next prompt or exit."""
+        edge = action if isinstance(action, TurnEdge) else None
+        conversation.is_working = edge.begins if edge else not isinstance(action, AgentStart)
+        if edge and edge.begins:
+            self.conversations.begin_turn(conversation)
+        stays_shut = conversation.is_shut and not (edge and (edge.begins or edge.exits))
+        is_shut = stays_shut or self._is_watched(conversation)
+        self.conversations.set_gate(conversation, is_shut=is_shut)
+
+    def _is_watched(self, conversation: Conversation) -> bool:
+        caller = conversation.caller
+        return conversation.is_working and self._reviewers.is_present(caller, caller.folder)
+
+    def _reviewers_changed(self) -> None:
+        for conversation in self.conversations:
+            if not conversation.is_shut and self._is_watched(conversation):
+                self.conversations.set_gate(conversation, is_shut=True)
+            for proposal in conversation.proposals:
+                proposal.news.set()
+
     def _connections_of(self, caller: Caller) -> list[Caller]:
         return [each for each in self._connected() if each.pid and each.pid == caller.pid]
 
@@ -179,14 +212,21 @@ class Gatekeeper:
                 # The agent sends its own result there, so nothing passes unseen.
                 return NoOpinion() if action.asking else Ask()
             places = [call.folder, *(target.path for target in targets)]
-            if any(self._reviewers.is_present(call.caller, path) for path in places):
+            # An EditorError says that we cannot even tell whether somebody reviews.
+            is_guarded = call.conversation.is_shut or isinstance(error, EditorError)
+            if is_guarded or any(self._reviewers.is_present(call.caller, p) for p in places):
                 return Deny(f"The user reviews each edit, and this one cannot be shown: {error}")
             return NoOpinion()
 
     async def _route(
         self, call: HookCall, action: Propose, policy: Config, targets: list[Target]
     ) -> Verdict:
-        due = {t.path for t in targets if await self._is_for_review(call, action, policy, t)}
+        wanted = [t for t in targets if not _is_left_to_agent(t, action, policy, call.caller)]
+        if not all(self._reviewers.is_present(call.caller, target.path) for target in wanted):
+            await self._reviewers.look_again()
+        if any(self._reviewers.is_present(call.caller, target.path) for target in wanted):
+            self.conversations.set_gate(call.conversation, is_shut=True)
+        due = {target.path for target in wanted if await self._is_for_review(call, action, target)}
         if not due:
             indicators = {target.path: target.likely_status for target in targets}
             call.conversation.tools.start((action.conversation, action.key), indicators)
@@ -199,16 +239,11 @@ class Gatekeeper:
         )
         return await self._review(call, action, files, due)
 
-    async def _is_for_review(
-        self, call: HookCall, action: Propose, policy: Config, target: Target
-    ) -> bool:
-        skips = (policy.skips(path, call.caller.folder) for path in (*target.paths, target.entry))
-        if all(skips) or all(map(action.is_own, target.paths)):
-            return False
+    async def _is_for_review(self, call: HookCall, action: Propose, target: Target) -> bool:
         if self._reviewers.is_present(call.caller, target.path):
             return await self._reviewers.would_show(call.caller, target.paths)
         # An IDE connection's call waits for any reviewer, the command line too.
-        return self._has_ide(call, action) and not action.asking
+        return call.conversation.is_shut or (self._has_ide(call, action) and not action.asking)
 
     async def _review(
         self, call: HookCall, action: Propose, files: list[ProposedFile], due: set[Path]
@@ -267,8 +302,6 @@ class Gatekeeper:
             conversation.withdraw_hooks(None if action.exits else action.conversation)
         for connection in self._connections_of(call.caller) if action.withdraws_diffs else []:
             self.close_diffs(connection)
-        if action.begins:
-            self.conversations.begin_turn(conversation)
         await self._recording.follow(call, action)
         if not action.takes_note:
             return NoOpinion()

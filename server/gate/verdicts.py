@@ -15,12 +15,17 @@ from server.gate.outbox import Note
 from server.gate.proposal import Proposal
 from server.gate.results import Result
 from server.gate.states import Event, State
+from server.gate.waiting import ORPHANED
 from server.review.preview import Aborted, Accepted, Preview, Rejected
 from server.review.reviewer import Reviewers
 from server.review.wording import joined
 
 LOST = Deny("code-preview stopped before the user decided. Nothing was written; try again.")
 _NOT_WRITTEN = "Nothing was written."
+_NOBODY_THERE = (
+    " Do not write it in another way. Stop, and ask the user to open a reviewer again, "
+    "or to send a new prompt, after which edits no longer wait for one."
+)
 _FORCED = "{} changed on disk, and the user chose your version of the whole file over that."
 _REPEAT = (
     "This approval cannot carry the user's changes, so nothing was written. "
@@ -84,6 +89,7 @@ def without_a_plan(proposal: Proposal, call: HookCall, action: Propose) -> Verdi
     for outcome in outcomes:
         if isinstance(outcome, Aborted):
             reason = f"The edit was not reviewed: {outcome.cause}. {_NOT_WRITTEN}"
+            reason += _NOBODY_THERE * (outcome.cause == ORPHANED)
             return _denial(call, proposal.notes, reason)
     if action.asking:
         # The agent has had its answer elsewhere, or still shows its prompt.

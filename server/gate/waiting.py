@@ -16,7 +16,7 @@ ORPHAN_SECONDS = 60.0
 # Some agents exit and leave their hook running, so its connection does not show that they did.
 _LOOK_SECONDS = 1.0
 _TOO_LATE = "the agent would wait no longer for a decision"
-_ORPHANED = "the user's Neovim or page has closed"
+ORPHANED = "the user's Neovim or page has closed"
 
 
 def is_running(pid: int | None) -> bool:
@@ -42,7 +42,7 @@ async def wait(proposal: Proposal, call: HookCall, reviewers: Reviewers) -> None
         limit = min(call.deadline, orphaned_at + ORPHAN_SECONDS) if orphaned_at else call.deadline
         if clock() >= limit:
             if is_alone:
-                proposal.end_previews(Aborted(_TOO_LATE if limit == call.deadline else _ORPHANED))
+                proposal.end_previews(Aborted(_TOO_LATE if limit == call.deadline else ORPHANED))
             return
         proposal.news.clear()
         try:
