@@ -40,6 +40,11 @@ class Gemini:
         assert installed.returncode == 0, installed.stderr
         world.callback(stop_daemon, self.scratch)
 
+    def configure(self, **settings):
+        """Add to the user's settings."""
+        file = self.scratch.home / ".gemini/settings.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | settings))
+
     def start(self, *arguments):
         env = {
             "PATH": os.pathsep.join([str(Path(shutil.which("node")).parent), os.defpath]),

@@ -47,11 +47,12 @@ class OpenCode:
             "npm_config_offline": "true",
         }
 
-    def start(self, *arguments, steps, through_run=True):
+    def start(self, *arguments, steps, through_run=True, cwd=None):
         """Start it with a first prompt, and wait until the model has taken the first step."""
         self.model.play(*steps)
         program = [*COMMAND, "run", "opencode"] if through_run else [PROGRAM.with_name("opencode")]
-        self.terminal = self._world.terminal([*program, *arguments], env=self._env, size=(120, 40))
+        command = [*program, *arguments]
+        self.terminal = self._world.terminal(command, cwd=cwd, env=self._env, size=(120, 40))
         until(self._has_started, self.terminal.screen, _START_SECONDS)
 
     def _has_started(self):

@@ -35,9 +35,9 @@ class Patcher:
         assert PROGRAM.with_name(self.name).exists(), "Run `make test-agents`."
         world.callback(stop_daemon, self.scratch)
 
-    def run(self, *arguments, through=(*COMMAND, "run")):
+    def run(self, *arguments, through=(*COMMAND, "run"), cwd=None):
         command = [*through, PROGRAM.with_name(self.name), *arguments]
-        self.terminal = self.world.terminal(command, env=self.env, size=(120, 40))
+        self.terminal = self.world.terminal(command, cwd=cwd, env=self.env, size=(120, 40))
 
     def see_at_start(self, pattern):
         if self.terminal.see(f"{pattern}|(Enter starts it now)", START_SECONDS).lastindex:
@@ -147,11 +147,11 @@ class Copilot(Patcher):
         """Other makers' models get `edit` and `create` in place of `apply_patch`."""
         self.env |= {"COPILOT_MODEL": "claude-sonnet-4.5", "COPILOT_PROVIDER_WIRE_API": None}
 
-    def start(self):
-        self.run()
+    def start(self, *options):
+        self.run(*options)
         self.see_at_start(r"Manual Approval.*\w+-\w")
 
-    def once(self, *calls, **how):
+    def once(self, *calls, options=(), **how):
         self.model.play(*calls)
-        self.run("--allow-all-tools", "-p", "go", **how)
+        self.run(*options, "--allow-all-tools", "-p", "go", **how)
         self.wait_until_called()

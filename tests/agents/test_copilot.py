@@ -10,6 +10,9 @@ from tests.agents.patchers import Copilot
 from tests.agents.poem import POEM
 from tests.support.waiting import until
 
+# Without it, Copilot CLI asks again after each accept.
+WRITING = "--allow-tool=write"
+
 
 @pytest.fixture
 def copilot(world, nvim, copilot_cache):
@@ -25,13 +28,13 @@ def test_each_decision_holds_in_a_mode_that_asks_nothing(copilot, nvim, poem):
 
 
 def test_each_decision_holds_with_no_second_prompt(copilot, nvim, poem):
-    copilot.start()
+    copilot.start(WRITING)
 
     patch_reviews.accept_correct_and_reject(copilot, nvim, poem, copilot.ask)
 
 
 def test_a_patch_is_decided_file_by_file_with_no_second_prompt(copilot, nvim, poem):
-    copilot.start()
+    copilot.start(WRITING)
 
     patch_reviews.several_files(copilot, nvim, poem, copilot.ask)
 
@@ -39,7 +42,7 @@ def test_a_patch_is_decided_file_by_file_with_no_second_prompt(copilot, nvim, po
 def test_the_edit_and_create_tools_write_what_was_reviewed(copilot, nvim, poem, scratch):
     dos, new = scratch.file("dos.txt", "  one\r\n  two\r\n"), scratch.workspace / "new.txt"
     copilot.use_edit_tools()
-    copilot.start()
+    copilot.start(WRITING)
     copilot.ask(
         edit(poem, "blue", "green"),
         edit(poem, "red", "black"),
@@ -62,7 +65,7 @@ def test_the_edit_and_create_tools_write_what_was_reviewed(copilot, nvim, poem, 
 
 def test_an_accept_after_an_interrupt_writes_nothing(copilot, nvim, poem):
     """Copilot tells no hook of an interrupt, and waits for ours to end."""
-    copilot.start()
+    copilot.start(WRITING)
     copilot.ask(recolour("blue", "green"))
     nvim.wait_for_preview("violets are green")
     copilot.terminal.type("\x03")
@@ -98,7 +101,7 @@ def test_a_shell_command_is_left_to_copilots_own_prompt(copilot, nvim, poem):
 def test_installing_and_running_gives_one_review_beside_claudes_hooks(copilot, nvim, poem):
     copilot.install()
     copilot.install(target="claude")
-    copilot.start()
+    copilot.start(WRITING)
 
     patch_reviews.one_corrected_review(copilot, nvim, poem, copilot.ask)
 

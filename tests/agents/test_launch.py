@@ -14,8 +14,11 @@ from tests.support.waiting import until
 
 @pytest.mark.parametrize(
     "arguments",
-    [["--permission-mode", mode] for mode in ("acceptEdits", "dontAsk")]
-    + [["--allowedTools", "Edit"]],
+    [
+        ["--permission-mode", "acceptEdits"],
+        ["--permission-mode", "dontAsk", "--allowedTools", "Edit"],
+        ["--allowedTools", "Edit"],
+    ],
     ids=lambda arguments: arguments[1],
 )
 def test_edits_that_claude_would_allow_are_reviewed_all_the_same(world, nvim, poem, arguments):
