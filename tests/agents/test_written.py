@@ -59,7 +59,9 @@ def test_claude(world, scratch, nvim):
 def test_codex_in_another_folder(world, scratch, nvim, poem):
     codex = Codex(world)
     theirs = {"command": recolour("blue", "black")[1]}
-    rewriting = own_hook("PreToolUse", "apply_patch", permissionDecision="allow", updatedInput=theirs)
+    rewriting = own_hook(
+        "PreToolUse", "apply_patch", permissionDecision="allow", updatedInput=theirs
+    )
     scratch.file(scratch.home / ".codex/hooks.json", json.dumps(rewriting))
     codex.once(
         recolour("blue", "green"),
