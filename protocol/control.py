@@ -1,5 +1,7 @@
 """The control socket's messages: JSON-RPC, one to a line."""
 
+from pydantic import Field
+
 from protocol.base import Model, PathText, ShortText, Text
 from protocol.editor import ChangeStatus
 from protocol.policy import Gate
@@ -23,6 +25,20 @@ class Join(Model):
     paired_editors: list[PathText]
     # Where the caller's Claude Code looks for lockfiles, the preferred folder first.
     lockfile_folders: list[PathText]
+
+
+class Launched(Model):
+    """`run` or a session has started an agent, which is watched until its first hook comes."""
+
+    # The integration's name, and the agent's name as people read it.
+    agent: ShortText
+    title: ShortText
+    pid: int = Field(gt=0, lt=1 << 31)
+    folder: PathText
+    editor: PathText | None = None
+    # A glob of the files that it writes once prompted. Absent if it was started with its prompt.
+    transcripts: PathText | None = None
+    silent_until_prompted: bool = False
 
 
 class Locate(Model):

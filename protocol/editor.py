@@ -65,7 +65,8 @@ class Saved(Model):
     path: Word
     # Absent for a new file.
     before: str | None = None
-    after: str
+    # Absent if either text is too large to send.
+    after: str | None = None
     permissions: int
 
 

@@ -30,6 +30,7 @@ from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
 from server.gate.conversation import Conversations
 from server.gate.gatekeeper import Gatekeeper
+from server.gate.launches import Launches
 from server.gate.policy import Policy
 from server.gate.recording import Recording
 from server.review.changes import Changes
@@ -108,7 +109,8 @@ class Daemon:
         self._turns.on_write.append(editors.expect)
         self._registry.on_end.append(partial(saves.follow, archive))
         editors.on_save.append(partial(saves.saved, archive))
-        return Recording(archive, recorder)
+        self._launches = Launches(recorder, self._reviewers.notice)
+        return Recording(archive, recorder, self._launches)
 
     def _wire_reviewers(self) -> None:
         services = ReviewerServices(
@@ -130,6 +132,7 @@ class Daemon:
         async with AsyncExitStack() as ide, AsyncExitStack() as ways_in:
             await ide.enter_async_context(self._turns.archive.kept())
             self._recorder.resume()
+            await ide.enter_async_context(self._launches.watching())
             port = await ide.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
             await ways_in.enter_async_context(self._gemini.listening())
             await self._open_ways_in(ways_in, port)
@@ -170,6 +173,7 @@ class Daemon:
                 join=self._join,
                 stop=self._stopping.set,
                 turns=self._turns,
+                launches=self._launches,
             ),
             self._agents,
             {

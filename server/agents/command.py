@@ -68,3 +68,5 @@ class Launch:
     folder: Path = field(default_factory=Path.cwd)
     # A glob of the files that the agent writes only once it has been prompted.
     transcripts: str | None = None
+    # The agent runs no hook at its start, and its first only once it has been prompted.
+    silent_until_prompted: bool = False

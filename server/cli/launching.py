@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from protocol.errors import CallError
 from server import VERSION, agents, config
 from server.agents.command import Command, Launch
 from server.cli import detached
@@ -34,6 +35,7 @@ class Wired(NamedTuple):
     environment: dict[str, str]
     # Something was printed that the command is about to hide.
     needs_reading: bool
+    launch: Launch
 
 
 def wire(words: list[str], *, in_session: bool) -> Wired:
@@ -62,7 +64,27 @@ def wire(words: list[str], *, in_session: bool) -> Wired:
         warn(notice)
     environment = _environment(status["port"], launch)
     arguments = [name, *(launch.session_flags if in_session else ()), *launch.arguments]
-    return Wired(program, arguments, environment, bool(notices) and launch.interactive)
+    return Wired(program, arguments, environment, bool(notices) and launch.interactive, launch)
+
+
+def report(wired: Wired, pid: int) -> None:
+    """Tell the daemon which process the agent is, so that it notices if no hook comes from it."""
+    launch = wired.launch
+    if not (launch.edits and (integration := agents.for_command(wired.arguments[0]))):
+        return
+    try:
+        client.call(
+            "launched",
+            agent=integration.name,
+            title=integration.title,
+            pid=pid,
+            folder=str(launch.folder),
+            editor=os.environ.get("NVIM") or None,
+            transcripts=launch.transcripts if launch.interactive else None,
+            silent_until_prompted=launch.silent_until_prompted,
+        )
+    except CallError as error:
+        warn(f"If this agent's hooks are off, that will go unnoticed: {error}")
 
 
 def _cannot_run(name: str) -> int:

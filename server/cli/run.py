@@ -37,6 +37,7 @@ def _run(arguments: argparse.Namespace) -> NoReturn:
     wired = launching.wire(words, in_session=False)
     if wired.needs_reading:
         launching.let_them_read(words[0])
+    launching.report(wired, os.getpid())
     _become(wired.program, wired.arguments, wired.environment)
 
 

@@ -109,7 +109,7 @@ def _start(arguments: argparse.Namespace) -> int:
     )
     # The umask can be read only by setting it.
     os.umask(umask := os.umask(0o077))
-    name = client.call(
+    started = client.call(
         "session/start",
         name=arguments.name,
         command=words,
@@ -120,7 +120,9 @@ def _start(arguments: argparse.Namespace) -> int:
         umask=umask,
         columns=size.columns,
         rows=size.rows,
-    )["name"]
+    )
+    launching.report(wired, started["pid"])
+    name = started["name"]
     if arguments.detach:
         say(name)
         return 0

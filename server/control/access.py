@@ -9,7 +9,7 @@ OPEN = frozenset(
         *("session/list", "session/tail", "session/wait"),
         *("turn/list", "turn/files", "turn/patch", "turn/show"),
         # An agent may start another through `run`, and its hook may start the daemon.
-        "join",
+        *("join", "launched"),
     }
 )
 

@@ -12,6 +12,7 @@ from server import VERSION
 from server.changesets import methods as turn_methods
 from server.changesets.reviews import Reviews
 from server.endpoints.workspaces import Workspaces
+from server.gate.launches import Launches
 from server.gate.policy import Policy
 from server.review.changes import Changes
 from server.review.preview import Caller, Preview
@@ -39,6 +40,7 @@ class Controls:
     join: Callable[[control.Join], None]
     stop: Callable[[], None]
     turns: Reviews
+    launches: Launches
 
 
 methods = Methods[Controls]()
@@ -84,6 +86,12 @@ async def _status(daemon: Controls, _: Empty) -> Model:
 async def _join(daemon: Controls, params: control.Join) -> Model:
     daemon.join(params)
     return _describe(daemon)
+
+
+@methods.add("launched", control.Launched)
+async def _launched(daemon: Controls, params: control.Launched) -> Model:
+    await daemon.launches.add(params)
+    return Empty()
 
 
 @methods.add("locate", control.Locate)

@@ -1,8 +1,6 @@
 """Finds out where a connected agent runs, so that its previews reach the right Neovim."""
 
 import asyncio
-import os
-import sys
 from pathlib import Path
 
 import psutil
@@ -10,19 +8,9 @@ import structlog
 
 from server.review.preview import Caller
 from server.review.reviewer import Reviewers
+from server.system import processes
 
 log = structlog.get_logger()
-
-
-def leader(pid: int | None) -> int | None:
-    """The first process on this one's terminal. In a session, that is the session's program."""
-    if sys.platform == "win32" or not pid:
-        return None
-    try:
-        return os.getsid(pid)
-    except (OSError, OverflowError):
-        # It has gone, or the agent gave a pid that is none.
-        return None
 
 
 def _read(pid: int) -> tuple[Path, str | None]:
@@ -33,7 +21,7 @@ def _read(pid: int) -> tuple[Path, str | None]:
 async def place(caller: Caller, pid: int, reviewers: Reviewers) -> None:
     """Fill in the caller's process, folder and Neovim, and attach to that Neovim."""
     caller.pid = pid
-    caller.leader = leader(pid)
+    caller.leader = processes.leader(pid)
     try:
         folder, caller.editor = await asyncio.to_thread(_read, pid)
     except psutil.Error as error:

@@ -19,7 +19,6 @@ from protocol.limits import MESSAGE_BYTES
 from server import hook
 from server.agents import INTEGRATIONS
 from server.agents.integration import Integration
-from server.endpoints import callers
 from server.gate.actions import Action, Allow, Deny, NoOpinion, Verdict
 from server.gate.call import HookCall
 from server.gate.gatekeeper import Gatekeeper
@@ -27,7 +26,7 @@ from server.gate.verdicts import LOST
 from server.install import hook_copy
 from server.review.files import resolve
 from server.review.preview import Caller
-from server.system import paths
+from server.system import paths, processes
 
 log = structlog.get_logger()
 
@@ -82,7 +81,7 @@ def _caller(header: HookHeader, integration: Integration, action: Action) -> Cal
     shared = action.from_shared_server
     pid = integration.agent_pid(header.variables) or _agent_pid(header)
     editor = None if shared else header.editor
-    return Caller(integration.title, pid, project, editor, callers.leader(pid))
+    return Caller(integration.title, pid, project, editor, processes.leader(pid))
 
 
 def _parse(payload: bytes) -> dict[str, Any]:

@@ -285,7 +285,7 @@ class Gatekeeper:
         indicators = await asyncio.to_thread(_touched, action, call.folder)
         call.conversation.tools.start((action.conversation, action.key), indicators)
         await self._recording.follow(call, action)
-        self._recording.runs(call, action, indicators)
+        await self._recording.runs(call, action, indicators)
         return NoOpinion()
 
     async def _tool_end(self, call: HookCall, action: ToolEnd) -> Verdict:

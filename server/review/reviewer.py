@@ -114,7 +114,8 @@ class TextEditors:
         self.on_selection: list[Callable[[Concerns, Selection], None]] = []
         self.on_mention: list[Callable[[Concerns, Mention], None]] = []
         # Each hears the path, the bytes before (None for a new file) and after, and the mode.
-        self.on_save: list[Callable[[Path, bytes | None, bytes, int], None]] = []
+        # For a file that is too large, both texts are None.
+        self.on_save: list[Callable[[Path, bytes | None, bytes | None, int], None]] = []
 
     def connect(self, address: str, workspaces: Sequence[str] = ()) -> None:
         for editor in self.all:

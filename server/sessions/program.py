@@ -16,8 +16,8 @@ from protocol.errors import LimitError, SessionError
 from protocol.limits import UNREAD_INPUT_BYTES
 from protocol.session import Start
 from protocol.viewer import with_ctrl
-from server.endpoints import callers
 from server.sessions import Size
+from server.system import processes
 
 log = structlog.get_logger()
 
@@ -63,7 +63,7 @@ def _family(leader: int) -> set[psutil.Process]:
     found: set[psutil.Process] = set()
     for pid in psutil.pids():
         try:
-            if callers.leader(pid) == leader and (process := psutil.Process(pid)) not in found:
+            if processes.leader(pid) == leader and (process := psutil.Process(pid)) not in found:
                 found |= {process, *process.children(recursive=True)}
         except psutil.NoSuchProcess:
             continue

@@ -1,5 +1,6 @@
 """What the system says about other processes, on Linux and macOS alike."""
 
+import os
 import socket
 import struct
 import sys
@@ -43,6 +44,18 @@ def _visible(read: Callable[[], T]) -> T | None:
 
 def find(pid: int | None) -> psutil.Process | None:
     return _visible(lambda: psutil.Process(pid)) if pid else None
+
+
+def leader(pid: int | None) -> int | None:
+    """The pid of the first program on a process's terminal."""
+    """The first process on this one's terminal. In a session, that is the session's program."""
+    if sys.platform == "win32" or not pid:
+        return None
+    try:
+        return os.getsid(pid)
+    except (OSError, OverflowError):
+        # It has gone, or the agent gave a pid that is none.
+        return None
 
 
 def lineage(pid: int | None) -> Iterator[psutil.Process]:

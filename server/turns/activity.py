@@ -4,18 +4,25 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 # Linux stamps files with this clock, CLOCK_REALTIME_COARSE, which lags by a few milliseconds.
 _FILE_CLOCK = 5
+# A file system that keeps no fractions of a second may round down by this much.
+ROUNDING_SECONDS = 2
 _MOST_RUNS = 1000
 
 
 def file_time() -> float:
     """Return a time that no file which changes from now on is stamped earlier than."""
     return time.clock_gettime(_FILE_CLOCK) if sys.platform == "linux" else time.time()
+
+
+def latest_meaning(stamp: float) -> float:
+    """Return the latest moment that a file's time can stand for."""
+    return stamp + ROUNDING_SECONDS * stamp.is_integer()
 
 
 def _folded(path: Path) -> str:
@@ -28,69 +35,126 @@ class _Run:
     """One call of a tool."""
 
     key: str
-    began: float
+    subagent: str | None
     # The only files that it can write. It is empty for a command, which can write any.
     files: frozenset[str]
+    # It starts a program that goes on after the call has returned.
+    detaches: bool
+    began: float = field(default_factory=file_time)
     ended: float = math.inf
-    # The call has returned, and its command goes on.
+    has_returned: bool = False
     in_background: bool = False
 
-    @property
-    def is_running(self) -> bool:
-        return self.ended == math.inf
+
+@dataclass
+class PresentTurn:
+    """What belongs to the person's latest prompt, in whichever workspaces it is recorded."""
+
+    prompt: str = ""
+    # The id under which each workspace records it, in the order in which they were entered.
+    ids: dict[Path, str] = field(default_factory=dict)
+    # The commits that were made during it, as `reflog` identifies them.
+    commits: set[str] = field(default_factory=set)
+    # The workspaces where it could not be recorded, so that its later tools do not try again.
+    given_up: set[Path] = field(default_factory=set)
+    # False where the wiring reports only some tools, so that any time may be the agent's.
+    reports_all_tools: bool = False
 
 
 @dataclass
 class Activity:
     """What one conversation's agent, with its subagents, is running and has lately run."""
 
-    # False where the wiring reports only some tools, so that any time may be the agent's.
-    is_complete: bool = False
+    turn: PresentTurn = field(default_factory=PresentTurn)
     subagents: set[str] = field(default_factory=set)
     # When the main agent stopped, unless it has been at work since.
     stopped: float | None = None
-    # The present turn could not be recorded, so its later tools do not try again.
-    is_unrecorded: bool = False
+    # Its stops say whether background commands still run. Otherwise a prompt ends them.
+    reports_background: bool = False
+    # A hook has come before one of its tools, so that hook is not switched off.
+    reports_starts: bool = False
     _runs: deque[_Run] = field(default_factory=lambda: deque(maxlen=_MOST_RUNS))
 
     @property
-    def has_run_tools(self) -> bool:
-        return bool(self._runs)
+    def _running(self) -> list[_Run]:
+        return [run for run in self._runs if run.ended == math.inf]
+
+    @property
+    def runs_command(self) -> bool:
+        return any(not run.files for run in self._running)
 
     @property
     def has_background_work(self) -> bool:
-        return bool(self.subagents) or any(r.is_running and r.in_background for r in self._runs)
+        return bool(self.subagents) or any(run.in_background for run in self._running)
 
-    def begin_tool(self, key: str, only: Collection[Path] = ()) -> None:
-        self._runs.append(_Run(key, file_time(), frozenset(map(_folded, only))))
+    def begin_turn(self, prompt: str) -> None:
+        self.turn = PresentTurn(prompt, reports_all_tools=self.turn.reports_all_tools)
+        self.stopped = None
+        # One that is still at work is added again by its next tool.
+        self.subagents.clear()
+        self.end_calls(None)
+        if not self.reports_background:
+            self._end_background()
 
-    def end_tool(self, key: str, *, leaves_running: bool = False) -> None:
+    def stop(self, *, busy: bool | None) -> None:
+        """The main agent has finished, and may say whether anything runs in the background."""
+        self.stopped = time.time()
+        self.reports_background |= busy is not None
+        for run in self._running if busy is None else ():
+            # Some agents report a command's end only when it comes, which may be after the stop.
+            run.in_background |= not (run.subagent or run.files)
+        self.end_calls(None)
+        if busy is False:
+            self.end_all()
+
+    def wake(self) -> None:
+        """Something in the background has ended, and its notice has woken the agent."""
+        self.stopped = None
+        if not self.reports_background:
+            self._end_background()
+
+    def begin_tool(
+        self, key: str, subagent: str | None, only: Collection[Path] = (), *, detaches: bool = False
+    ) -> None:
+        self._runs.append(_Run(key, subagent, frozenset(map(_folded, only)), detaches))
+
+    def end_tool(self, key: str, subagent: str | None, *, leaves_running: bool = False) -> None:
         """End the oldest call with this key, since some agents give equal calls the same one."""
-        for run in self._runs:
-            if run.key == key and run.is_running and not run.in_background:
-                run.in_background = leaves_running
-                run.ended = math.inf if leaves_running else time.time()
-                return
+        calls = (run for run in self._running if not run.has_returned)
+        if run := next((run for run in calls if (run.key, run.subagent) == (key, subagent)), None):
+            run.has_returned = True
+            run.in_background = leaves_running or run.detaches
+            _end([] if run.in_background else [run])
 
-    def end_all(self, *, in_background: bool) -> None:
-        """End the calls of one kind. No event ends a call that the person refused."""
-        for run in self._runs:
-            if run.is_running and run.in_background == in_background:
-                run.ended = time.time()
+    def end_calls(self, subagent: str | None) -> None:
+        """End the calls of one subagent, or else the main agent's. A refused one has no event."""
+        _end(run for run in self._running if run.subagent == subagent and not run.in_background)
 
-    def could_write(self, path: Path, earliest: float, latest: float) -> bool:
-        """Whether a tool that can write this file ran at some time between the two."""
+    def _end_background(self) -> None:
+        _end(run for run in self._running if run.in_background)
+
+    def end_all(self) -> None:
+        self.subagents.clear()
+        _end(self._running)
+
+    def could_write(self, path: Path, stamp: float) -> bool:
+        """Say whether a tool that can write this file was running when it got this time."""
         name = _folded(path)
         return any(
-            run.began <= latest
-            and earliest <= self._counts_until(run)
+            run.began <= latest_meaning(stamp)
+            and stamp <= self._counts_until(run)
             and (name in run.files or not run.files)
             for run in reversed(self._runs)
         )
 
     def _counts_until(self, run: _Run) -> float:
-        """A command that outlasts the agent's stop counts beyond it only once it has ended.
+        """A command that outlasts the agent's stop counts beyond it only once the agent is woken.
 
         Otherwise a server that was left running would make all later changes the agent's.
         """
-        return self.stopped if self.stopped and run.is_running and run.in_background else run.ended
+        return min(self.stopped, run.ended) if self.stopped and run.in_background else run.ended
+
+
+def _end(runs: Iterable[_Run]) -> None:
+    for run in runs:
+        run.ended = time.time()

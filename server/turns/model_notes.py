@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from server.turns.archive import Archive
-from server.turns.recorder import is_gone
+from server.turns.open_turns import is_gone
 from server.turns.records import Change, Session
 from server.turns.undo import Step
 

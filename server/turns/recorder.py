@@ -1,77 +1,44 @@
-"""Follows each turn from its prompt to its end. No agent waits for it past a deadline."""
+"""Follows each turn from its prompt to its end, in every workspace that its agent enters."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-import psutil
 import structlog
 
 from protocol.errors import CallError
 from server.review.preview import Caller
-from server.turns import overlap, scope
+from server.turns import checkpoints, deadlines, overlap, scope, worktrees
+from server.turns.activity import file_time
 from server.turns.archive import Archive
-from server.turns.attribution import Attribution, doubt_the_moved_in
-from server.turns.records import Change, OpenTurn, Session, Snapshot, Turn
+from server.turns.open_turns import Conversation, OpenTurns
+from server.turns.records import OpenTurn, Session
+from server.turns.reflog import Reflog
+from server.turns.unhooked import UnhookedTurn
 from server.turns.workspace import Workspace
 
 log = structlog.get_logger()
 
-# Below what a hook waits for the daemon.
-DEADLINE_SECONDS = 10.0
-_TOOL_SECONDS = 2.0
+_CHECKPOINT_SECONDS = 2.0
 _PROMPT_CHARACTERS = 200
 
 
-def is_gone(pid: int | None) -> bool:
-    return pid is not None and not psutil.pid_exists(pid)
-
-
-@dataclass
-class _Attempt:
-    """To take the snapshot at one edge of a turn."""
-
-    workspace: Workspace
-    turn: Turn
-    caller: Caller
-    begins: bool = False
-    has_snapshot: bool = False
-    is_given_up: bool = False
-
-    async def snapshot(self, *, afresh: bool = False) -> Snapshot | None:
-        """None if the agent has gone on, so that it may hold what came later."""
-        snapshot = await self.workspace.snapshot(afresh=afresh)
-        self.has_snapshot = not self.is_given_up
-        return snapshot if self.has_snapshot else None
-
-
-def _with_reviews(changes: list[Change], earlier: Turn | None) -> list[Change]:
-    """What was reviewed while the turn seemed to be over stays so, unless it changed again."""
-    seen = {c.name: c for c in (earlier.changes if earlier else []) if c.review}
-    return [
-        replace(change, review="kept" if old.kept else old.review)
-        if (old := seen.get(change.name)) and old.now == change.after and old.review != "undone"
-        else change
-        for change in changes
-    ]
+def _title(prompt: str) -> str:
+    first_line = prompt.strip().partition("\n")[0].strip()[:_PROMPT_CHARACTERS]
+    return first_line.encode(errors="replace").decode()
 
 
 class Recorder:
+    """Opens and closes turns as their hooks come. No agent waits for it past a deadline."""
+
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
-        # Sessions whose present turn is unrecorded.
-        self._given_up: set[Session] = set()
-        # Hears of a turn that has ended with changes, or is unrecorded.
-        self.on_end: list[Callable[[Workspace, Turn, Caller], None]] = []
-
-    def _open(self, session: Session) -> overlap.Placed | None:
-        opens = self._archive.open_turns()
-        return next((each for each in opens if each[1].turn.session == session), None)
+        self._turns = OpenTurns(archive)
+        self.on_end = self._turns.on_end
 
     def is_recording(self, session: Session) -> bool:
-        return self._open(session) is not None
+        return bool(self._turns.of(session))
 
     def resume(self) -> None:
         """Note what has changed in the turns that the last daemon left open."""
@@ -85,176 +52,115 @@ class Recorder:
         for placed in self._archive.open_turns():
             self._archive.spawn(note_gap(*placed))
 
-    async def prompted(self, session: Session, caller: Caller, prompt: str) -> None:
-        deadline = time.monotonic() + DEADLINE_SECONDS
-        await self._end(session, caller, deadline, interrupted=True)
-        await self._begin(session, caller, prompt, deadline)
+    async def prompted(self, conversation: Conversation, prompt: str, folder: Path) -> None:
+        """End the conversation's last turn, and begin one for the person's prompt."""
+        deadline = deadlines.from_now()
+        await self._turns.end(conversation.id, conversation.caller, deadline, interrupted=True)
+        conversation.activity.begin_turn(_title(prompt))
+        await self._enter(conversation, [folder], deadline)
 
-    async def ended(self, session: Session, caller: Caller, *, interrupted: bool) -> None:
-        deadline = time.monotonic() + DEADLINE_SECONDS
-        await self._end(session, caller, deadline, interrupted=interrupted)
+    async def goes_on(self, conversation: Conversation, places: Collection[Path]) -> None:
+        """The agent is at work in these places, even if it had stopped or no prompt was seen."""
+        await self._enter(conversation, places, deadlines.from_now())
+        for placed in self._turns.of(conversation.id):
+            self._turns.wake(placed)
 
-    async def tool_begins(self, session: Session, caller: Caller) -> None:
-        """It may follow a stop, or a prompt that no daemon saw."""
-        if placed := self._open(session):
-            self._wake(placed)
-        elif session not in self._given_up:
-            await self._begin(session, caller, "", time.monotonic() + DEADLINE_SECONDS)
+    async def names(self, conversation: Conversation, paths: Collection[Path]) -> None:
+        """A tool is about to run, and names these paths."""
+        await self._enter(conversation, paths, deadlines.from_now())
+        if not (opens := self._turns.of(conversation.id)):
+            return
+        deepest_first = sorted(opens, key=lambda each: each[0].root, reverse=True)
+        for path in paths:
+            within = (each for each in deepest_first if path.is_relative_to(each[0].root))
+            checkpoints.watch(next(within, opens[0])[1], [path])
+        for _, opened in opens:
+            self._turns.save(overlap.name(opened, paths, self._archive.open_turns()))
+        # The tool's write would cover up the time of a change that someone else has just made.
+        if checkpoints.changed_while_idle(opens[0][1], conversation.activity, paths):
+            await self._checkpoint(conversation)
 
-    def named(self, session: Session, paths: Collection[Path], *, by_command: bool) -> None:
-        if placed := self._open(session):
-            placed[1].runs_command |= by_command
-            self._save(overlap.name(placed[1], paths, self._archive.open_turns()))
+    async def tool_ended(self, conversation: Conversation) -> bool:
+        """Take a checkpoint, and say whether any file has changed since the last one."""
+        self._turns.activities[conversation.id] = conversation.activity
+        opens = self._turns.of(conversation.id)
+        before = [opened.checked for _, opened in opens]
+        for workspace, opened in opens:
+            self._turns.wake((workspace, opened))
+            opened.named = set()
+        await self._checkpoint(conversation)
+        return before != [opened.checked for _, opened in opens]
 
-    async def tool_ended(self, session: Session) -> None:
-        async def check(workspace: Workspace, opened: OpenTurn) -> None:
-            async with workspace.lock:
-                snapshot = await workspace.snapshot()
-                if snapshot != opened.checked and time.monotonic() < deadline:
-                    opened.checked = snapshot
-                    await workspace.history.save_open(opened)
-
-        deadline = time.monotonic() + _TOOL_SECONDS
-        if placed := self._open(session):
-            self._wake(placed)
-            placed[1].named, placed[1].runs_command = set(), False
-            await asyncio.wait([self._archive.spawn(check(*placed))], timeout=_TOOL_SECONDS)
+    async def ended(self, conversation: Conversation, *, interrupted: bool) -> None:
+        """Record the turn. After a stop it stays open, resting, while a command goes on."""
+        self._turns.activities[conversation.id] = activity = conversation.activity
+        rests = not interrupted and activity.turn.reports_all_tools and activity.has_background_work
+        await self._turns.end(
+            conversation.id,
+            conversation.caller,
+            deadlines.from_now(),
+            interrupted=interrupted,
+            rests=rests,
+        )
 
     async def look(self, workspaces: Iterable[Workspace]) -> None:
-        """Someone asks to see the turns, so those that have had no stop end here for now."""
+        await self._turns.look(workspaces)
 
-        async def cut(workspace: Workspace) -> None:
+    async def begin_unhooked(self, session: Session, caller: Caller) -> UnhookedTurn | None:
+        return await UnhookedTurn.begin(self._archive, self._turns, session, caller)
+
+    def written_otherwise(self, session: Session, path: Path) -> None:
+        """A file is not as the person accepted it, so it stays unreviewed."""
+        for workspace, opened in self._archive.open_turns():
+            name = workspace.name_of(path)
+            opened.accepted = [step for step in opened.accepted if step[0] != name]
+        self._turns.save(self._turns.of(session))
+
+    def doubt(self, session: Session, path: Path, cause: str) -> None:
+        for workspace, opened in self._turns.of(session):
+            if name := workspace.name_of(path):
+                opened.doubts[name] = cause
+                self._turns.save([(workspace, opened)])
+
+    async def _checkpoint(self, conversation: Conversation) -> None:
+        async def check(workspace: Workspace, opened: OpenTurn) -> None:
             async with workspace.lock:
-                began, end = time.time(), await workspace.snapshot()
-                for opened in [each for each in workspace.history.open.values() if each.may_change]:
-                    opened.is_cut = True
-                    await self._record(workspace, opened, end, began, interrupted=True)
-                    await workspace.history.save_open(opened)
-            self._archive.changed()
+                at = file_time()
+                snapshot = await workspace.snapshot()
+                if snapshot == opened.checked or time.monotonic() > deadline:
+                    return
+                await checkpoints.advance(workspace, opened, activity, snapshot, at)
+                if len(opens) > 1 and "" in opened.reflogs:
+                    # A worktree takes its reflog with it, and its commits may be merged later.
+                    reflog = Reflog(workspace, "")
+                    activity.turn.commits |= await reflog.commits_since(opened.reflogs[""])
+                await workspace.history.save_open(opened)
 
-        due = [w for w in workspaces if any(each.may_change for each in w.history.open.values())]
-        if tasks := [self._archive.spawn(cut(workspace)) for workspace in due]:
-            await asyncio.wait(tasks, timeout=DEADLINE_SECONDS)
+        activity = conversation.activity
+        opens = [each for each in self._turns.of(conversation.id) if each[0].root.is_dir()]
+        deadline = time.monotonic() + _CHECKPOINT_SECONDS
+        if tasks := [self._archive.spawn(check(*placed)) for placed in opens]:
+            await asyncio.wait(tasks, timeout=_CHECKPOINT_SECONDS)
 
-    def _wake(self, placed: overlap.Placed) -> None:
-        if placed[1].is_cut:
-            placed[1].is_cut = False
-            self._save([placed, *overlap.meet(placed, self._archive.open_turns())])
-
-    def _save(self, changed: Iterable[overlap.Placed]) -> None:
-        for workspace, opened in changed:
-            self._archive.spawn(workspace.history.save_open(opened))
-
-    async def _begin(self, session: Session, caller: Caller, prompt: str, deadline: float) -> None:
-        if not (caller.folder and self._archive.policy.current().record_turns):
+    async def _enter(
+        self, conversation: Conversation, places: Collection[Path], deadline: float
+    ) -> None:
+        """Open the turn in its own workspace, and in the other worktrees that hold these places."""
+        self._turns.activities[conversation.id] = conversation.activity
+        project = conversation.caller.folder
+        if not (project and self._archive.policy.current().record_turns):
             return
+        tops = {top for place in places if (top := worktrees.top_of(place))}
         try:
-            workspace = self._archive.workspace(await scope.root_of(caller.folder))
+            if not self._turns.of(conversation.id):
+                if not (root := next(iter(conversation.activity.turn.ids), None)):
+                    root = await scope.root_of(project)
+                    # The agent may have been in another worktree since before this turn.
+                    root = next((top for top in tops if worktrees.are_kin(top, root)), root)
+                await self._turns.begin(conversation, self._archive.workspace(root), deadline)
+            roots = [workspace.root for workspace, _ in self._turns.of(conversation.id)]
+            for top in tops - {*roots}:
+                if roots and worktrees.are_kin(top, roots[0]):
+                    await self._turns.begin(conversation, self._archive.workspace(top), deadline)
         except (CallError, OSError) as error:
-            log.warning("a turn is not recorded", agent=caller.name, cause=str(error))
-            self._given_up.add(session)
-            return
-        for opened in list(workspace.history.open.values()):
-            # Or an agent that was killed would make every later change uncertain.
-            if is_gone(opened.turn.pid):
-                await self._end(opened.turn.session, caller, deadline, interrupted=True)
-        first_line = prompt.strip().partition("\n")[0].strip()[:_PROMPT_CHARACTERS]
-        printable = first_line.encode(errors="replace").decode()
-        turn = Turn(caller.name, session, caller.pid, printable, time.time())
-        await self._try(_Attempt(workspace, turn, caller, begins=True), self._start, deadline)
-
-    async def _start(self, attempt: _Attempt) -> None:
-        workspace, turn = attempt.workspace, attempt.turn
-        # Its hook is wired up twice, or two of its tools began at once.
-        if twin := workspace.history.open.get(turn.session):
-            twin.turn.prompt = twin.turn.prompt or turn.prompt
-        elif start := await attempt.snapshot(afresh=not workspace.history.open):
-            opened = workspace.history.open[turn.session] = OpenTurn(turn, start, start)
-            self._save(overlap.meet((workspace, opened), self._archive.open_turns()))
-            self._archive.changed()
-            await workspace.history.save_open(opened)
-
-    async def _end(
-        self, session: Session, caller: Caller, deadline: float, *, interrupted: bool
-    ) -> None:
-        async def close(attempt: _Attempt) -> None:
-            if workspace.history.open.get(session) is not opened:
-                return
-            began, turn = time.time(), None
-            if opened.may_change and (end := await attempt.snapshot()):
-                turn = await self._record(workspace, opened, end, began, interrupted=interrupted)
-            await workspace.history.remove_open(opened)
-            self._announce(workspace, turn, caller)
-
-        if placed := self._open(session):
-            workspace, opened = placed
-            if not interrupted:
-                self._wake(placed)
-            await self._try(_Attempt(workspace, opened.turn, caller), close, deadline)
-        self._given_up.discard(session)
-
-    async def _try(
-        self, attempt: _Attempt, work: Callable[[_Attempt], Awaitable[None]], deadline: float
-    ) -> None:
-        async def tried() -> None:
-            try:
-                async with attempt.workspace.lock:
-                    await work(attempt)
-            except (CallError, OSError, ValueError) as error:
-                await self._give_up(attempt, str(error))
-
-        task = self._archive.spawn(tried())
-        try:
-            await asyncio.wait([task], timeout=max(deadline - time.monotonic(), 0))
-        except asyncio.CancelledError:
-            # An agent that has stopped writes no more, but one that has begun goes on at once.
-            if attempt.begins and not attempt.has_snapshot:
-                attempt.is_given_up = True
-                self._archive.spawn(self._unrecorded(attempt, "its agent did not wait for it"))
-            raise
-        if not (task.done() or attempt.has_snapshot):
-            await self._give_up(attempt, f"its snapshot took over {DEADLINE_SECONDS:g} seconds")
-
-    async def _give_up(self, attempt: _Attempt, cause: str) -> None:
-        if not attempt.is_given_up:
-            attempt.is_given_up = True
-            await asyncio.wait([self._archive.spawn(self._unrecorded(attempt, cause))])
-
-    async def _unrecorded(self, attempt: _Attempt, cause: str) -> None:
-        workspace, turn = attempt.workspace, attempt.turn
-        log.warning("a turn is not recorded", agent=turn.agent, cause=cause)
-        self._given_up.add(turn.session)
-        if (opened := workspace.history.open.get(turn.session)) and opened.turn is turn:
-            await workspace.history.remove_open(opened)
-        # What was recorded of it when someone looked still holds.
-        if not workspace.history.get(turn.id):
-            turn = replace(turn, ending="unrecorded", problem=cause, ended=time.time())
-            await workspace.history.save(turn)
-            self._announce(workspace, turn, attempt.caller)
-
-    async def _record(
-        self, workspace: Workspace, opened: OpenTurn, end: Snapshot, at: float, *, interrupted: bool
-    ) -> Turn | None:
-        self._save(overlap.part(opened, end, self._archive.open_turns()))
-        await workspace.store_saves()
-        attribution = Attribution(workspace, opened)
-        changes = await attribution.changes(end, at, interrupted=interrupted)
-        earlier = workspace.history.get(opened.turn.id)
-        notes = earlier.notes if earlier else []
-        if not (changes or notes):
-            await workspace.history.remove(opened.turn.id)
-            return None
-        turn = replace(opened.turn, ended=time.time(), notes=notes)
-        turn.ending = "interrupted" if interrupted else "stopped"
-        await workspace.describe(turn, changes, opened.start, end)
-        await asyncio.to_thread(doubt_the_moved_in, workspace.root, turn)
-        turn.changes = _with_reviews(turn.changes, earlier)
-        await workspace.history.save(turn)
-        return turn
-
-    def _announce(self, workspace: Workspace, turn: Turn | None, caller: Caller) -> None:
-        self._archive.changed()
-        self._archive.prune()
-        if turn:
-            for listener in self.on_end:
-                listener(workspace, turn, caller)
+            log.warning("a turn is not recorded", agent=conversation.caller.name, cause=str(error))

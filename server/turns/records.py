@@ -1,4 +1,7 @@
-"""What is stored of a turn. A name is a path from the workspace's root, with slashes."""
+"""What is stored of a turn. A name is a path from the workspace's root, with slashes.
+
+Fields are stored under their own names, so see `stored` before changing one.
+"""
 
 import hashlib
 import stat
@@ -10,6 +13,8 @@ from server.review.preview import new_id
 
 # The integration's name, and the agent's own id for the conversation.
 Session = tuple[str, str]
+# A file's st_mode and st_ctime_ns.
+Stamp = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +40,8 @@ def blob_of(entry: Entry | None) -> str | None:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A workspace at one moment."""
+
     tree: str
     # The name of the file that has what a tree cannot hold.
     extras: str
@@ -42,6 +49,8 @@ class Snapshot:
 
 @dataclass(slots=True)
 class Change:
+    """What became of one file between two moments, and how far that has been reviewed."""
+
     name: str
     before: Entry | None
     after: Entry | None
@@ -85,7 +94,10 @@ class Mark:
 
 @dataclass
 class Turn:
+    """What an agent did for one prompt, or what one undo wrote."""
+
     agent: str
+    # Its conversation, under the key that is stored.
     session: Session
     pid: int | None
     prompt: str
@@ -125,7 +137,7 @@ class Turn:
 
 @dataclass
 class Save:
-    """A change that the person made during a turn: a write from Neovim, or an undo."""
+    """A step of one file from one text to another that was not the agent's, such as a save."""
 
     name: str
     before: Entry | None
@@ -135,6 +147,8 @@ class Save:
 
 @dataclass(frozen=True)
 class UnstoredSave:
+    """A save as Neovim reported it, before its texts are in the repository."""
+
     name: str
     before: bytes | None
     after: bytes
@@ -148,7 +162,8 @@ class Rival:
 
     agent: str
     at: float
-    # None where it is recorded in another workspace, inside this one or around it.
+    # The snapshots between which the two overlap. There are none where the rival is recorded in
+    # another workspace, inside this one or around it.
     since: Snapshot | None
     until: Snapshot | None = None
     # The files that each of the two has named meanwhile.
@@ -156,6 +171,8 @@ class Rival:
     theirs: set[str] = field(default_factory=set)
     # The folder, with its slash, if it covers only part of this workspace.
     within: str = ""
+    # This turn was resting meanwhile, so the files that neither has named are the rival's.
+    works_alone: bool = False
 
 
 @dataclass
@@ -164,24 +181,44 @@ class OpenTurn:
 
     turn: Turn
     start: Snapshot
-    # As of its latest tool event.
+    # The latest checkpoint: the snapshot at the end of a tool.
     checked: Snapshot
-    # By the tools that have yet to end.
+    # When those two snapshots began.
+    opened_at: float = 0.0
+    checked_at: float = 0.0
+    # The files that its running tools name.
     named: set[str] = field(default_factory=set)
-    runs_command: bool = False
-    # Times in which no daemon ran, and so no save was reported.
+    # Every path that its tools have named, as it stood before the first of them ran.
+    watched: dict[str, Stamp | None] = field(default_factory=dict)
+    # The first and last snapshots of each time in which no daemon ran, so no save was reported.
     gaps: list[tuple[Snapshot, Snapshot]] = field(default_factory=list)
     saves: list[Save] = field(default_factory=list)
+    # By name: the changes that were made while none of its tools ran. Their texts are not kept.
+    idle: dict[str, list[Save]] = field(default_factory=dict)
+    # By name: why a file is uncertain, where that is known already.
+    doubts: dict[str, str] = field(default_factory=dict)
     # By their ids.
     rivals: dict[str, Rival] = field(default_factory=dict)
+    # By folder: where each checkout's reflog stood at its start, and which were in mid-merge.
+    reflogs: dict[str, list[str]] = field(default_factory=dict)
+    merging: set[str] = field(default_factory=set)
     # What was accepted at the gate: a name, and digests of its text before and after.
     accepted: list[tuple[str, str | None, str | None]] = field(default_factory=list)
-    # Someone asked to see it. It is over, unless its agent turns out to be at work still.
+    # It is over, unless its agent turns out to be at work still. Someone's look cuts a turn.
     is_cut: bool = False
+    # It may change with no further hook, so it is followed although it is cut.
+    runs_command: bool = False
+    # It is cut because its agent has stopped, and left a command running in the background.
+    is_resting: bool = False
+    # The person has been told of its end, and is told again only if it has changed.
+    was_announced: bool = False
+    # It stands for a launch whose hooks have not reached us.
+    is_unhooked: bool = False
 
     @property
-    def may_change(self) -> bool:
-        return not self.is_cut or self.runs_command
+    def start_time(self) -> float:
+        """Version 1 has only the time of the prompt."""
+        return self.opened_at or self.turn.began
 
     @property
     def snapshots(self) -> list[Snapshot]:

@@ -10,22 +10,34 @@ from server.turns.attribution import digest
 from server.turns.records import UnstoredSave
 from server.turns.workspace import Workspace
 
+_TOO_LARGE = "you saved it during the turn, and it is too large to tell your part"
 
-def saved(archive: Archive, path: Path, before: bytes | None, after: bytes, mode: int) -> None:
+
+def saved(
+    archive: Archive, path: Path, before: bytes | None, after: bytes | None, mode: int
+) -> None:
+    """The person saved a file from Neovim. Without its text, it can only be doubted."""
+
     async def store(workspace: Workspace) -> None:
         async with workspace.lock:
             await workspace.store_saves()
 
     for workspace in archive.workspaces.values():
-        if workspace.history.open and (name := workspace.name_of(path)):
-            # Noted at once: a turn that ends while this waits for the lock stores it first.
+        if not (workspace.history.open and (name := workspace.name_of(path))):
+            continue
+        if after is None:
+            for opened in workspace.history.open.values():
+                opened.doubts[name] = _TOO_LARGE
+                archive.spawn(workspace.history.save_open(opened))
+        else:
+            # It is noted at once, so that a turn which ends before the lock is free stores it.
             save = UnstoredSave(name, before, after, stat.S_IFREG | mode, time.time())
             workspace.unstored.append(save)
             archive.spawn(store(workspace))
 
 
 def follow(archive: Archive, preview: Preview) -> None:
-    """A listener for the end of a preview."""
+    """Note what was accepted in a preview, so that the same change needs no second review."""
     if not isinstance(outcome := preview.outcome, Accepted):
         return
     for workspace, opened in archive.open_turns():

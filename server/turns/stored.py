@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 # By the version that each starts from. Version 2 only added fields, which take their defaults.
 _MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: dict}
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def dump(record: object) -> dict[str, Any]:
@@ -40,11 +41,6 @@ def load(kind: type[T], stored: dict[str, Any]) -> T:
     record: T = _adapter(kind).validate_python(fields)
     _compare(fields, record, is_whole=version == VERSION)
     return record
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
 
 
 def _fields(record: Any) -> dict[str, Any]:

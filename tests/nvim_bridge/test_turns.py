@@ -273,3 +273,15 @@ def test_comments_reach_the_model_although_the_file_was_decided_elsewhere(turned
     turned.assert_tidy()
     until(lambda: "why?" in talker.prompt())
     assert "not applied" not in turned.nvim.messages()
+
+
+def test_a_save_that_is_too_large_to_report_makes_its_file_uncertain(review, talker, scratch):
+    scratch.file("large", ("x" * 1023 + "\n") * 9 * 1024)
+    with talker.turn():
+        wait_until_recording(review.nvim)
+        save(review.nvim, ":edit large<CR>ccmine")
+        save(review.nvim, ":edit small<CR>imine")
+        until(
+            lambda: any("small" in f.read_text() for f in scratch.state.glob("turns/*/open/*.json"))
+        )
+    assert "too large to tell your part" in talker.doubts()["large"]

@@ -3,6 +3,7 @@ import stat
 import subprocess
 from contextlib import contextmanager
 
+from server.install.wiring import ALL_TOOLS
 from tests.support.claude_hooks import said
 from tests.support.daemon import control
 
@@ -41,20 +42,22 @@ def tree(root):
 class Talker:
     """The hooks of one conversation. The test makes its edits."""
 
-    def __init__(self, world, session="one", agent="claude", folder=None):
+    def __init__(self, world, session="one", agent="claude", folder=None, all_tools=False):
         self.world, self.scratch, self.session, self.agent = world, world.scratch, session, agent
         self.folder = folder or world.scratch.workspace
+        # Without the variable, the hooks are those of the first release's wiring.
+        self.env = {ALL_TOOLS: "1"} if all_tools else None
 
     def start(self, event, **fields):
         payload = {"session_id": self.session, "cwd": str(self.folder), **fields}
-        return self.world.hook(self.agent, event, payload)
+        return self.world.hook(self.agent, event, payload, env=self.env)
 
     def prompt(self, text="go"):
         """Return what the model is told."""
         return said(self.start("UserPromptSubmit", prompt=text)).get("additionalContext", "")
 
-    def stop(self):
-        assert self.start("Stop").answer() == {}
+    def stop(self, **fields):
+        assert self.start("Stop", **fields).answer() == {}
 
     @contextmanager
     def turn(self, text="go"):
@@ -62,11 +65,16 @@ class Talker:
         yield
         self.stop()
 
-    def shell(self, command):
-        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "call"}
+    @contextmanager
+    def tool(self, name, given=None, response=None, **fields):
+        call = {"tool_name": name, "tool_input": given or {}, "tool_use_id": "call", **fields}
         self.start("PreToolUse", **call).answer()
-        subprocess.run(["sh", "-c", command], cwd=self.folder, env=self.scratch.env, check=True)
-        self.start("PostToolUse", **call).answer()
+        yield
+        self.start("PostToolUse", **call, tool_response=response).answer()
+
+    def shell(self, command, **fields):
+        with self.tool("Bash", {"command": command}, **fields):
+            subprocess.run(["sh", "-c", command], cwd=self.folder, env=self.scratch.env, check=True)
 
     def call(self, method, **params):
         reply = control(self.scratch, f"turn/{method}", **params)

@@ -59,6 +59,7 @@ def wire(command: Command) -> Launch:
         session_flags=() if chooses_server else ("--no-daemon",),
         folder=command.folder("-C", "--cd"),
         transcripts=f"{glob.escape(str(hooks.home(os.environ).absolute()))}/sessions/*/*/*/*.jsonl",
+        silent_until_prompted=True,
     )
     # Installed hooks are preferred, since each further copy is one more to trust.
     if _is_installed(command, launch.folder):

@@ -70,6 +70,7 @@ def wire(command: Command) -> Launch:
         interactive=sys.stdin.isatty() and sys.stdout.isatty() and not prints,
         folder=command.folder("-C"),
         transcripts=f"{home}/session-state/*/events.jsonl",
+        silent_until_prompted=True,
     )
 
 

@@ -106,7 +106,7 @@ async def _mention(source: _Source, report: Mention) -> Empty:
 @_reports.add("turn/saved", Saved)
 async def _saved(source: _Source, report: Saved) -> Empty:
     before = None if report.before is None else report.before.encode(errors="surrogateescape")
-    after = report.after.encode(errors="surrogateescape")
+    after = None if report.after is None else report.after.encode(errors="surrogateescape")
     for listener in source.services.reviewers.editors.on_save:
         listener(Path(report.path), before, after, report.permissions)
     return Empty()

@@ -313,7 +313,7 @@ def test_past_the_deadline_the_turn_is_unrecorded_and_the_agent_goes_on(world, s
     wait = f'while [ -e "{hold}" ]; do sleep 0.05; done'
     slow.write_text(f'#!/bin/sh\n{wait}\nexec {shutil.which("git")} "$@"\n')
     slow.chmod(0o755)
-    command = command_with("server.turns.recorder.DEADLINE_SECONDS", 3)
+    command = command_with("server.turns.deadlines.DEADLINE_SECONDS", 3)
     world.daemon(command=command, env={"PATH": f"{slow.parent}:{os.defpath}"})
     talker = Talker(world)
     if edge == "stop":

@@ -6,9 +6,10 @@ local uv = require("code_preview.compat").uv
 
 local M = {}
 
--- Each save waits for the file to be read twice.
+-- A save waits while its file is read twice, so a larger file is not read.
 local MOST_BYTES = 8 * 1024 * 1024
 
+--- Returns a file's real path, if it lies in a workspace that has an open turn.
 ---@param name string
 ---@return string?
 local function recorded_path(name)
@@ -32,22 +33,32 @@ local function read(path)
   end
 end
 
+--- Notes a file's text before a write, if a turn is open where it lies.
 ---@param event { match: string }
 function M.before(event)
   local path = recorded_path(event.match)
   local before = path and read(path)
   local is_known = path and (before or not uv.fs_stat(path))
-  state.saving[event.match] = is_known and { path = path, before = before } or nil
+  state.saving[event.match] = path and { path = path, before = before, is_known = is_known }
 end
 
+--- Reports the write. If either text cannot be had, the report has only the file's name.
 ---@param event { match: string }
 function M.after(event)
   local save = state.saving[event.match]
   state.saving[event.match] = nil
-  local after, info = save and read(save.path), save and uv.fs_stat(save.path)
-  if after and info and after ~= save.before then
-    save.after, save.permissions = after, info.mode % 4096
-    reports.send("turn/saved", save)
+  local info = save and uv.fs_stat(save.path)
+  if not info then
+    return
+  end
+  local after = save.is_known and read(save.path) or nil
+  if not after or after ~= save.before then
+    reports.send("turn/saved", {
+      path = save.path,
+      before = after and save.before,
+      after = after,
+      permissions = info.mode % 4096,
+    })
   end
 end
 

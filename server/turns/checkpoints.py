@@ -1,0 +1,71 @@
+"""Notes what a snapshot in mid-turn shows that the turn's first and last ones would not.
+
+A file keeps only the time of its latest change, so that is read at each tool's end.
+"""
+
+import asyncio
+from collections.abc import Iterable
+from pathlib import Path
+
+from server.turns.activity import Activity, latest_meaning
+from server.turns.records import Change, OpenTurn, Save, Snapshot, Stamp
+from server.turns.workspace import Workspace
+
+
+def stamp(path: Path) -> Stamp | None:
+    try:
+        info = path.lstat()
+    except OSError:
+        return None
+    return info.st_mode, info.st_ctime_ns
+
+
+def changed_at(root: Path, name: str, since: float) -> float | None:
+    """Return when a file last changed, if that was after `since`.
+
+    A file that is gone, or came with its folder, changed only a folder above it.
+    """
+    path = root / name
+    for place in (path, *path.parents[: name.rstrip("/").count("/") + 1]):
+        if (found := stamp(place)) and latest_meaning(at := found[1] / 1e9) >= since:
+            return at
+    return None
+
+
+def watch(opened: OpenTurn, paths: Iterable[Path]) -> None:
+    """Note how the paths that a tool names stand, before it runs."""
+    for path in paths:
+        opened.watched.setdefault(str(path), stamp(path))
+
+
+def changed_while_idle(opened: OpenTurn, activity: Activity, paths: Iterable[Path]) -> bool:
+    """Say whether one of these has a change by someone else that no checkpoint has seen yet."""
+    times = [(path, found[1] / 1e9) for path in paths if (found := stamp(path))]
+    return activity.turn.reports_all_tools and any(
+        at >= opened.checked_at and not activity.could_write(path, at) for path, at in times
+    )
+
+
+async def advance(
+    workspace: Workspace, opened: OpenTurn, activity: Activity, snapshot: Snapshot, at: float
+) -> None:
+    """Make a snapshot, which began at the time `at`, the turn's latest checkpoint."""
+    if activity.turn.reports_all_tools:
+        changes = await workspace.snapshots.between(opened.checked, snapshot)
+        root = workspace.root
+        since = opened.checked_at
+        times = await asyncio.to_thread(lambda: {n: changed_at(root, n, since) for n in changes})
+        for name, when in times.items():
+            if when and not activity.could_write(root / name, when):
+                _note_idle(opened, changes[name], when)
+    opened.checked = snapshot
+    opened.checked_at = at
+
+
+def _note_idle(opened: OpenTurn, change: Change, at: float) -> None:
+    steps = opened.idle.get(change.name, [])
+    if steps and steps[-1].after == change.before:
+        steps = [*steps[:-1], Save(change.name, steps[-1].before, change.after, steps[-1].at)]
+    else:
+        steps = [*steps, Save(change.name, change.before, change.after, at)]
+    opened.idle[change.name] = steps

@@ -1,0 +1,75 @@
+"""Writes a turn's record, from what is known of it and a last snapshot.
+
+A turn may be recorded several times under one id: when someone looks at it, when its agent stops,
+and when work in the background ends.
+"""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from server.turns import checkpoints, unrecorded
+from server.turns.activity import Activity
+from server.turns.attribution import Attribution, doubt_the_moved_in
+from server.turns.records import Change, OpenTurn, Snapshot, Turn
+from server.turns.workspace import Workspace
+
+_UNHOOKED = "it changed while {} ran without its hooks"
+
+
+async def record(
+    workspace: Workspace,
+    opened: OpenTurn,
+    activity: Activity,
+    end: Snapshot,
+    at: float,
+    *,
+    interrupted: bool,
+) -> Turn | None:
+    """Store the turn up to a snapshot that began at the time `at`, unless it changed nothing.
+
+    Return it if there is news to tell of it.
+    """
+    await workspace.store_saves()
+    # The turn may go on, so its own checkpoint stays that of its last tool event.
+    final = replace(opened, idle={**opened.idle})
+    await checkpoints.advance(workspace, final, activity, end, at)
+    attribution = Attribution(workspace, final, activity.turn.commits)
+    changes = await attribution.changes(end, at, opened.checked if interrupted else None)
+    earlier = workspace.history.get(opened.turn.id)
+    if earlier and opened.is_resting and await attribution.explains_all(opened.checked, end):
+        # Its record stands, with what the person has undone of it since.
+        return None
+    if opened.is_unhooked:
+        changes = [replace(c, uncertain=_UNHOOKED.format(opened.turn.agent)) for c in changes]
+    left_out = await unrecorded.find(workspace, opened, activity, end, {c.name for c in changes})
+    notes = earlier.notes if earlier else []
+    if not (changes or notes or left_out):
+        await workspace.history.remove(opened.turn.id)
+        return None
+    turn = replace(opened.turn, ended=time.time(), notes=notes, unrecorded=left_out)
+    turn.ending = "interrupted" if interrupted else "stopped"
+    await workspace.describe(turn, changes, opened.start, end)
+    await asyncio.to_thread(doubt_the_moved_in, workspace.root, turn)
+    turn.changes = _with_reviews(turn.changes, earlier)
+    if earlier and opened.was_announced and _outline(turn) == _outline(earlier):
+        # It keeps its place in the history, behind the turns that have ended since.
+        return None
+    await workspace.history.save(turn)
+    return turn
+
+
+def _outline(turn: Turn) -> object:
+    changes = [(c.names, c.before, c.after, c.uncertain) for c in turn.changes]
+    return changes, turn.unrecorded, turn.ending
+
+
+def _with_reviews(changes: list[Change], earlier: Turn | None) -> list[Change]:
+    """What was reviewed in an earlier record of the turn stays so, unless it changed again."""
+    seen = {c.name: c for c in (earlier.changes if earlier else []) if c.review}
+    return [
+        replace(change, review="kept" if old.kept else old.review)
+        if (old := seen.get(change.name)) and old.now == change.after and old.review != "undone"
+        else change
+        for change in changes
+    ]
