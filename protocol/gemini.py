@@ -59,8 +59,3 @@ class DiffRejected(CamelModel):
 def as_written(before: str | None, text: str) -> str:
     """What Gemini CLI makes of a text: one CRLF in the file turns every line ending into one."""
     return re.sub(r"\r?\n", "\r\n", text) if before and "\r\n" in before else text
-
-
-def prints(arguments: list[str]) -> bool:
-    """Whether these arguments make Gemini CLI answer one prompt and exit."""
-    return any(word.partition("=")[0] in ("-p", "--prompt") for word in arguments)

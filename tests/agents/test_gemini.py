@@ -31,11 +31,10 @@ def wait_for_no_preview(gemini):
     until(lambda: gemini.status()["previews"] == [], gemini.terminal.screen)
 
 
-def test_decisions_in_neovim_over_the_ide_protocol(gemini, nvim, poem, scratch):
+def test_decisions_in_neovim_need_no_second_prompt(gemini, nvim, poem, scratch):
     gemini.converse()
     propose(gemini, nvim, poem, "blue", "green")
     nvim.see(r"poem\.txt.*Gemini CLI")
-    gemini.terminal.see("Apply this change")
     nvim.keys(":w<CR>")
     gemini.finish()
     assert poem.read_text() == GREEN
@@ -49,12 +48,11 @@ def test_decisions_in_neovim_over_the_ide_protocol(gemini, nvim, poem, scratch):
 
     propose(gemini, nvim, poem, "roses", "tulips")
     nvim.keys(REJECTION)
-    wait_for_no_preview(gemini)
-    gemini.wait_until_idle()
+    gemini.finish()
+    assert all(each in gemini.model.heard() for each in ("too bold", "keep the rhyme", "tulips"))
     new, dos = scratch.workspace / "new [1]" / "a.py", scratch.file("dos.txt", b"one\r\ntwo\r\n")
     gemini.ask(write(new, "print('hi')"), replace(dos, "two", "TWO"))
     nvim.wait_for_preview("print('hi')")
-    assert all(each in gemini.model.heard() for each in ("too bold", "keep the rhyme", "tulips"))
     assert "tulips" not in poem.read_text()
     assert not new.parent.exists()
 
@@ -67,7 +65,8 @@ def test_decisions_in_neovim_over_the_ide_protocol(gemini, nvim, poem, scratch):
     assert len(nvim.events("Opened")) == 5
 
 
-def test_answers_and_interrupts_in_the_terminal(gemini, nvim, poem):
+def test_with_gate_agent_its_own_prompt_is_live_beside_the_preview(gemini, nvim, poem, scratch):
+    scratch.file(scratch.config, 'gate = "agent"\n')
     gemini.converse()
     propose(gemini, nvim, poem, "blue", "grey")
     gemini.answer(ESCAPE)

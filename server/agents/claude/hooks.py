@@ -133,7 +133,6 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
             key=key,
             asked_key=asked_key if tool in EDIT_TOOLS else None,
             leaves_running=tool == "Monitor" or bool(response.get("backgroundTaskId")),
-            takes_note=event.name == "PostToolUse",
         )
     if tool in EDIT_TOOLS:
         return Propose(

@@ -16,7 +16,6 @@ from server.gate.actions import (
     Action,
     AgentStart,
     Allow,
-    Ask,
     Deny,
     Propose,
     RunShell,
@@ -95,7 +94,6 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action:
             key=key,
             edits=lambda: [edit_tools.edit(event)],
             is_own=own_files(settings.home(event.variables), *_OWN_FILES),
-            has_ide_route=True,
             takes_note=False,
         )
     if tool != _SHELL:
@@ -117,8 +115,6 @@ def reply(event: HookEvent, verdict: Verdict) -> HookReply:
     match verdict:
         case Deny(reason):
             return HookReply({"decision": "deny", "reason": reason})
-        case Ask():
-            return HookReply({"decision": "ask"})
         case Tell(note):
             return specific(additionalContext=note)
         case Allow(files=[file], as_proposed=False):

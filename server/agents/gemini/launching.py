@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from protocol import gemini
 from server.agents.command import Command, Launch
 from server.agents.gemini import discovery_files, hooks, settings
 from server.config import ConfigError
@@ -59,14 +58,18 @@ def is_wired(project: Path | None) -> bool:
 
 
 def wire(command: Command) -> Launch:
-    interactive = sys.stdin.isatty() and sys.stdout.isatty() and not gemini.prints(command.options)
+    prints = command.given("-p", "--prompt")
+    interactive = sys.stdin.isatty() and sys.stdout.isatty() and not prints
     environment = {"REMOTE_CONTAINERS": "1"} if _looks_on_the_host() else {}
     daemons = list(discovery_files.written_by("*").values())
     if len(daemons) == 1:
         # This settles the choice when another IDE has the workspace open too.
         environment["GEMINI_CLI_IDE_SERVER_PORT"] = str(daemons[0].port)
     places = [place for place in (Path.cwd(), None) if is_wired(place)]
-    warnings = _about_modes(command) if command.gate == "agent" else []
+    allowing = _allowing_modes(command)
+    warnings = []
+    if allowing and command.gate == "agent":
+        warnings.append(f'With gate = "agent", edits that {allowing[0]} allows go unreviewed.')
     if not places:
         cause = "Gemini CLI cannot be wired up for one launch, so edits may go unreviewed."
         warnings.append(f"{cause} {_INSTALL}")
@@ -82,12 +85,12 @@ def wire(command: Command) -> Launch:
         warnings,
         interactive,
         environment=environment,
-        connects=bool(places and interactive and daemons),
+        # Only an edit that Gemini CLI asks about comes over the connection.
+        connects=bool(places and interactive and daemons and not allowing),
         transcripts=f"{glob.escape(str(settings.home().absolute()))}/tmp/*/chats/*",
     )
 
 
-def _about_modes(command: Command) -> list[str]:
+def _allowing_modes(command: Command) -> list[str]:
     modes = [mode for mode in command.values("--approval-mode") if mode in ("yolo", "auto_edit")]
-    allowing = [*command.given("-y", "--yolo"), *modes]
-    return [f'With gate = "agent", edits that {each} allows go unreviewed.' for each in allowing]
+    return [*command.given("-y", "--yolo"), *modes]

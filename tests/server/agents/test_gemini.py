@@ -120,8 +120,19 @@ def test_a_command_marks_files_in_its_own_folder_until_it_ends(hook, daemon, scr
     assert daemon.status()["changes"] == {}
 
 
-def test_a_connected_agent_is_made_to_ask_and_hears_the_reason_next_time(hook, nvim, ide, path):
-    assert hook("BeforeTool", "replace", EDIT).answer() == {"decision": "ask"}
+def test_the_prompt_for_an_accepted_edit_is_answered_with_no_second_review(hook, nvim, ide, path):
+    waiting = hook("BeforeTool", "replace", EDIT)
+    nvim.wait_for_preview("TWO")
+    nvim.keys(":w<CR>")
+    assert waiting.answer() == {}
+
+    ide.open_diff(path, "one\nTWO\n")
+
+    assert ide.event() == ("ide/diffAccepted", {"filePath": str(path), "content": "one\nTWO\n"})
+    assert len(nvim.events("Opened")) == 1
+
+
+def test_the_reason_for_rejecting_a_diff_is_heard_at_the_next_prompt(hook, nvim, ide, path):
     ide.open_diff(path, "one\nTWO\n")
     nvim.wait_for_preview("TWO")
 

@@ -81,8 +81,7 @@ class HttpServer:
 
     @property
     def callers(self) -> list[Caller]:
-        """One that prints is left to its hook: no later prompt could carry a rejection's reason."""
-        return [s.caller for s in self._sessions.values() if s.has_stream and not s.prints]
+        return [session.caller for session in self._sessions.values() if session.has_stream]
 
     def connection(self) -> asyncio.Protocol:
         return self._server()
@@ -133,9 +132,8 @@ class HttpServer:
         session = McpSession(self._gatekeeper)
         response = await _dispatch(opening, session, request)
         if session.initialized:
-            if process := await asyncio.to_thread(peer.find, *_addresses(request)):
-                session.prints = process.prints
-                await callers.place(session.caller, process.pid, self._reviewers)
+            if pid := await asyncio.to_thread(peer.find, *_addresses(request)):
+                await callers.place(session.caller, pid, self._reviewers)
             else:
                 log.warning("cannot see which process has connected", agent=gemini.AGENT)
             self._sessions[session.id] = session

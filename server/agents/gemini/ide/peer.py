@@ -1,32 +1,19 @@
 """Finds the process at the other end of a connection, as Gemini CLI does not say who it is."""
 
-from dataclasses import dataclass
-
 import psutil
-
-from protocol import gemini
 
 Address = tuple[str, int]
 
 
-@dataclass(frozen=True)
-class Peer:
-    pid: int
-    prints: bool
-
-
-def _holder(pid: int, theirs: Address, ours: Address) -> Peer | None:
+def _has_connection(pid: int, theirs: Address, ours: Address) -> bool:
     try:
-        process = psutil.Process(pid)
-        if (theirs, ours) in [(each.laddr, each.raddr) for each in process.net_connections("tcp4")]:
-            return Peer(pid, gemini.prints(process.cmdline()))
+        connections = psutil.Process(pid).net_connections("tcp4")
     except psutil.Error:
         # It has exited, or is another user's.
-        return None
-    return None
+        return False
+    return (theirs, ours) in [(each.laddr, each.raddr) for each in connections]
 
 
-def find(theirs: Address, ours: Address) -> Peer | None:
-    """Asks each process, since macOS shows the whole table only to root. The newest come first."""
-    holders = (_holder(pid, theirs, ours) for pid in reversed(psutil.pids()))
-    return next(filter(None, holders), None)
+def find(theirs: Address, ours: Address) -> int | None:
+    """Return its pid. Each process is asked in turn, as macOS shows only root the whole table."""
+    return next((pid for pid in psutil.pids()[::-1] if _has_connection(pid, theirs, ours)), None)

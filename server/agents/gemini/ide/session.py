@@ -28,8 +28,6 @@ class McpSession:
         # Notifications for the event stream. None ends it.
         self.events: asyncio.Queue[str | None] = asyncio.Queue()
         self.initialized = self.has_stream = self.has_ended = False
-        # It was started with -p.
-        self.prints = False
         self._gatekeeper = gatekeeper
         # By file name, the text as it was sent, while Gemini CLI waits to hear of that file.
         self._awaited: dict[str, str] = {}
