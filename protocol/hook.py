@@ -1,5 +1,12 @@
-"""The line with which a hook opens its connection. Its payload follows."""
+"""What a hook and the daemon say to each other. server/hook.py has the other side.
 
+1. The hook sends one line, the header, and then the payload.
+2. The daemon may send `wait SECONDS REPLY`: how long to wait, and the reply if it is lost.
+3. The daemon sends `answer REPLY`.
+4. The hook sends one byte, once it has given that reply to its agent.
+"""
+
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +17,8 @@ from protocol.errors import InvalidRequestError
 
 @dataclass(frozen=True)
 class HookHeader:
+    """What the hook knows besides the payload."""
+
     agent: str
     event: str
     # The agent's timeout for this hook in seconds, where that is not its default.
@@ -61,3 +70,8 @@ class HookReply:
     output: dict[str, Any] = field(default_factory=dict)
     status: int = 0
     error: str = ""
+
+    def encode(self) -> bytes:
+        """One line, without its ending: the status, the error in hexadecimal, and the output."""
+        output = json.dumps(self.output) if self.output else ""
+        return f"{self.status} {self.error.encode(errors='replace').hex()} {output}".encode()

@@ -25,14 +25,17 @@ from server.changesets.reviews import Reviews
 from server.control import record
 from server.control.endpoint import ControlEndpoint, remove_socket
 from server.control.methods import Controls
-from server.endpoints import hooks
+from server.control.publishing import Publisher
 from server.endpoints.descent import AgentProcesses
+from server.endpoints.hook_files import HookFiles
+from server.endpoints.hooks import HookEndpoint
 from server.endpoints.workspaces import Workspaces
 from server.gate.conversation import Conversations
 from server.gate.gatekeeper import Gatekeeper
 from server.gate.launches import Launches
 from server.gate.policy import Policy
 from server.gate.recording import Recording
+from server.gate.shut_gates import ShutGates
 from server.review.changes import Changes
 from server.review.endings import STOPPED
 from server.review.preview import Caller, Preview
@@ -87,6 +90,7 @@ class Daemon:
         recording = self._wire_turns()
         self._wire_reviewers()
         conversations = Conversations(self._policy, self._changes, reviewers.editors.expect)
+        self._shut_gates = ShutGates(conversations, self._policy)
         self._gatekeeper = Gatekeeper(
             self._registry, reviewers, conversations, recording, self._callers
         )
@@ -97,7 +101,6 @@ class Daemon:
         self._registry.on_open += [self._sessions.follow]
         self._registry.on_end += [self._sessions.follow]
         self._gatekeeper.on_state.append(self._sessions.hooked)
-        self._gatekeeper.on_state.append(lambda caller, _: self._agents.add(caller.pid))
 
     def _wire_turns(self) -> Recording:
         editors = self._reviewers.editors
@@ -131,6 +134,7 @@ class Daemon:
         self._stop_on_signals()
         async with AsyncExitStack() as ide, AsyncExitStack() as ways_in:
             await ide.enter_async_context(self._turns.archive.kept())
+            self._shut_gates.restore()
             self._recorder.resume()
             await ide.enter_async_context(self._launches.watching())
             port = await ide.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
@@ -140,11 +144,13 @@ class Daemon:
             log.info("serving", port=port, workspaces=self._workspaces.all())
             async with asyncio.TaskGroup() as tasks:
                 reviewing = [tasks.create_task(reviewer.run()) for reviewer in self._reviewers]
+                publishing = tasks.create_task(self._publisher.keep())
                 try:
                     async with self._sessions.holding():
                         await self._stopping.wait()
                         self._registry.stop(STOPPED)
                 finally:
+                    publishing.cancel()
                     self._registry.stop(STOPPED)
                     # Early, so that nobody joins a daemon that is about to go.
                     await ways_in.aclose()
@@ -177,16 +183,18 @@ class Daemon:
             ),
             self._agents,
             {
-                hook.GREETING: partial(hooks.serve, self._gatekeeper),
+                hook.GREETING: HookEndpoint(self._gatekeeper, INTEGRATIONS, self._agents).serve,
                 viewer.GREETING: partial(
                     viewers.serve, self._sessions, self._reviewers.editors.move_home
                 ),
             },
         )
-        address = await stack.enter_async_context(control.listening())
-        stack.enter_context(hooks.published(address, control.token))
-        self._record = record.Record(os.getpid(), address, control.token, port, [])
-        stack.callback(record.write, record.Record.stopped(port))
+        await stack.enter_async_context(control.listening())
+        self._publisher = Publisher(
+            control, HookFiles(INTEGRATIONS, self._shut_gates), port, lambda: self._lockfiles.paths
+        )
+        self._publisher.write_hook_files()
+        stack.callback(lambda: self._publisher.withdraw(is_stop=self._stopping.is_set()))
         stack.callback(self._lockfiles.remove)
 
     def _callers(self) -> list[Caller]:
@@ -204,7 +212,7 @@ class Daemon:
         except OSError as error:
             folder = join.lockfile_folders[0]
             raise FileError(f"Cannot write the lockfile in {folder}: {error.strerror}") from None
-        record.write(self._record._replace(lockfiles=list(map(str, self._lockfiles.paths))))
+        self._publisher.write_record()
 
     def _stop_on_signals(self) -> None:
         loop = asyncio.get_running_loop()

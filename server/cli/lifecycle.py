@@ -6,16 +6,13 @@ import os
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nvim_bridge import addresses_in_environment
 from protocol.errors import CallError
 from server.cli.output import AddCommand, confirm, say
-from server.control import client
+from server.control import client, lock, record
 from server.system import paths
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 START_SECONDS = 20
 _STOP_SECONDS = 10
@@ -55,13 +52,6 @@ def join_fields(workspaces: list[str], paired_editor: str | None = None) -> dict
     }
 
 
-def _daemon_lock() -> "BaseFileLock":
-    from filelock import FileLock
-
-    paths.state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    return FileLock(paths.state_folder() / "daemon.lock")
-
-
 def _serve(arguments: argparse.Namespace) -> None:
     from filelock import Timeout
 
@@ -70,7 +60,7 @@ def _serve(arguments: argparse.Namespace) -> None:
     # Whoever holds the lock may be starting or stopping, so try both ways in turn.
     while time.monotonic() < deadline:
         try:
-            with _daemon_lock().acquire(timeout=0.05):
+            with lock.create().acquire(timeout=0.05):
                 return _run_daemon(fields, console=not arguments.quiet)
         except Timeout:
             if _joined(fields):
@@ -139,17 +129,32 @@ def _confirm_ending_sessions() -> None:
         raise CallError("The daemon goes on")
 
 
-def _stop(arguments: argparse.Namespace) -> None:
-    from filelock import Timeout
-
+def _ask_to_stop(*, asks: bool) -> int | None:
+    """Return the daemon's pid, or None if no daemon can be reached."""
     try:
-        if not arguments.yes:
+        if asks:
             _confirm_ending_sessions()
         with client.connect() as daemon:
             daemon.call("stop")
-        with _daemon_lock().acquire(timeout=_STOP_SECONDS):
-            say(f"Stopped the daemon (pid {daemon.pid}).")
     except client.NotRunningError:
-        say("The daemon is not running.")
-    except Timeout:
-        raise CallError(f"A daemon still runs after {_STOP_SECONDS} seconds") from None
+        return None
+    return daemon.pid
+
+
+def _stop(arguments: argparse.Namespace) -> None:
+    from filelock import Timeout
+
+    # A daemon that holds the lock may be starting, or putting its socket back, so ask again.
+    for _ in range(_STOP_SECONDS * 10):
+        pid = _ask_to_stop(asks=not arguments.yes)
+        try:
+            with lock.create().acquire(timeout=_STOP_SECONDS if pid else 0.1):
+                # After a crash, this is what keeps hooks from bringing the daemon back.
+                record.note_stop()
+        except Timeout:
+            if pid:
+                break
+        else:
+            say(f"Stopped the daemon (pid {pid})." if pid else "The daemon is not running.")
+            return
+    raise CallError(f"A daemon still runs after {_STOP_SECONDS} seconds")

@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import os
 import secrets
 import sys
 import tempfile
@@ -34,6 +35,13 @@ _PREFIX = "code-preview-"
 _LONGEST_FOLDER = 70
 
 
+def _new_folder() -> Path:
+    """A private folder for the socket. The temporary folder may be too long for one, or gone."""
+    temporary = tempfile.gettempdir()
+    fits = len(os.fsencode(temporary)) <= _LONGEST_FOLDER and Path(temporary).is_dir()
+    return Path(tempfile.mkdtemp(prefix=_PREFIX, dir=temporary if fits else "/tmp"))
+
+
 def remove_socket(address: str | int) -> None:
     """Remove the socket and its folder, and nothing else: the address may be a damaged one."""
     if isinstance(address, str) and (path := Path(address)).parent.name.startswith(_PREFIX):
@@ -63,28 +71,42 @@ class ControlEndpoint:
         self._agents = agents
         self._by_greeting = by_greeting
         self.token = secrets.token_hex(32)
+        # A Unix socket's path, or a loopback port where there are no Unix sockets.
+        self.address: str | int = ""
+        self._server: asyncio.Server | None = None
         self._connections: dict[asyncio.StreamWriter, asyncio.Task[None] | None] = {}
 
     @asynccontextmanager
-    async def listening(self) -> AsyncIterator[str | int]:
-        address: str | int
-        if sys.platform == "win32":
-            server = await asyncio.start_server(self._serve, "127.0.0.1", 0, limit=MESSAGE_BYTES)
-            address = server.sockets[0].getsockname()[1]
-        else:
-            short = len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER
-            folder = tempfile.mkdtemp(prefix=_PREFIX, dir=None if short else "/tmp")
-            address = str(Path(folder, "control"))
-            server = await asyncio.start_unix_server(self._serve, address, limit=MESSAGE_BYTES)
+    async def listening(self) -> AsyncIterator[None]:
+        await self.listen()
         try:
-            yield address
+            yield
         finally:
-            server.close()
-            remove_socket(address)
+            self._stop_listening()
             for writer in self._connections:
                 writer.transport.abort()
             if tasks := [task for task in self._connections.values() if task]:
                 await asyncio.wait(tasks)
+
+    async def listen(self) -> None:
+        """Listen at a new address, in place of any earlier one. Open connections go on."""
+        self._stop_listening()
+        if sys.platform == "win32":
+            self._server = await asyncio.start_server(
+                self._serve, "127.0.0.1", 0, limit=MESSAGE_BYTES
+            )
+            self.address = self._server.sockets[0].getsockname()[1]
+        else:
+            self.address = path = str(_new_folder() / "control")
+            self._server = await asyncio.start_unix_server(self._serve, path, limit=MESSAGE_BYTES)
+
+    def is_reachable(self) -> bool:
+        return isinstance(self.address, int) or Path(self.address).is_socket()
+
+    def _stop_listening(self) -> None:
+        if self._server:
+            self._server.close()
+            remove_socket(self.address)
 
     def _greet(self, line: bytes) -> str:
         hello = jsonrpc.parse(line)

@@ -1,9 +1,11 @@
 """daemon.json: how to reach the daemon, and what to clear up if it was killed."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+from server import hook
 from server.system import paths
 
 FORMAT = 1
@@ -57,3 +59,10 @@ def read(file: Path | None = None) -> Record | None:
 
 def write(record: Record) -> None:
     paths.write_private(path(), json.dumps({"version": FORMAT, **record._asdict()}))
+
+
+def note_stop() -> None:
+    """Remove what tells hooks that a daemon should be running. Call it only with the lock."""
+    (paths.state_folder() / hook.CONTACT_FILE).unlink(missing_ok=True)
+    if (gates := paths.state_folder() / hook.SHUT_GATES_FOLDER).exists():
+        shutil.rmtree(gates)

@@ -2,10 +2,9 @@
 
 import asyncio
 import hashlib
-import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Coroutine, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,50 +13,29 @@ import structlog
 
 from protocol import json_text
 from protocol.errors import CallError, LimitError, ParseError
-from protocol.hook import HookEvent, HookHeader
+from protocol.hook import HookEvent, HookHeader, HookReply
 from protocol.limits import MESSAGE_BYTES
 from server import hook
-from server.agents import INTEGRATIONS
-from server.agents.integration import Integration
-from server.gate.actions import Action, Allow, Deny, NoOpinion, Verdict
+from server.endpoints.descent import AgentProcesses
+from server.endpoints.shell_noise import ShellNoise
+from server.endpoints.translator import Translator
+from server.gate.actions import Action, Allow, Deny, NoOpinion, Propose, Verdict
 from server.gate.call import HookCall
 from server.gate.gatekeeper import Gatekeeper
-from server.gate.verdicts import LOST
-from server.install import hook_copy
 from server.review.files import resolve
 from server.review.preview import Caller
-from server.system import paths, processes
+from server.system import processes
 
 log = structlog.get_logger()
 
 _SHELLS = {"sh", "bash", "dash", "zsh", "ash", "fish", "pwsh", "powershell", "cmd"}
+# A waiting hook is denied this long before its agent would give up on it.
 _MARGIN_SECONDS = 10.0
-
-
-def _encode(answer: dict[str, Any]) -> bytes:
-    return json.dumps(answer).encode() if answer else b""
-
-
-@contextmanager
-def published(address: str | int, token: str) -> Iterator[None]:
-    """Tell hooks where the daemon is, and how each agent is refused if it stops answering."""
-    refusals = [
-        f"{name} {event} {_encode(integration.reply(HookEvent(event), LOST).output).decode()}"
-        for name, integration in INTEGRATIONS.items()
-        for event in integration.waiting_events
-    ]
-    file = paths.state_folder() / hook.ADDRESS_FILE
-    hook_copy.refresh()
-    for integration in INTEGRATIONS.values():
-        integration.refresh()
-    paths.write_private(file, "\n".join([str(address), token, *refusals]))
-    try:
-        yield
-    finally:
-        file.unlink(missing_ok=True)
+_NO_OPINION = HookReply().encode()
 
 
 def _agent_pid(header: HookHeader) -> int | None:
+    """The hook's nearest ancestor that is no shell."""
     try:
         process = psutil.Process(header.parent_pid)
         while process.name().removesuffix(".exe") in _SHELLS and (parent := process.parent()):
@@ -72,16 +50,8 @@ def _agent_pid(header: HookHeader) -> int | None:
 
 
 def _folder(header: HookHeader, *names: str | None) -> Path:
-    """The first that is known, and else the hook's own."""
+    """The first of these folders that is given, or else the one that the hook ran in."""
     return resolve(next(filter(None, names), "."), Path(header.folder or "/"))
-
-
-def _caller(header: HookHeader, integration: Integration, action: Action) -> Caller:
-    project = _folder(header, action.project, integration.project(header.variables), action.folder)
-    shared = action.from_shared_server
-    pid = integration.agent_pid(header.variables) or _agent_pid(header)
-    editor = None if shared else header.editor
-    return Caller(integration.title, pid, project, editor, processes.leader(pid))
 
 
 def _parse(payload: bytes) -> dict[str, Any]:
@@ -94,101 +64,138 @@ def _parse(payload: bytes) -> dict[str, Any]:
 
 
 class _Exchange:
+    """One hook's event, from its payload to its reply."""
+
     def __init__(
-        self, header: HookHeader, integration: Integration, writer: asyncio.StreamWriter
+        self,
+        endpoint: "HookEndpoint",
+        header: HookHeader,
+        translator: Translator,
+        writer: asyncio.StreamWriter,
     ) -> None:
-        self._header, self._integration, self._writer = header, integration, writer
-        self._holds = header.event in integration.waiting_events
+        self._endpoint = endpoint
+        self._header = header
+        self._translator = translator
+        self._writer = writer
         self._event = HookEvent(header.event)
+        # The payload may name a better folder, if it can be read.
+        folder = _folder(header, translator.project(header.variables))
+        pid = translator.agent_pid(header.variables) or _agent_pid(header)
+        self._caller = Caller(translator.title, pid, folder, header.editor, processes.leader(pid))
+        endpoint.agents.add(pid)
+        self._action: Action | None = None
         self._call: HookCall | None = None
-        self._origin = Caller(
-            folder=_folder(header, integration.project(header.variables)), editor=header.editor
-        )
-        seconds = header.timeout or integration.waiting_events.get(header.event, 0)
+        seconds = header.timeout or translator.waiting_events.get(header.event, 0)
         self._margin = min(_MARGIN_SECONDS, seconds / 4)
         self._deadline = asyncio.get_running_loop().time() + seconds - self._margin
 
-    def _text(self, verdict: Verdict) -> bytes:
-        return _encode(self._integration.reply(self._event, verdict).output)
+    def _reply(self, verdict: Verdict) -> bytes:
+        return self._translator.reply(self._event, verdict).encode()
 
-    def _hold(self, if_lost: Verdict) -> None:
+    def _announce_wait(self, if_lost: Verdict) -> None:
         log.info("hook held", agent=self._header.agent, hook=self._header.event)
         left = self._deadline + self._margin / 2 - asyncio.get_running_loop().time()
-        self._writer.write(b"hold %.2f %s\n" % (max(left, 0.1), self._text(if_lost)))
+        self._writer.write(b"wait %.2f %s\n" % (max(left, 0.1), self._reply(if_lost)))
 
-    def end(self, delivered: bool) -> None:
-        if self._call:
-            self._call.answered(delivered)
-
-    async def answer(self, payload: bytes, gatekeeper: Gatekeeper) -> bytes:
+    async def answer(self, payload: bytes) -> bytes:
+        """Return the reply. A failure denies an edit that would be reviewed, and nothing else."""
         header = self._header
         try:
-            verdict = await self._verdict(payload, gatekeeper)
+            verdict = await self._verdict(payload)
             if isinstance(verdict, Allow):
                 # It may compute a patch for a large file.
-                return await asyncio.to_thread(self._text, verdict)
-            return self._text(verdict)
+                return await asyncio.to_thread(self._reply, verdict)
+            return self._reply(verdict)
         except CallError as error:
             log.warning("a hook failed", agent=header.agent, hook=header.event, cause=str(error))
             # What is not JSON names no tool, and passes as an unknown tool does.
             if isinstance(error, ParseError):
-                return b""
+                return _NO_OPINION
             cause = f"code-preview cannot show this edit: {error}"
         except Exception as error:
             log.exception("a hook failed", agent=header.agent, hook=header.event)
             cause = f"code-preview failed ({type(error).__name__}), so this was not reviewed."
-        refuses = self._holds and gatekeeper.guards(self._origin)
-        return self._text(Deny(cause)) if refuses else b""
+        denies = self._is_edit(payload) and self._endpoint.gatekeeper.guards(self._caller)
+        return self._reply(Deny(cause)) if denies else _NO_OPINION
 
-    async def _verdict(self, payload: bytes, gatekeeper: Gatekeeper) -> Verdict:
+    def end(self, *, delivered: bool) -> None:
+        if self._call:
+            self._call.answered(delivered)
+
+    def _is_edit(self, payload: bytes) -> bool:
+        if self._action:
+            return isinstance(self._action, Propose)
+        waits = self._header.event in self._translator.waiting_events
+        return waits and hook.names_any(payload, self._translator.edit_tools)
+
+    async def _verdict(self, payload: bytes) -> Verdict:
         header = self._header
         self._event = HookEvent(header.event, _parse(payload), header.variables)
-        if (action := self._integration.action(self._event)) is None:
+        self._action = action = self._translator.action(self._event)
+        if action is None:
             return NoOpinion()
-        self._origin = caller = _caller(header, self._integration, action)
-        call = HookCall(
-            gatekeeper.conversations.of_hook(header.agent, action, caller),
-            caller,
+        project = self._translator.project(header.variables)
+        self._caller.folder = _folder(header, action.project, project, action.folder)
+        if action.from_shared_server:
+            self._caller.editor = None
+        if self._translator.answers_through_shell:
+            action = await self._endpoint.shells.fit(action, header)
+        gatekeeper = self._endpoint.gatekeeper
+        self._call = HookCall(
+            gatekeeper.conversations.of_hook(header.agent, action, self._caller),
+            self._caller,
             _folder(header, action.folder),
             self._deadline,
             hashlib.sha256(header.event.encode(errors="replace") + payload).digest(),
-            self._hold,
-            self._text,
+            self._announce_wait,
+            self._reply,
         )
-        self._call = call
-        return await gatekeeper.take(call, action)
+        return await gatekeeper.take(self._call, action)
 
 
-async def serve(
-    gatekeeper: Gatekeeper,
-    fields: list[bytes],
-    reader: asyncio.StreamReader,
-    writer: asyncio.StreamWriter,
-) -> None:
-    header = HookHeader.parse(fields)
-    try:
-        payload = await reader.readexactly(min(header.payload_bytes, MESSAGE_BYTES + 1))
-    except asyncio.IncompleteReadError:
-        log.info("a hook left before its payload was whole", agent=header.agent)
-        return
-    if (integration := INTEGRATIONS.get(header.agent)) is None:
-        log.warning("a hook named an unknown agent", agent=header.agent)
-        writer.write(b"answer \n")
-        await writer.drain()
-        return
-    exchange = _Exchange(header, integration, writer)
-    delivered = False
-    try:
-        async with asyncio.TaskGroup() as tasks:
-            work = tasks.create_task(exchange.answer(payload, gatekeeper))
-            # The end of the connection is the only sign that the agent has killed its hook.
-            gone = tasks.create_task(reader.read(1))
-            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
+@dataclass(frozen=True)
+class HookEndpoint:
+    """Serves the connections of every agent's hooks."""
+
+    gatekeeper: Gatekeeper
+    # By the agent's name, as its wiring gives it.
+    translators: Mapping[str, Translator]
+    agents: AgentProcesses
+    shells: ShellNoise = field(default_factory=ShellNoise)
+
+    async def serve(
+        self, fields: list[bytes], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        header = HookHeader.parse(fields)
+        try:
+            payload = await reader.readexactly(min(header.payload_bytes, MESSAGE_BYTES + 1))
+        except asyncio.IncompleteReadError:
+            log.info("a hook left before its payload was whole", agent=header.agent)
+            return
+        if (translator := self.translators.get(header.agent)) is None:
+            log.warning("a hook named an unknown agent", agent=header.agent)
+            writer.write(b"answer %s\n" % _NO_OPINION)
+            await reader.read(1)
+            return
+        exchange = _Exchange(self, header, translator, writer)
+        delivered = False
+        try:
+            delivered = await _deliver(exchange.answer(payload), reader, writer)
+        finally:
+            exchange.end(delivered=delivered)
+
+
+async def _deliver(
+    answer: Coroutine[None, None, bytes], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> bool:
+    """Work out the answer and send it, unless the hook leaves. Return whether its agent got it."""
+    async with asyncio.TaskGroup() as tasks:
+        work = tasks.create_task(answer)
+        # The end of the connection is the only sign that the agent has killed its hook.
+        receipt = tasks.create_task(reader.read(1))
+        await asyncio.wait([work, receipt], return_when=asyncio.FIRST_COMPLETED)
+        if receipt.done():
             work.cancel()
-            gone.cancel()
-        if not work.cancelled():
-            writer.write(b"answer " + work.result() + b"\n")
-            await writer.drain()
-            delivered = True
-    finally:
-        exchange.end(delivered)
+            return False
+        writer.write(b"answer %s\n" % work.result())
+        return bool(await receipt)

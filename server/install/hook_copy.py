@@ -1,4 +1,7 @@
-"""Keeps the copy of the hook that installed commands run."""
+"""Keeps the copy of the hook that installed commands run.
+
+The package's own folder moves when Python is upgraded, and the copy does not.
+"""
 
 from pathlib import Path
 
@@ -6,9 +9,16 @@ from server import hook
 from server.install.wiring import hook_file
 from server.system import paths
 
+# It is read now, since the package may have moved by the time that the copy is needed again.
+_TEXT = Path(hook.__file__).read_text(encoding="utf-8")
+
+
+def write() -> None:
+    """Each daemon does this, so the copy always speaks to the daemon that is running."""
+    paths.write_private(hook_file(), _TEXT)
+
 
 def refresh() -> None:
-    """The package's own folder moves when Python is upgraded, and the copy does not."""
-    text = Path(hook.__file__).read_text(encoding="utf-8")
-    if not hook_file().exists() or hook_file().read_bytes() != text.encode():
-        paths.write_private(hook_file(), text)
+    """Write the copy, unless that of a daemon is there: it may be of another version."""
+    if not (hook_file().exists() and hook_file().with_name(hook.CONTACT_FILE).exists()):
+        write()

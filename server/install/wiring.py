@@ -15,7 +15,7 @@ from server.install.jsonc import Grammar
 from server.system import paths
 
 # An installed entry or file is ours if it contains this.
-MARK = "code-preview-hook.py"
+MARK = paths.HOOK_COPY
 # The timeout of each hook that waits for a decision. The daemon denies a little before it.
 WAIT_SECONDS = 86_400
 # The hook's command sets this variable to say that its wiring reports every tool.

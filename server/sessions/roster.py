@@ -28,6 +28,9 @@ def _session_class() -> type["Session"]:
     try:
         from server.sessions.session import Session
     except (ImportError, OSError) as error:
+        # A module of our own is missing only if the package has moved. The dispatcher says that.
+        if isinstance(error, ModuleNotFoundError) and str(error.name).startswith("server."):
+            raise
         raise SessionError(f"{UNAVAILABLE} ({error})") from None
     return Session
 

@@ -48,6 +48,13 @@ def configure(file: Path, *, console: bool) -> None:
     )
 
 
+def reopen() -> None:
+    """Start a new log file at the next entry, after the old one has been removed."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, RotatingFileHandler):
+            handler.close()
+
+
 def warnings_only() -> None:
     """Log only warnings, to standard error. It is for a command that runs the daemon's code."""
     structlog.configure(

@@ -8,6 +8,8 @@ from pathlib import Path
 import platformdirs
 
 NAME = "code-preview"
+# The copy of server/hook.py in the state folder. Installed wiring runs it by this name.
+HOOK_COPY = "code-preview-hook.py"
 # How we run ourselves. It has -I, since a project may have packages with our top-level names.
 OWN_COMMAND = (sys.executable, "-I", "-m", "server")
 
@@ -37,13 +39,15 @@ def gemini_discovery_folder() -> Path:
     return Path(tempfile.gettempdir(), f"gemini-ide-{os.getuid()}")
 
 
-def write_private(path: Path, text: str, mode: int = 0o600, *, durable: bool = False) -> None:
+def write_private(
+    path: Path, content: str | bytes, mode: int = 0o600, *, durable: bool = False
+) -> None:
     """Replace a file in one step, with one that only this user can read."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
     try:
-        with os.fdopen(handle, "w", encoding="utf-8") as file:
-            file.write(text)
+        with os.fdopen(handle, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
             if durable:
                 file.flush()
                 os.fsync(handle)

@@ -35,3 +35,13 @@ def stop_daemon(scratch):
     if (process := daemon_process(scratch)) and is_alive(process):
         process.terminate()
         until(lambda: not is_alive(process))
+
+
+def stop_background_daemons(scratch):
+    """End those that a command or a hook has started in this scratch home, and no others."""
+    if not (scratch.state / "daemon.stderr").exists():
+        return
+    for process in psutil.process_iter(["cmdline", "environ"]):
+        is_ours = (process.info["environ"] or {}).get("HOME") == str(scratch.home)
+        if is_ours and {"serve", "--quiet"} <= {*(process.info["cmdline"] or ())}:
+            kill([process])

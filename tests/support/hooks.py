@@ -10,6 +10,7 @@ class Hook:
     """One run of the hook command, in the form that `install` writes. The test is its agent."""
 
     def __init__(self, scratch, agent, event, payload, *options, env=None, command=None):
+        self._agent = agent
         command = command or [sys.executable, "-I", "-S", scratch.state / "code-preview-hook.py"]
         with tempfile.TemporaryFile() as given:
             given.write(payload if isinstance(payload, bytes) else json.dumps(payload).encode())
@@ -20,12 +21,15 @@ class Hook:
                 env=scratch.environ(env),
                 stdin=given,
                 stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
             )
 
     def answer(self):
         """What it printed, parsed: {} for no opinion."""
-        printed, _ = self.process.communicate(timeout=PATIENCE)
-        assert self.process.returncode == 0
+        printed, self.error = self.process.communicate(timeout=PATIENCE)
+        # An agent that reads replies through a shell is also refused by the exit code.
+        refusal = 2 if self._agent == "codex" and b'": "deny"' in printed else 0
+        assert self.process.returncode == refusal, self.error
         return json.loads(printed or "{}")
 
     def is_held(self):
@@ -35,3 +39,4 @@ class Hook:
         self.process.kill()
         self.process.wait()
         self.process.stdout.close()
+        self.process.stderr.close()

@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 from tests.support.agent import Agent
 from tests.support.daemon import Daemon
+from tests.support.detached import stop_background_daemons
 from tests.support.hooks import Hook
 from tests.support.neovim import Neovim
 from tests.support.scratch import Scratch
@@ -15,6 +16,8 @@ class World(ExitStack):
         super().__init__()
         self.scratch = self._own(Scratch())
         self.callback(self._check_log)
+        # A hook starts a daemon after a crash.
+        self.callback(stop_background_daemons, self.scratch)
 
     def _own(self, thing):
         return self.enter_context(closing(thing))

@@ -2,7 +2,7 @@
 // It carries events to the hook command and acts on the answers. The daemon decides everything.
 
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 
 /**
@@ -34,6 +34,8 @@ import { resolve } from "node:path";
  * @typedef {{id: string, type: string, text?: string, synthetic?: boolean}} PromptPart
  * @typedef {{message: {id: string}, parts: PromptPart[]}} Prompt
  *
+ * @typedef {Partial<Input> & Record<string, unknown>} Payload
+ *
  * @typedef {{post(options: {url: string, body: object}): Promise<unknown>}} Http
  * @typedef {{directory: string, client: {_client: Http}}} Context
  */
@@ -48,16 +50,42 @@ const WIRING = JSON.parse("{}");
 const INTERRUPTED = "The user interrupted this edit. Nothing was written.";
 
 /**
+ * A fault of ours refuses an edit, and never a shell command or another tool.
+ * @param {Payload} payload
+ * @param {string} cause
+ * @returns {Answer}
+ */
+function refusal({ tool = "" }, cause) {
+  const deny = `code-preview's hook ${cause}, so this edit cannot be reviewed. Nothing was written. Ask the user to run \`code-preview start\`.`;
+  return WIRING.editTools.includes(tool) ? { deny } : {};
+}
+
+/**
+ * The program has moved or been removed. As in hook.py, which names a shut gate's file, only a turn
+ * whose gate was shut is refused, and only until the next prompt.
+ * @param {string} event
+ * @param {Payload} payload
+ * @returns {Answer}
+ */
+function withoutHook(event, payload) {
+  const name = Buffer.from(`opencode "${payload.parentID ?? payload.sessionID}"`).toString("hex");
+  const gate = resolve(WIRING.script, "../shut-gates", name);
+  if (event === "chat.message" && !payload.parentID && !payload.syntheticPrompt) {
+    rmSync(gate, { force: true });
+  }
+  return existsSync(gate) ? refusal(payload, "is missing") : {};
+}
+
+/**
  * Ending the hook is what withdraws its previews.
  * @param {string} event
- * @param {object} payload
+ * @param {Payload} payload
  * @param {AbortSignal} [signal]
  * @returns {Promise<Answer>}
  */
 async function hook(event, payload, signal) {
   const [program, ...words] = WIRING.commands[event];
-  // A plugin that outlives code-preview must not block every edit.
-  if (!existsSync(program) || !existsSync(WIRING.script)) return {};
+  if (!existsSync(program) || !existsSync(WIRING.script)) return withoutHook(event, payload);
   const child = spawn(program, words, {
     signal,
     stdio: ["pipe", "pipe", "ignore"],
@@ -69,8 +97,7 @@ async function hook(event, payload, signal) {
     child.on("error", done).on("close", (code, killer) => done(killer ?? code));
     child.stdin.on("error", done).end(JSON.stringify(payload));
   });
-  if (failure) return { deny: `code-preview's hook failed (${failure}), so this did not run.` };
-  return JSON.parse(printed || "{}");
+  return failure ? refusal(payload, `failed (${failure})`) : JSON.parse(printed || "{}");
 }
 
 /**
@@ -138,10 +165,10 @@ class Relay {
       ? {}
       : await hook("tool.execute.before", this.#payload(call), signal);
     // After an interrupt OpenCode would still run the tool, if we returned.
-    const refusal = signal.aborted ? INTERRUPTED : answer.deny;
-    if (refusal !== undefined) {
+    const reason = signal.aborted ? INTERRUPTED : answer.deny;
+    if (reason !== undefined) {
       this.#end(call);
-      throw new Error(refusal);
+      throw new Error(reason);
     }
     // A new object would be ignored.
     Object.assign(args, answer.args);

@@ -1,5 +1,6 @@
 """The hook command with no reviewer, with bad input, and when things die."""
 
+import marshal
 import signal
 import subprocess
 import sys
@@ -155,7 +156,6 @@ def test_an_indicator_clears_although_no_later_hook_fires(world, claude, app):
 def test_a_wrong_token_opens_nothing(review, claude):
     address = review.scratch.state / "hook.address"
     assert address.stat().st_mode & 0o777 == 0o600
-    lines = address.read_text().split("\n")
-    address.write_text("\n".join([lines[0], "wrong", *lines[2:]]))
+    address.write_bytes(marshal.dumps({**marshal.loads(address.read_bytes()), "token": b"wrong"}))
     assert denial(claude("PreToolUse", "Edit", edit(review.path)))
     assert not any(entry["event"] == "preview opened" for entry in review.scratch.log())
