@@ -9,7 +9,7 @@ from protocol.policy import Gate
 from protocol.preview import Notice as Notice
 from protocol.preview import ShownEnding, ShownPreview, Status
 from protocol.session import SessionSummary, Word
-from protocol.turn import DecideFile, TurnFile, TurnSummary
+from protocol.turn import AskKeep, AskUndo, DecideFile, TurnFiles, TurnSummary, Undone
 
 # How long an editor has to answer a question.
 ANSWER_SECONDS = 2.0
@@ -39,19 +39,31 @@ class HeldSessions(Model):
 
 
 class AskTurns(Model):
+    """Asks for a turn's files, or for the plan of an undo. Lua goes on until the answer comes."""
+
+    # The answer repeats it.
+    request: int
     folder: Word
-    # Without it, the latest.
+    # Without it, the latest turn is meant.
     turn: ShortText | None = None
+    # A dry run.
+    undo: AskUndo | None = None
 
 
 class TurnListing(Model):
-    """The answer to AskTurns."""
+    """The answer to AskTurns: the turns with the chosen one's files, a plan, or a problem."""
 
-    turns: list[TurnSummary]
-    turn: TurnSummary | None = None
-    files: list[TurnFile] = Field(default_factory=list)
-    # Why there is no turn to show.
+    request: int
+    turns: list[TurnSummary] | None = None
+    chosen: TurnFiles | None = None
+    plan: Undone | None = None
     problem: str | None = None
+
+
+class KeepWithShownFile(AskKeep):
+    """Keeps a whole turn. If one of its files is on show, this is the decision on that too."""
+
+    id: str | None = None
 
 
 class DecideShownFile(DecideFile):

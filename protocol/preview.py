@@ -38,6 +38,8 @@ class OfTurn(Model):
     place: int
     count: int
     uncertain: str | None
+    # What to ask the person before anything is written to an uncertain file.
+    question: str | None
 
 
 class ShownPreview(Model):

@@ -20,8 +20,8 @@ from server.agents.claude.ide.endpoint import IdeEndpoint
 from server.agents.claude.ide.lockfiles import Lockfiles, remove_if_ours
 from server.agents.gemini.ide.discovery import remove_discovery
 from server.agents.gemini.ide.endpoint import GeminiEndpoint
+from server.changesets.changesets import Changesets
 from server.changesets.indicators import Indicators
-from server.changesets.reviews import Reviews
 from server.control import record
 from server.control.endpoint import ControlEndpoint, remove_socket
 from server.control.methods import Controls
@@ -106,7 +106,7 @@ class Daemon:
         editors = self._reviewers.editors
         archive = Archive(paths.state_folder() / "turns", self._policy)
         recorder = self._recorder = Recorder(archive)
-        self._turns = Reviews(archive, recorder, editors.unsaved)
+        self._turns = Changesets(archive, recorder, editors.unsaved)
         archive.on_change.append(Indicators(archive, self._changes).update)
         recorder.on_end.append(TurnNotices(self._reviewers).ended)
         self._turns.on_write.append(editors.expect)

@@ -11,17 +11,20 @@ _MOST = 1000
 
 
 class Indicators:
+    """Tells file trees of the unreviewed files. Call `update` whenever a turn changes."""
+
     def __init__(self, archive: Archive, changes: Changes) -> None:
-        self._archive, self._changes = archive, changes
-        self._marks: dict[Path, Status] = {}
+        self._archive = archive
+        self._changes = changes
+        self._shown: dict[Path, Status] = {}
 
     def update(self) -> None:
-        newest_first = sorted(self._archive.turns(), key=lambda each: -each[1].ended)
+        newest_first = sorted(self._archive.turns(), key=lambda each: -each[1].sequence)
         waiting = ((w, change) for w, turn in newest_first for change in turn.unreviewed)
-        marks: dict[Path, Status] = {}
+        wanted: dict[Path, Status] = {}
         for workspace, change in itertools.islice(waiting, _MOST):
-            marks.setdefault(workspace.root / change.name, change.status)
-        for path in {**self._marks, **marks}:
-            if marks.get(path) != self._marks.get(path):
-                self._changes.mark(self, path, marks.get(path))
-        self._marks = marks
+            wanted.setdefault(workspace.root / change.name, change.status)
+        for path in {**self._shown, **wanted}:
+            if wanted.get(path) != self._shown.get(path):
+                self._changes.mark(self, path, wanted.get(path))
+        self._shown = wanted

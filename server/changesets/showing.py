@@ -1,30 +1,29 @@
-"""Puts turns and their files into the forms that reviewers show."""
+"""Puts changesets, and what was done to them, into the forms and words that reviewers show."""
 
 import stat
-from dataclasses import dataclass
 from pathlib import Path
 
-from protocol.errors import TurnError
-from protocol.limits import MESSAGE_BYTES
+from protocol import turn as wire
 from protocol.preview import OfTurn, ShownPreview
-from protocol.turn import TurnFile, TurnSummary, UndoneFile
-from server.review.files import decode
+from server.changesets.changeset import Changeset
+from server.changesets.texts import Texts
 from server.review.preview import new_id
-from server.review.text import Form, differences, to_lines
-from server.turns.objects import Objects
-from server.turns.records import Change, Entry, Turn
+from server.review.text import to_lines
+from server.turns.folders import FolderStep
+from server.turns.records import Change, Turn
 from server.turns.undo import Step
+from server.turns.undoing import Undoing
 
-_REVIEWS = {
-    "gate": "reviewed at the gate",
-    "kept": "kept already",
-    "partly undone": "partly undone already",
-    "undone": "undone already",
-}
+_GATE = "reviewed at the gate"
+_ACTIONS = {"merge": "restore, keeping later changes", "nothing": "undone already"}
 
 
-def summary(root: Path, turn: Turn) -> TurnSummary:
-    return TurnSummary(
+def _files(count: int) -> str:
+    return f"{count:,} file{'s' * (count != 1)}"
+
+
+def summary(root: Path, turn: Turn) -> wire.TurnSummary:
+    return wire.TurnSummary(
         id=turn.id,
         agent=turn.agent,
         workspace=str(root),
@@ -36,15 +35,15 @@ def summary(root: Path, turn: Turn) -> TurnSummary:
         undoes=turn.undoes,
         files=len(turn.changes),
         unreviewed=len(turn.unreviewed),
+        unrecorded=len(turn.unrecorded),
         added=sum(change.added or 0 for change in turn.changes),
         removed=sum(change.removed or 0 for change in turn.changes),
     )
 
 
 def _remarks(change: Change) -> list[str]:
-    before, after, found = change.before, change.after, []
-    if change.old_name:
-        found.append(f"renamed from {change.old_name}")
+    before, after = change.before, change.after
+    found = [f"renamed from {change.old_name}"] if change.old_name else []
     if after and after.is_link:
         found.append("symlink" if not before or before.is_link else "now a symlink")
     elif before and before.is_link:
@@ -54,114 +53,169 @@ def _remarks(change: Change) -> list[str]:
     return found + ["binary"] * (change.added is None)
 
 
-def file(root: Path, change: Change) -> TurnFile:
-    return TurnFile(
+def _doubt(change: Change) -> list[str]:
+    return [f"uncertain: {change.uncertain}"] if change.uncertain else []
+
+
+def _question(uncertain: list[tuple[str, str | None]]) -> str | None:
+    """Word the confirmation for files that are uncertain, given as names with reasons."""
+    if not (uncertain := [(name, reason) for name, reason in uncertain if reason]):
+        return None
+    name, reason = uncertain[0]
+    if more := len(uncertain) - 1:
+        return f"{name} and {more:,} more may not be this agent's work. Undo those too?"
+    return f"{name} may not be this agent's work: {reason}. Undo it?"
+
+
+def _file(root: Path, change: Change) -> wire.TurnFile:
+    review = [_GATE if change.review == "gate" else change.review] if change.review else []
+    return wire.TurnFile(
         path=str(root / change.name),
         name=change.name,
         old_name=change.old_name,
         status=change.status,
+        version=change.version,
         added=change.added,
         removed=change.removed,
         remarks=_remarks(change),
         uncertain=change.uncertain,
         review=change.review,
+        labels=[*_remarks(change), *_doubt(change), *review],
+        question=_question([(change.name, change.uncertain)]),
     )
 
 
-def undone(step: Step) -> UndoneFile:
-    return UndoneFile(
-        name=step.change.name,
+def _folder_note(step: FolderStep) -> str:
+    if step.before is None or step.after is None:
+        return f"the folder {step.name} was {'made' if step.before is None else 'removed'}"
+    return f"the folder {step.name} went from mode {step.before:o} to {step.after:o}"
+
+
+def listing(part: Changeset, printed: str | None = None) -> wire.TurnFiles:
+    root = part.workspace.root
+    unrecorded = [f"{name} is not recorded: {why}" for name, why in part.unrecorded.items()]
+    return wire.TurnFiles(
+        turn=summary(root, part.turn),
+        files=[_file(root, change) for change in part.changes],
+        notes=[*unrecorded, *map(_folder_note, part.folders)],
+        version=part.version,
+        printed=printed,
+    )
+
+
+def preview(changeset: Changeset, texts: Texts, place: int) -> ShownPreview:
+    """Put one file into the form in which reviewers draw a diff."""
+    change = texts.change
+    warnings = [*_doubt(change), *_remarks(change), *texts.warnings]
+    if change.review:
+        warnings.append(_GATE if change.review == "gate" else f"{change.review} already")
+    return ShownPreview(
+        id=new_id(),
+        path=str(changeset.workspace.root / change.name),
+        display_path=change.name,
+        status=change.status,
+        agent=changeset.turn.agent,
+        old=to_lines(texts.old.text, texts.form),
+        new=to_lines(texts.new.text, texts.form),
+        warnings=warnings,
+        held=True,
+        turn=OfTurn(
+            id=changeset.turn.id,
+            name=change.name,
+            version=change.version,
+            place=place,
+            count=len(changeset.changes),
+            uncertain=change.uncertain,
+            question=_question([(change.name, change.uncertain)]),
+        ),
+    )
+
+
+def _row(step: Step | FolderStep) -> wire.UndoneFile:
+    remark = step.remark if isinstance(step, Step) else None
+    words = _ACTIONS.get(step.action, step.action) + f", but {remark}" * bool(remark)
+    words += f" (uncertain: {step.uncertain})" * bool(step.uncertain)
+    return wire.UndoneFile(
+        name=step.name,
         action=step.action,
         problem=step.problem,
-        uncertain=step.change.uncertain,
+        uncertain=step.uncertain,
+        remark=None if step.problem else remark,
+        words=f"left alone: {step.problem}" if step.problem else words,
     )
 
 
-@dataclass(frozen=True)
-class _Side:
-    text: str = ""
-    # None where the text only describes the file.
-    encoding: str | None = "UTF-8"
+def _rows(part: Changeset, undoing: Undoing) -> list[wire.UndoneFile]:
+    problems = {name: f"it is not recorded: {why}" for name, why in part.unrecorded.items()}
+    return list(map(_row, undoing.steps)) + [
+        wire.UndoneFile(name=name, action="leave", problem=why, words=f"left alone: {why}")
+        for name, why in problems.items()
+    ]
 
 
-async def _side(objects: Objects, entry: Entry | None) -> _Side:
-    if not entry:
-        return _Side()
-    if (size := await objects.size([entry])) > MESSAGE_BYTES:
-        return _Side(f"A file of {size:,} bytes, too large to show ({entry.blob[:8]})\n", None)
-    text, encoding, _ = decode(await objects.get(entry))
-    if entry.is_link:
-        return _Side(f"A symlink to {text}\n", None)
-    if "\0" in text:
-        return _Side(f"A binary file of {size:,} bytes ({entry.blob[:8]})\n", None)
-    return _Side(text, encoding)
+def _due(rows: list[wire.UndoneFile]) -> list[wire.UndoneFile]:
+    return [row for row in rows if row.action not in ("leave", "nothing")]
 
 
-@dataclass(frozen=True)
-class Texts:
-    """A change's two sides."""
+def _counted(rows: list[wire.UndoneFile]) -> str:
+    folders = sum(row.name.endswith("/") for row in rows)
+    counts = [_files(len(rows) - folders)] * (len(rows) > folders)
+    return " and ".join(counts + [f"{folders:,} folder{'s' * (folders != 1)}"] * bool(folders))
 
-    change: Change
-    old: _Side
-    new: _Side
 
-    @classmethod
-    async def of(cls, objects: Objects, change: Change) -> "Texts":
-        return cls(change, await _side(objects, change.before), await _side(objects, change.now))
+def _left_out(rows: list[wire.UndoneFile]) -> str:
+    left = sum(bool(row.problem) for row in rows)
+    partly = sum(bool(row.remark) for row in rows)
+    return f"; {left:,} left alone" * bool(left) + f"; {partly:,} not wholly" * bool(partly)
 
-    @property
-    def _form(self) -> Form:
-        return Form.of(self.new.text if self.change.now else self.old.text)
 
-    @property
-    def _encoding(self) -> str | None:
-        """That in which lines of both sides can be written back as they were."""
-        sides = {side.encoding for side in (self.old, self.new) if not side.text.isascii()}
-        if not (self.old.encoding and self.new.encoding):
-            return None
-        if {self.old.encoding, self.new.encoding} <= {"UTF-8", "Latin-1"} and len(sides) < 2:
-            return sides.pop() if sides else "UTF-8"
-        return None
+def planned(part: Changeset, undoing: Undoing) -> wire.Undone:
+    rows = _rows(part, undoing)
+    if not (due := _due(rows)):
+        return wire.Undone(files=rows, summary=f"Nothing can be undone{_left_out(rows)}")
+    return wire.Undone(
+        files=rows,
+        summary=f"{_counted(due)} can be undone{_left_out(rows)}",
+        question=f"Undo {_counted(due)}?",
+        uncertain_question=_question([(row.name, row.uncertain) for row in due]),
+    )
 
-    def is_old(self, lines: str) -> bool:
-        return lines == to_lines(self.old.text, self._form)
 
-    def restored(self, lines: str) -> bytes:
-        """The file that has these lines."""
-        if not (encoding := self._encoding):
-            raise TurnError(f"{self.change.name} can only be kept or undone whole")
-        try:
-            return self._form.restore(lines).encode(encoding)
-        except UnicodeEncodeError as error:
-            character = error.object[error.start]
-            raise TurnError(f"{self.change.name} is {encoding}, which has no {character}") from None
+def undone(part: Changeset, undoing: Undoing) -> wire.Undone:
+    rows = _rows(part, undoing)
+    done = f"Undid {_counted(_due(rows))}" if _due(rows) else "No file was changed"
+    if undoing.record and not _due(rows):
+        done = "The undo failed halfway"
+    return wire.Undone(
+        files=rows,
+        summary=done + _left_out(rows),
+        is_whole=not _left_out(rows),
+        turn=undoing.record.id if undoing.record else None,
+    )
 
-    def shown(self, root: Path, turn: Turn) -> ShownPreview:
-        change, form = self.change, self._form
-        warnings = [f"uncertain: {change.uncertain}"] if change.uncertain else []
-        warnings += _remarks(change)
-        if change.before and change.now:
-            warnings += differences(Form.of(self.old.text), form, "its version", "before", "after")
-        if self.new.encoding not in (None, "UTF-8"):
-            warnings.append(f"shown as {self.new.encoding}")
-        if change.review:
-            warnings.append(_REVIEWS[change.review])
-        return ShownPreview(
-            id=new_id(),
-            path=str(root / change.name),
-            display_path=change.name,
-            status=change.status,
-            agent=turn.agent,
-            old=to_lines(self.old.text, form),
-            new=to_lines(self.new.text, form),
-            warnings=warnings,
-            held=True,
-            turn=OfTurn(
-                id=turn.id,
-                name=change.name,
-                version=change.version,
-                place=turn.changes.index(change) + 1,
-                count=len(turn.changes),
-                uncertain=change.uncertain,
-            ),
-        )
+
+def decided(
+    decision: wire.DecideFile, undoing: Undoing | None, following: str | None
+) -> wire.Undone:
+    rows = list(map(_row, undoing.steps)) if undoing else []
+    record = undoing.record if undoing else None
+    if decision.action == "keep":
+        done = f"{'Wrote your version of' if record else 'Kept'} {decision.name}"
+    else:
+        done = f"Undid {decision.name}" if record else f"{decision.name} was undone already"
+    remarks = "".join(f", but {row.remark}" for row in rows if row.remark)
+    return wire.Undone(
+        files=rows,
+        summary=done + remarks,
+        is_whole=not remarks,
+        turn=record.id if record else None,
+        next=following,
+    )
+
+
+def kept(part: Changeset, undoing: Undoing | None) -> str:
+    stands = sum(change.review != "undone" for change in part.changes)
+    rows = list(map(_row, undoing.steps)) if undoing else []
+    yours = f", with your version of {_counted(_due(rows))}" if _due(rows) else ""
+    remarks = "".join(f"; for {row.name}, {row.remark}" for row in rows if row.remark)
+    return f"Kept {_files(stands)}{yours}{remarks}"

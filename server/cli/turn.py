@@ -13,14 +13,7 @@ from server.cli.output import DIFF_COLOURS, AddCommand, confirm, say, warn
 from server.control import client
 
 _LISTED_TURNS = 10
-_REVIEWS = {"gate": "reviewed at the gate"}
-_PLANS = {
-    "restore": "restore",
-    "merge": "restore, keeping later changes",
-    "remove": "remove",
-    "move back": "move back",
-    "nothing": "undone already",
-}
+_NAME_COLUMNS = 50
 
 
 def add_commands(add: AddCommand) -> None:
@@ -64,17 +57,13 @@ def _turns() -> Any:
     listed = _call("list", folder=str(Path.cwd()))
     if listed.get("problem"):
         warn(listed["problem"])
-    return listed["turns"]
-
-
-def _latest(turns: list[Any]) -> str | None:
-    return next((turn["id"] for turn in turns if "undoes" not in turn), None)
+    return listed
 
 
 def _choice(arguments: argparse.Namespace) -> dict[str, Any]:
-    if not (turn := arguments.turn or _latest(_turns())):
+    if not (turn := arguments.turn or _turns().get("latest")):
         raise CallError(f"No turn has changed a file in {Path.cwd()}")
-    # A symlink is a file of its own here.
+    # Only a path's folder is resolved, since a symlink is a file of its own in a turn.
     paths = [Path(os.path.abspath(each)) for each in arguments.paths]  # noqa: PTH100
     return {"turn": turn, "paths": [str(path.parent.resolve() / path.name) for path in paths]}
 
@@ -82,37 +71,29 @@ def _choice(arguments: argparse.Namespace) -> dict[str, Any]:
 def _title(turn: dict[str, Any]) -> str:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(turn["ended"]))
     size = f"{turn['files']} file{'s' * (turn['files'] != 1)} +{turn['added']} -{turn['removed']}"
-    marks = [f"unrecorded: {turn['problem']}" if "problem" in turn else size]
-    marks += [f"{turn['unreviewed']} unreviewed"] * bool(turn["unreviewed"])
-    marks += ["interrupted"] * (turn["ending"] == "interrupted")
-    return f"{turn['id']}  {when}  {turn['agent']}  {turn['prompt']}  ({', '.join(marks)})"
+    facts = [f"unrecorded: {turn['problem']}" if "problem" in turn else size]
+    facts += [f"{turn['unreviewed']} unreviewed"] * bool(turn["unreviewed"])
+    facts += [f"{turn['unrecorded']} not recorded"] * bool(turn["unrecorded"])
+    facts += ["interrupted"] * (turn["ending"] == "interrupted")
+    return f"{turn['id']}  {when}  {turn['agent']}  {turn['prompt']}  ({', '.join(facts)})"
 
 
-def _marks(file: dict[str, Any]) -> list[str]:
-    doubt = [f"uncertain: {file['uncertain']}"] if "uncertain" in file else []
-    review = [_REVIEWS.get(file["review"], file["review"])] if "review" in file else []
-    return [*file["remarks"], *doubt, *review]
+def _width(files: list[Any]) -> int:
+    return min(max((len(file["name"]) for file in files), default=0), _NAME_COLUMNS)
 
 
 def _list(arguments: argparse.Namespace) -> None:
-    turns = [] if arguments.turn else _turns()
-    chosen = arguments.turn or _latest(turns)
-    found = _call("files", turn=chosen) if chosen else {"files": []}
+    listed = {"turns": [], "latest": arguments.turn} if arguments.turn else _turns()
+    chosen = listed.get("latest")
+    found = _call("files", turn=chosen, prints=True) if chosen else {"files": []}
     if arguments.json:
-        print(json.dumps({**found, "turns": turns}, indent=2))
+        print(json.dumps({**found, "turns": listed["turns"]}, indent=2))
         return
-    if not (chosen or turns):
-        say(f"No turn has changed a file in {Path.cwd()}.")
     if chosen:
-        say(_title(found["turn"]), "bold")
-    width = min(max((len(file["name"]) for file in found["files"]), default=0), 50)
-    for file in found["files"]:
-        counts = f"+{file['added']} -{file['removed']}" if "added" in file else ""
-        line = (
-            f"  {file['status']:8}  {file['name']:{width}}  {counts:9}  {', '.join(_marks(file))}"
-        )
-        say(line.rstrip(), "yellow" if "uncertain" in file else None)
-    others = [turn for turn in turns if turn["id"] != chosen]
+        _print_files(found)
+    elif not listed["turns"]:
+        say(f"No turn has changed a file in {Path.cwd()}.")
+    others = [turn for turn in listed["turns"] if turn["id"] != chosen]
     shown = others if arguments.all else others[:_LISTED_TURNS]
     if shown:
         say()
@@ -123,18 +104,34 @@ def _list(arguments: argparse.Namespace) -> None:
         say(f"  and {len(others) - len(shown)} more, with --all", "dim")
 
 
+def _print_files(found: dict[str, Any]) -> None:
+    say(_title(found["turn"]), "bold")
+    width = _width(found["files"])
+    for file in found["files"]:
+        counts = f"+{file['added']} -{file['removed']}" if "added" in file else ""
+        labels = ", ".join(file["labels"])
+        line = f"  {file['status']:8}  {file['name']:{width}}  {counts:9}  {labels}"
+        say(line.rstrip(), "yellow" if "uncertain" in file else None)
+    for note in found["notes"]:
+        say(f"  {note}", "yellow")
+
+
 def _diff(arguments: argparse.Namespace) -> None:
-    choice, is_patch = _choice(arguments), not sys.stdout.isatty()
-    patch, found = _call("patch", **choice, binary=is_patch)["patch"], _call("files", **choice)
+    choice = _choice(arguments)
+    is_patch = not sys.stdout.isatty()
+    found = _call("files", **choice, prints=True)
+    patch = _call("patch", **choice, binary=is_patch)["patch"]
     if is_patch:
         sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
         if any(each.startswith("mode ") for file in found["files"] for each in file["remarks"]):
             warn("A patch holds no permission but the executable bit; `turn list` has the others")
+        for note in found["notes"]:
+            warn(note)
         return
     say(_title(found["turn"]), "bold")
-    for file in found["files"]:
-        if marks := _marks(file):
-            say(f"{file['name']}: {', '.join(marks)}", "yellow")
+    labelled = [f"{f['name']}: {', '.join(f['labels'])}" for f in found["files"] if f["labels"]]
+    for line in (*labelled, *found["notes"]):
+        say(line, "yellow")
     in_hunk = False
     for line in patch.split("\n")[:-1]:
         in_hunk = line.startswith("@@") or (in_hunk and not line.startswith("diff "))
@@ -142,54 +139,55 @@ def _diff(arguments: argparse.Namespace) -> None:
 
 
 def _keep(arguments: argparse.Namespace) -> None:
-    if arguments.all and (arguments.paths or arguments.turn):
+    if not arguments.all:
+        choices = [_choice(arguments)]
+    elif arguments.paths or arguments.turn:
         raise CallError("--all takes no PATH and no --turn")
-    every = (
-        [{"turn": turn["id"]} for turn in _turns() if turn["unreviewed"]] if arguments.all else []
-    )
-    for choice in every if arguments.all else [_choice(arguments)]:
-        say(_title(_call("keep", **choice)["turn"]))
+    else:
+        choices = [{"turn": turn["id"]} for turn in _turns()["turns"] if turn["unreviewed"]]
+    for choice in choices:
+        found = _call("files", **choice)
+        kept = _call("keep", **choice, version=found.get("printed", found["version"]))
+        say(_title(kept["turn"]), "bold")
+        say(f"{kept['summary']}.")
 
 
-def _show_plan(files: list[Any]) -> None:
-    width = min(max((len(file["name"]) for file in files), default=0), 50)
+def _print_plan(files: list[Any]) -> None:
+    width = _width(files)
     for file in files:
-        what = f"left alone: {file['problem']}" if "problem" in file else _PLANS[file["action"]]
-        if "uncertain" in file and "problem" not in file:
-            what += f" (uncertain: {file['uncertain']})"
-        is_plain = not {"problem", "uncertain"} & file.keys()
-        say(f"  {file['name']:{width}}  {what}", None if is_plain else "yellow")
+        is_plain = {"problem", "uncertain", "remark"}.isdisjoint(file)
+        say(f"  {file['name']:{width}}  {file['words']}", None if is_plain else "yellow")
 
 
-def _ask(choice: dict[str, Any]) -> tuple[list[Any], bool]:
-    """Return the plan that was shown, and whether the uncertain files are confirmed."""
-    files = _call("undo", **choice, dry_run=True, uncertain=True)["files"]
-    _show_plan(files)
-    due = [file for file in files if file["action"] not in ("leave", "nothing")]
-    doubtful = [file["name"] for file in due if "uncertain" in file]
-    if due and not confirm("Undo?"):
+def _ask(plan: dict[str, Any]) -> bool:
+    """Put a plan's questions. Return whether its uncertain files are confirmed too."""
+    if not confirm(plan["question"]):
         raise CallError("Nothing was undone" + "; --yes does not ask" * (not sys.stdin.isatty()))
-    more = f" and {len(doubtful) - 1} more" * (len(doubtful) > 1)
-    question = f"{''.join(doubtful[:1])}{more} may not be this agent's work. Undo that too?"
-    return files, bool(doubtful) and confirm(question)
+    return "uncertain_question" in plan and confirm(plan["uncertain_question"])
 
 
 def _undo(arguments: argparse.Namespace) -> int:
     choice = _choice(arguments)
-    listed = _call("files", **choice)
-    say(_title(listed["turn"]), "bold")
+    found = _call("files", **choice)
+    say(_title(found["turn"]), "bold")
+    choice["version"] = found["version"]
+    uncertain = arguments.uncertain
+    plan: dict[str, Any] = {"files": []}
     if not arguments.yes:
-        # By name, as the turn may grow while the question waits.
-        choice["paths"] = [file["path"] for file in listed["files"]]
-    planned, uncertain = ([], arguments.uncertain) if arguments.yes else _ask(choice)
-    done = {"files": planned}
-    if arguments.yes or any(file["action"] not in ("leave", "nothing") for file in planned):
-        done = _call("undo", **choice, uncertain=uncertain, reason=arguments.reason)
-    _show_plan([file for file in done["files"] if file not in planned])
+        plan = _call("undo", **choice, dry_run=True, uncertain=True)
+        _print_plan(plan["files"])
+        if "question" not in plan:
+            say(f"{plan['summary']}.")
+            return int(any("problem" in file for file in plan["files"]))
+        uncertain = _ask(plan)
+    done = _call("undo", **choice, uncertain=uncertain, reason=arguments.reason)
+    foreseen = {(file["name"], file["words"]) for file in plan["files"]}
+    _print_plan([file for file in done["files"] if (file["name"], file["words"]) not in foreseen])
     if "turn" in done:
-        say(f"Undone. To take that back: code-preview turn undo --turn {done['turn']}")
+        summary = "Undone" if done["is_whole"] else done["summary"]
+        say(f"{summary}. To take that back: code-preview turn undo --turn {done['turn']}")
     else:
-        say("No file was changed.")
+        say(f"{done['summary']}.")
     left = [file for file in done["files"] if "problem" in file]
     if left:
         doubts = arguments.yes and not uncertain and any("uncertain" in file for file in left)

@@ -10,7 +10,7 @@ from protocol.base import Empty, Model
 from protocol.web import OpenWeb
 from server import VERSION
 from server.changesets import methods as turn_methods
-from server.changesets.reviews import Reviews
+from server.changesets.changesets import Changesets
 from server.endpoints.workspaces import Workspaces
 from server.gate.launches import Launches
 from server.gate.policy import Policy
@@ -39,7 +39,7 @@ class Controls:
     callers: Callable[[], list[Caller]]
     join: Callable[[control.Join], None]
     stop: Callable[[], None]
-    turns: Reviews
+    turns: Changesets
     launches: Launches
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from server.changesets.reviews import Reviews
+from server.changesets.changesets import Changesets
 from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
 from server.gate.policy import Policy
@@ -23,6 +23,6 @@ class Services:
     changes: Changes
     sessions: Sessions
     workspaces: Workspaces
-    turns: Reviews
+    turns: Changesets
     recorder: Recorder
     agents: AgentProcesses

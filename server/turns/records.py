@@ -122,11 +122,11 @@ class Turn:
     unrecorded: dict[str, str] = field(default_factory=dict)
     # Its place in the workspace's history, which no change of the clock upsets.
     sequence: int = 0
-    # The permission bits, at its start, of its files' folders and of those that it removed or
-    # changed. A key ends in a slash. None where they are not known.
-    folders: dict[str, int] | None = None
-    # The ACLs and extended attributes of those files and folders at its start, in hexadecimal.
-    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The permission bits, before and after, of its files' folders and of others that it changed.
+    # A key ends in a slash, and None stands for no folder.
+    folders: dict[str, tuple[int | None, int | None]] = field(default_factory=dict)
+    # The ACLs and extended attributes of those files and folders, before and after, in hexadecimal.
+    attributes: dict[str, tuple[dict[str, str], dict[str, str]]] = field(default_factory=dict)
     # When its files were pruned although they were unreviewed. `problem` then says so.
     pruned: float | None = None
 

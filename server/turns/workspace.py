@@ -7,9 +7,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from protocol.errors import LimitError
-from server.turns import scope
+from server.turns import folders, moved_in, scope
 from server.turns.checkouts import CONFIG_VARIABLES, Checkout
-from server.turns.extras import Extras, folders_of
 from server.turns.git import Git
 from server.turns.history import History
 from server.turns.objects import Objects
@@ -18,17 +17,6 @@ from server.turns.snapshots import Snapshots
 
 # A workspace that is too large is not looked at again for this many times as long as that took.
 _REST = 20
-
-
-def _describe_folders(turn: Turn, old: Extras, new: Extras) -> None:
-    """Note how the turn's folders were at its start, and the attributes of those and its files."""
-    if old.folders is None or new.folders is None:
-        return
-    names = {name for change in turn.changes for name in change.names}
-    altered = {name for name, _ in old.folders.items() - new.folders.items() if not new.hides(name)}
-    wanted = {folder for name in names | altered for folder in folders_of(name)}
-    turn.folders = {name: old.folders[name] for name in sorted(wanted & old.folders.keys())}
-    turn.attributes = {n: each for n, each in old.attributes.items() if n in names or n in wanted}
 
 
 class Workspace:
@@ -110,9 +98,11 @@ class Workspace:
         turn.trees, turn.changes = await self.objects.counted(changes, renames=not turn.undoes)
         blobs = {entry.blob for c in changes for entry in (c.before, c.after) if entry}
         turn.size = await asyncio.to_thread(self.objects.files.size, blobs)
-        if start:
-            old, new = await self.snapshots.extras(start), await self.snapshots.extras(end or start)
-            await asyncio.to_thread(_describe_folders, turn, old, new)
+        if start and end:
+            old, new = await self.snapshots.extras(start), await self.snapshots.extras(end)
+            changed = await self.snapshots.between(start, end) if old.folders != new.folders else {}
+            await asyncio.to_thread(folders.record, turn, old, new, changed)
+            await moved_in.doubt(self.root, self.objects, turn, old, new)
 
     async def why_unrecorded(self, path: Path) -> str | None:
         """Why snapshots do not hold this absolute path. None if they do, or would if it existed."""

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from server.agents import INTEGRATIONS
-from server.changesets.reviews import Reviews
+from server.changesets.changesets import Changesets
 from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
 from server.gate.policy import Policy
@@ -30,7 +30,7 @@ async def decide(world, scratch, layout, monkeypatch):
     registry, reviewers, policy = Registry(), Reviewers(), Policy()
     archive = Archive(scratch.folder("turns"), policy)
     recorder = Recorder(archive)
-    turns = Reviews(archive, recorder, reviewers.editors.unsaved)
+    turns = Changesets(archive, recorder, reviewers.editors.unsaved)
     agents = AgentProcesses(INTEGRATIONS, list)
     services = Services(
         registry, reviewers, policy, Changes(), Sessions(), Workspaces(), turns, recorder, agents

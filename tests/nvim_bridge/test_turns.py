@@ -4,6 +4,7 @@ import pytest
 
 from server.turns.objects import blob_name
 from tests.support.claude_hooks import edit
+from tests.support.detached import stop_daemon
 from tests.support.review import NEW, NOTES, both_renderers
 from tests.support.turns import LINES, tree, with_lines
 from tests.support.waiting import until
@@ -101,14 +102,14 @@ def test_everything_is_undone_after_a_question_and_open_buffers_follow(turned, s
     nvim = turned.nvim
     nvim.command("edit a.txt")
     pick(nvim, "Undo everything")
-    nvim.see("Undo the whole turn, 3 file")
+    nvim.see(r"Undo 3 files\?")
     nvim.type("y")
-    undo = nvim.see("undid 3 files; :(CodePreview turn \\w+)")[1]
+    undo = nvim.see("Undid 3 files; :(CodePreview turn \\w+)")[1]
     until(lambda: nvim.lines() == LINES.splitlines())
     assert not (scratch.workspace / "b.txt").exists()
 
     pick(nvim, "Undo everything", f":{undo}\r")
-    nvim.see("Undo the whole turn")
+    nvim.see(r"Undo 3 files\?")
     nvim.type("y")
     until(lambda: nvim.lines() == EDITED.splitlines())
 
@@ -240,7 +241,7 @@ def test_undoing_an_uncertain_file_asks_first(review, talker, scratch):
     for answer in "ny":
         assert late.exists()
         nvim.type(":CodePreview reject\r")
-        nvim.see("may not be the agent's work")
+        nvim.see("may not be this agent's work")
         nvim.type(answer)
         nvim.see_no("Undo it")
     until(lambda: not late.exists())
@@ -285,3 +286,16 @@ def test_a_save_that_is_too_large_to_report_makes_its_file_uncertain(review, tal
             lambda: any("small" in f.read_text() for f in scratch.state.glob("turns/*/open/*.json"))
         )
     assert "too large to tell your part" in talker.doubts()["large"]
+
+
+def test_an_undo_that_has_to_start_the_daemon_leaves_an_unsaved_buffer_alone(
+    world, turned, scratch
+):
+    turned.nvim.keys(":edit a.txt<CR>Gotyped<Esc>")
+    turned.nvim.see("typed")
+    turned.daemon.stop()
+    world.callback(stop_daemon, scratch)
+
+    done = scratch.cli("turn", "undo", "--yes")
+    assert "a.txt  left alone: it has unsaved changes" in done.stdout
+    assert (scratch.workspace / "a.txt").read_text() == EDITED

@@ -1,6 +1,8 @@
-"""Joins the Neovims to the turns. Each Neovim has at most one file of a turn on show."""
+"""Draws `Changesets` in the Neovims. Each Neovim has at most one of a turn's files on show."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -8,10 +10,18 @@ from nvim_bridge.bridge import Bridge
 from nvim_bridge.editor import Editor
 from protocol import turn as wire
 from protocol.base import Empty
-from protocol.editor import AskTurns, DecideShownFile, Ended, Ending, Notice, TurnListing
+from protocol.editor import (
+    AskTurns,
+    DecideShownFile,
+    Ended,
+    Ending,
+    KeepWithShownFile,
+    Notice,
+    TurnListing,
+)
 from protocol.errors import CallError, TurnError
 from protocol.preview import ShownPreview
-from server.changesets.reviews import Reviews
+from server.changesets.changesets import Changesets
 from server.review.files import resolve
 from server.review.preview import Caller
 from server.system.rpc import Methods
@@ -19,162 +29,193 @@ from server.turns.records import Change, Turn
 from server.turns.workspace import Workspace
 
 _FOLLOWED_FILES = 200
-_ENDINGS: dict[str, Ending] = {"keep": "accepted", "undo": "rejected", "leave": "left"}
-
-
-def _files(count: int) -> str:
-    return f"{count:,} file{'s' * (count != 1)}"
+_NAMED_FILES = 10
 
 
 @dataclass
 class _Shown:
+    """The file that a Neovim has on show."""
+
     id: str
-    turn: str
-    # As it was then.
-    change: Change
+    file: wire.OneFile
+    # A copy of its change as it was shown. Once that differs, the file is closed.
+    change: Change | None
     is_deciding: bool = False
 
 
-class _Reviewer:
-    def __init__(self, reviews: Reviews) -> None:
-        self.reviews = reviews
+class _Reading:
+    """Where the person in one Neovim is in the turns."""
+
+    def __init__(self, changesets: Changesets) -> None:
+        self.changesets = changesets
         self.shown: _Shown | None = None
-        # Those of whose turns it was told, wherever they are.
+        # Workspaces whose turns were announced to this Neovim, even outside its folder.
         self.workspaces: set[Workspace] = set()
 
     def show(self, editor: Editor, preview: ShownPreview) -> None:
+        """Show what `Changesets.shown` has just returned, with no await in between."""
         assert preview.turn
-        turn = self.reviews.archive.find(preview.turn.id)[1]
-        self.close(editor, "left")
-        self.shown = _Shown(preview.id, turn.id, replace(turn.changes[preview.turn.place - 1]))
+        file = wire.OneFile(turn=preview.turn.id, name=preview.turn.name)
+        self.close(editor, self.shown, "left")
+        self.shown = _Shown(preview.id, file, self.changesets.current(file))
         editor.show(preview.id, lambda: preview)
 
-    def close(self, editor: Editor, ending: Ending, *, applied: bool = False) -> None:
-        if self.shown:
-            editor.close(Ended(id=self.shown.id, ending=ending, applied=applied))
+    def close(
+        self, editor: Editor, shown: _Shown | None, ending: Ending, *, applied: bool = False
+    ) -> None:
+        if shown and shown is self.shown:
+            editor.close(Ended(id=shown.id, ending=ending, applied=applied))
             self.shown = None
 
+    def with_id(self, shown_id: str | None) -> _Shown | None:
+        return self.shown if self.shown and self.shown.id == shown_id else None
 
-_Source = tuple[_Reviewer, Editor]
+
+@contextmanager
+def _deciding(shown: _Shown | None) -> Iterator[None]:
+    """Keep a file on show while the person's own decision changes it."""
+    if shown:
+        shown.is_deciding = True
+    try:
+        yield
+    finally:
+        if shown:
+            shown.is_deciding = False
+
+
+_Source = tuple[_Reading, Editor]
 _reports = Methods[_Source]()
 
 
 class NeovimTurns:
-    def __init__(self, reviews: Reviews, bridge: Bridge) -> None:
-        self._reviews, self._bridge = reviews, bridge
-        self._reviewers: WeakKeyDictionary[Editor, _Reviewer] = WeakKeyDictionary()
+    """Answers the `turn/` reports of every Neovim, and keeps what each shows true."""
 
-    def _reviewer(self, editor: Editor) -> _Reviewer:
-        return self._reviewers.setdefault(editor, _Reviewer(self._reviews))
+    def __init__(self, changesets: Changesets, bridge: Bridge) -> None:
+        self._changesets = changesets
+        self._bridge = bridge
+        self._readings: WeakKeyDictionary[Editor, _Reading] = WeakKeyDictionary()
+
+    def _reading(self, editor: Editor) -> _Reading:
+        return self._readings.setdefault(editor, _Reading(self._changesets))
 
     def changed(self) -> None:
-        roots = {str(workspace.root) for workspace, _ in self._reviews.archive.open_turns()}
+        """Say where saves must be reported, and close files that changed or were decided."""
+        roots = {str(workspace.root) for workspace, _ in self._changesets.archive.open_turns()}
         self._bridge.watch_saves(sorted(roots))
-        for editor, reviewer in self._reviewers.items():
-            if (shown := reviewer.shown) and not shown.is_deciding:
-                found = self._reviews.archive.get(shown.turn)
-                if not found or shown.change not in found[1].changes:
-                    reviewer.close(editor, "left")
+        for editor, reading in self._readings.items():
+            shown = reading.shown
+            if (
+                shown
+                and not shown.is_deciding
+                and shown.change != self._changesets.current(shown.file)
+            ):
+                reading.close(editor, shown, "left")
 
     def ended(self, workspace: Workspace, turn: Turn, caller: Caller) -> None:
         # No hook has named what a script wrote, so its open buffers have yet to follow.
         for change in turn.changes[:_FOLLOWED_FILES]:
             self._bridge.expect(workspace.root / change.name)
         if editor := self._bridge.reviewer_of(caller, workspace.root):
-            self._reviewer(editor).workspaces.add(workspace)
+            self._reading(editor).workspaces.add(workspace)
 
     async def heard(self, editor: Editor, name: str, fields: dict[str, Any]) -> None:
         async def handle() -> None:
             try:
-                await _reports.call((self._reviewer(editor), editor), name, fields)
+                await _reports.call((self._reading(editor), editor), name, fields)
             except (CallError, OSError) as error:
                 editor.tell(Notice(text=str(error), id=fields.get("id")))
 
         # These may wait for a snapshot, which the editor's other reports must not.
-        self._reviews.archive.spawn(handle())
+        self._changesets.archive.spawn(handle())
 
 
-async def _listing(reviewer: _Reviewer, ask: AskTurns) -> TurnListing:
-    reviews, folder = reviewer.reviews, resolve(ask.folder, None)
+async def _listing(reading: _Reading, ask: AskTurns) -> TurnListing:
+    changesets = reading.changesets
+    archive = changesets.archive
+    folder = resolve(ask.folder, None)
     if ask.turn:
-        listed = reviews.listed([reviews.archive.find(ask.turn)[0]])
+        listed = changesets.listed([archive.find(ask.turn)[0]])
     else:
-        below = {w for root, w in reviews.archive.workspaces.items() if root.is_relative_to(folder)}
-        around = filter(None, [reviews.archive.around(folder)])
-        listed = await reviews.look({*reviewer.workspaces, *below, *around})
-    if not (chosen := ask.turn or next((t.id for t in listed.turns if not t.undoes), None)):
+        below = {each for root, each in archive.workspaces.items() if root.is_relative_to(folder)}
+        around = filter(None, [archive.around(folder)])
+        listed = await changesets.look({*reading.workspaces, *below, *around})
+    if not (chosen := ask.turn or listed.latest):
         raise TurnError(listed.problem or f"no turn has changed a file in {folder}")
-    files = reviews.files(wire.TurnChoice(turn=chosen))
-    return TurnListing(turns=listed.turns, turn=files.turn, files=files.files)
+    files = changesets.files(wire.AskFiles(turn=chosen))
+    return TurnListing(request=ask.request, turns=listed.turns, chosen=files)
 
 
 @_reports.add("turn/list", AskTurns)
 async def _list(source: _Source, ask: AskTurns) -> Empty:
-    reviewer, editor = source
+    reading, editor = source
     try:
-        editor.list_turns(await _listing(reviewer, ask))
-    except CallError as error:
-        editor.list_turns(TurnListing(turns=[], problem=str(error)))
+        if ask.undo:
+            listing = TurnListing(request=ask.request, plan=await reading.changesets.undo(ask.undo))
+        else:
+            listing = await _listing(reading, ask)
+    except (CallError, OSError) as error:
+        listing = TurnListing(request=ask.request, problem=str(error))
+    editor.list_turns(listing)
     return Empty()
 
 
 @_reports.add("turn/open", wire.OneFile)
 async def _open(source: _Source, file: wire.OneFile) -> Empty:
-    reviewer, editor = source
-    reviewer.show(editor, await reviewer.reviews.shown(file))
+    reading, editor = source
+    reading.show(editor, await reading.changesets.shown(file))
     return Empty()
 
 
 @_reports.add("turn/decide", DecideShownFile)
 async def _decide(source: _Source, decision: DecideShownFile) -> Empty:
-    reviewer, editor = source
-    shown = reviewer.shown if reviewer.shown and reviewer.shown.id == decision.id else None
+    reading, editor = source
+    shown = reading.with_id(decision.id)
     if decision.action == "leave" or not shown:
-        if shown:
-            reviewer.close(editor, "left", applied=decision.text is None)
+        reading.close(editor, shown, "left", applied=decision.text is None)
         # Comments count also if the file was closed under the person.
         if decision.comments:
-            await reviewer.reviews.decide(decision.model_copy(update={"action": "leave"}))
+            await reading.changesets.decide(decision.model_copy(update={"action": "leave"}))
         return Empty()
-    shown.is_deciding = True
-    try:
-        await reviewer.reviews.decide(decision)
-    finally:
-        shown.is_deciding = False
-    turn = reviewer.reviews.archive.find(decision.turn)[1]
-    # Those below it in the list come first.
-    waiting = sorted(turn.unreviewed, key=lambda change: change.name < decision.name)
-    following = wire.OneFile(turn=turn.id, name=waiting[0].name) if waiting else None
-    preview = following and await reviewer.reviews.shown(following)
-    # In one message, so that the cursor goes straight from this file to the next.
-    reviewer.close(editor, _ENDINGS[decision.action], applied=True)
-    if preview:
-        reviewer.show(editor, preview)
-    else:
-        editor.tell(Notice(text=f"turn {turn.id} is reviewed", warning=False))
+    with _deciding(shown):
+        result = await reading.changesets.decide(decision)
+        following = None
+        try:
+            if result.next:
+                file = wire.OneFile(turn=decision.turn, name=result.next)
+                following = await reading.changesets.shown(file)
+        except TurnError as error:
+            # The decision stands, so this is no refusal of it.
+            editor.tell(Notice(text=str(error)))
+    # Both go in one message, so that the cursor moves straight from this file to the next.
+    reading.close(
+        editor, shown, "accepted" if decision.action == "keep" else "rejected", applied=True
+    )
+    if following:
+        reading.show(editor, following)
+    rest = "" if result.next else f"; turn {decision.turn} is reviewed"
+    editor.tell(Notice(text=result.summary + rest, warning=not result.is_whole))
     return Empty()
 
 
-@_reports.add("turn/keep", wire.TurnChoice)
-async def _keep(source: _Source, choice: wire.TurnChoice) -> Empty:
-    reviewer, editor = source
-    await reviewer.reviews.keep(choice)
-    editor.tell(Notice(text=f"turn {choice.turn} is reviewed", warning=False))
+@_reports.add("turn/keep", KeepWithShownFile)
+async def _keep(source: _Source, ask: KeepWithShownFile) -> Empty:
+    reading, editor = source
+    with _deciding(shown := reading.with_id(ask.id)):
+        kept = await reading.changesets.keep(ask)
+    reading.close(editor, shown, "accepted", applied=True)
+    editor.tell(Notice(text=kept.summary, warning=False))
     return Empty()
 
 
 @_reports.add("turn/undo", wire.AskUndo)
 async def _undo(source: _Source, ask: wire.AskUndo) -> Empty:
-    reviewer, editor = source
-    undone = await reviewer.reviews.undo(ask)
-    left = [file for file in undone.files if file.problem]
-    count = sum(file.action not in ("leave", "nothing") for file in undone.files)
-    for file in left[:10]:
-        editor.tell(Notice(text=f"{file.name} was left alone: {file.problem}"))
-    text = f"undid {_files(count)}"
-    if left:
-        text += f"; {_files(len(left))} left alone, see :messages"
-    elif undone.turn:
+    reading, editor = source
+    undone = await reading.changesets.undo(ask)
+    left_out = [file for file in undone.files if file.problem or file.remark]
+    for file in left_out[:_NAMED_FILES]:
+        editor.tell(Notice(text=f"{file.name}: {file.words}"))
+    text = undone.summary + ", see :messages" * bool(left_out)
+    if undone.turn:
         text += f"; :CodePreview turn {undone.turn} can take that back"
-    editor.tell(Notice(text=text, warning=bool(left)))
+    editor.tell(Notice(text=text, warning=not undone.is_whole))
     return Empty()

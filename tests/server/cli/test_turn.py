@@ -41,7 +41,7 @@ def test_undo_shows_what_it_will_do_and_asks(before, world, scratch):
     after = tree(scratch.workspace)
     for answer, code, expected in (("n", 1, after), ("y", 0, before)):
         terminal = world.terminal([*COMMAND, "turn", "undo"])
-        terminal.see(r"b.txt +remove\s+src/a.txt +restore\s+Undo\? \[y/N\]")
+        terminal.see(r"b.txt +remove\s+src/a.txt +restore\s+Undo 2 files\? \[y/N\]")
         terminal.type(f"{answer}\r")
         assert (terminal.process.wait(20), tree(scratch.workspace)) == (code, expected)
 
@@ -69,7 +69,7 @@ def test_an_uncertain_file_needs_a_confirmation_of_its_own(world, talker, scratc
     assert (done.returncode, list(tree(scratch.workspace))) == (1, ["late"])
     assert "--uncertain" in done.stderr
     terminal = world.terminal([*COMMAND, "turn", "undo"])
-    terminal.see(r"Undo\?")
+    terminal.see(r"Undo 1 file\?")
     terminal.type("y\r")
     terminal.see("late may not be this agent's work")
     terminal.type("y\r")

@@ -23,7 +23,7 @@
 ---@field version string
 ---@field place integer
 ---@field count integer
----@field uncertain? string
+---@field question? string What to ask before anything is written to it.
 
 ---@class (exact) code_preview.Preview
 ---@field id string
@@ -108,7 +108,9 @@
 ---@field sessions_changed? boolean The sessions or their viewers have changed.
 ---@field recording string[] The workspaces in which a turn is open.
 ---@field saving table<string, table> The writes that are under way there.
----@field turns? code_preview.TurnListing The latest that was asked for.
+---@field turns? code_preview.Turn[] As they were last listed.
+---@field turn_versions table<string, string> By a turn's id, the version of it that was listed.
+---@field turn_request? code_preview.TurnRequest
 ---@field turn_asked_for? boolean The next file of a turn to arrive was picked from the list.
 ---@field reported table<string, boolean> Problems with options that the person has been told of.
 
@@ -130,6 +132,7 @@ if not registry.code_preview.previews then
     reported = {},
     switched = {},
     viewers = {},
+    turn_versions = {},
     recording = {},
     saving = {},
   }

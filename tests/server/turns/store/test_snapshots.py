@@ -24,8 +24,10 @@ async def test_a_turn_knows_how_its_folders_were(store):
     await store.turn("rm -r private gone; touch empty/a; mkdir -p new/empty")
     turn = await described(store)
     assert turn.folders == {
-        **dict.fromkeys(["empty/", "gone/", "gone/empty/", "private/in/"], 0o755),
-        "private/": 0o700,
+        **dict.fromkeys(["gone/", "gone/empty/", "private/in/"], (0o755, None)),
+        **dict.fromkeys(["new/", "new/empty/"], (None, 0o755)),
+        "empty/": (0o755, 0o755),
+        "private/": (0o700, None),
     }
 
 
@@ -33,7 +35,9 @@ async def test_a_turn_knows_the_attributes_that_its_files_had(store, scratch):
     for path in (scratch.file("d/a", "a"), scratch.file("other", ""), scratch.workspace / "d"):
         os.setxattr(path, "user.tag", b"\1")
     await store.turn("rm -r d")
-    assert (await described(store)).attributes == {n: {"user.tag": "01"} for n in ("d/", "d/a")}
+    assert (await described(store)).attributes == dict.fromkeys(
+        ["d/", "d/a"], ({"user.tag": "01"}, {})
+    )
 
 
 async def test_a_snapshot_says_when_a_file_changed_or_went(store, scratch):

@@ -61,7 +61,10 @@ function M.sync(message)
   if message.held then
     state.roster, state.sessions_changed = message.held, true
   end
-  state.recording, state.turns = message.recording or state.recording, message.turns or state.turns
+  state.recording = message.recording or state.recording
+  if message.turns then
+    require("code_preview.turns.asking").answered(message.turns)
+  end
   if message.opened[1] then
     config.report_problems()
   end

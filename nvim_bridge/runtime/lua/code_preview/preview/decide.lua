@@ -17,9 +17,8 @@ local TURN_ACTIONS = { accept = "keep", reject = "undo", leave = "leave" }
 local function adapt(turn, name, fields)
   fields.turn, fields.name, fields.action = turn.id, turn.name, TURN_ACTIONS[name]
   fields.version = turn.version
-  if turn.uncertain and (name == "reject" or (name == "accept" and fields.text)) then
-    local question = ("This may not be the agent's work: %s. Undo it?"):format(turn.uncertain)
-    fields.uncertain = vim.fn.confirm(notices.printable(question), "&Yes\n&No", 2) == 1
+  if turn.question and (name == "reject" or (name == "accept" and fields.text)) then
+    fields.uncertain = vim.fn.confirm(notices.printable(turn.question), "&Yes\n&No", 2) == 1
     return fields.uncertain
   end
   return true

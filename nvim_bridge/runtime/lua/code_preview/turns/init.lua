@@ -1,5 +1,8 @@
--- :CodePreview turn: lists a turn's files, and keeps or undoes them all.
+-- :CodePreview turn: lists a turn's files, and keeps or undoes them all. The daemon has the rules
+-- and the words for what is decided.
+local asking = require("code_preview.turns.asking")
 local buffers = require("code_preview.preview.buffers")
+local comments = require("code_preview.preview.comments")
 local decide = require("code_preview.preview.decide")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
@@ -21,48 +24,40 @@ local M = {}
 ---@field removed integer
 
 ---@class code_preview.TurnFile
----@field path string
 ---@field name string
 ---@field status string
 ---@field added? integer
 ---@field removed? integer
----@field remarks string[]
----@field uncertain? string
----@field review? string
+---@field labels string[]
+
+---@class code_preview.TurnFiles
+---@field turn code_preview.Turn
+---@field files code_preview.TurnFile[]
+---@field notes string[]
+---@field version string
+
+---@class code_preview.UndoPlan
+---@field files { name: string, words: string, problem?: string, remark?: string }[]
+---@field summary string
+---@field question? string
+---@field uncertain_question? string
 
 ---@class code_preview.TurnListing
----@field turns code_preview.Turn[]
----@field turn? code_preview.Turn
----@field files code_preview.TurnFile[]
+---@field request integer
+---@field turns? code_preview.Turn[]
+---@field chosen? code_preview.TurnFiles
+---@field plan? code_preview.UndoPlan
 ---@field problem? string
 
 ---@alias code_preview.Entry { label: string, run: fun() }
 
-local WAIT_MILLISECONDS = 15000
 local NAME_COLUMNS = 50
+local NAMED_FILES = 10
 
 ---@param count integer
 ---@return string
 local function files(count)
   return ("%d file%s"):format(count, count == 1 and "" or "s")
-end
-
----The keys that follow the command are for its list, so it waits here. CTRL-C ends the wait.
----@param id? string
----@return code_preview.TurnListing?
-local function fetch(id)
-  state.turns = nil
-  if not reports.send("turn/list", { folder = vim.fn.getcwd(), turn = id }) then
-    return notices.warn("the daemon is not running")
-  end
-  vim.wait(WAIT_MILLISECONDS, function()
-    return state.turns ~= nil
-  end, 5)
-  local listing = state.turns
-  if not listing or listing.problem then
-    return notices.warn(listing and listing.problem or "the daemon did not list the turns")
-  end
-  return listing
 end
 
 ---@param turn code_preview.Turn
@@ -78,16 +73,14 @@ end
 ---@param width integer
 ---@return string
 local function label(file, width)
-  local name, marks = notices.printable(file.name), vim.deepcopy(file.remarks)
-  marks[#marks + 1] = file.uncertain and "uncertain"
-  marks[#marks + 1] = file.review == "gate" and "reviewed at the gate" or file.review
+  local name = notices.printable(file.name)
   return vim.trim(
     ("%-8s  %s%s  %-9s  %s"):format(
       file.status,
       name,
       (" "):rep(width - vim.api.nvim_strwidth(name)),
       file.added and ("+%d -%d"):format(file.added, file.removed) or "",
-      table.concat(marks, ", ")
+      table.concat(file.labels, ", ")
     )
   )
 end
@@ -108,56 +101,83 @@ local function pick(prompt, entries)
   end)
 end
 
----Its comments go to the daemon first.
+---@return code_preview.Preview?
+local function shown_file()
+  return vim.tbl_filter(function(preview)
+    return preview.turn ~= nil
+  end, lookup.pending())[1]
+end
+
+---Close the file that is on show. Its comments go to the daemon.
 local function leave_shown()
-  for _, preview in ipairs(lookup.pending()) do
-    if preview.turn then
-      decide.close(preview)
-    end
+  local shown = shown_file()
+  if shown then
+    decide.close(shown)
   end
 end
 
+---@param lines string[]
+---@return boolean
+local function confirm(lines)
+  local text = table.concat(vim.tbl_map(notices.printable, lines), "\n")
+  return vim.fn.confirm(text, "&Yes\n&No", 2) == 1
+end
+
+---Keep the turn as it was listed, and the file that is on show as it is on the screen.
 ---@param id string
 function M.keep_all(id)
-  for _, preview in ipairs(lookup.pending()) do
-    -- What is on the screen is what is kept, without the hunks that were dropped.
-    if preview.turn and preview.turn.id == id and buffers.text(preview) ~= preview.new then
-      decide.accept(preview)
-      if not preview.sent then
-        return
-      end
+  local fields = { turn = id, version = state.turn_versions[id] }
+  local shown = shown_file()
+  if shown and shown.turn.id == id and not shown.sent then
+    local file = assert(shown.turn)
+    local text = buffers.text(shown)
+    local work = { name = file.name, version = file.version, comments = comments.list(shown) }
+    work.text = text ~= shown.new and text or nil
+    fields.uncertain = work.text and file.question and confirm({ file.question })
+    if fields.uncertain == false or shown.ending then
+      return
     end
+    fields.id, fields.work = shown.id, { work }
+    shown.sent, shown.refusal = text, nil
+  else
+    leave_shown()
   end
-  leave_shown()
-  reports.send("turn/keep", { turn = id })
+  reports.send("turn/keep", fields)
 end
 
+---@param plan code_preview.UndoPlan
+---@return string[] lines What it leaves out.
+local function left_out(plan)
+  local lines = {}
+  for _, file in ipairs(plan.files) do
+    lines[#lines + 1] = (file.problem or file.remark) and file.name .. ": " .. file.words or nil
+  end
+  local first = vim.list_slice(lines, 1, NAMED_FILES)
+  first[#first + 1] = #lines > #first and ("and %d more"):format(#lines - #first) or nil
+  return first
+end
+
+---Undo the turn as it was listed, after the questions of its plan.
 ---@param id string
 ---@param reason? string
 function M.undo_all(id, reason)
-  local listing = fetch(id)
-  if not listing then
-    return
-  end
-  local uncertain = #vim.tbl_filter(function(file)
-    return file.uncertain ~= nil
-  end, listing.files)
-  local question, choices = ("Undo the whole turn, %s?"):format(files(#listing.files)), "&Yes\n&No"
-  if uncertain > 0 then
-    question = ("%s %d may not be this agent's work."):format(question, uncertain)
-    choices = choices .. "\n&Only the others"
-  end
-  local answer = vim.fn.confirm(question, choices, 2)
-  if answer == 1 or answer == 3 then
-    leave_shown()
-    reason = reason ~= "" and reason or nil
-    -- By name, as the turn may have grown since it was listed.
-    local paths = vim.tbl_map(function(file)
-      return file.path
-    end, listing.files)
-    local confirmed = answer == 1 and uncertain > 0
-    reports.send("turn/undo", { turn = id, paths = paths, uncertain = confirmed, reason = reason })
-  end
+  local version = state.turn_versions[id]
+  local trial = { turn = id, version = version, dry_run = true, uncertain = true }
+  asking.ask({ undo = trial }, function(answer)
+    local plan = assert(answer.plan)
+    if not plan.question then
+      vim.tbl_map(notices.warn, left_out(plan))
+      notices.warn(plan.summary)
+    elseif confirm(vim.list_extend(left_out(plan), { plan.question })) then
+      local uncertain = plan.uncertain_question and confirm({ plan.uncertain_question })
+      leave_shown()
+      reason = reason ~= "" and reason or nil
+      reports.send(
+        "turn/undo",
+        { turn = id, version = version, uncertain = uncertain, reason = reason }
+      )
+    end
+  end)
 end
 
 ---@param turns code_preview.Turn[]
@@ -177,11 +197,11 @@ local function pick_turn(turns)
   )
 end
 
----@param listing code_preview.TurnListing
+---@param chosen code_preview.TurnFiles
 ---@return code_preview.Entry[]
-local function file_entries(listing)
+local function file_entries(chosen)
   local width = 0
-  for _, file in ipairs(listing.files) do
+  for _, file in ipairs(chosen.files) do
     width = math.min(math.max(width, vim.api.nvim_strwidth(file.name)), NAME_COLUMNS)
   end
   return vim.tbl_map(function(file)
@@ -190,19 +210,17 @@ local function file_entries(listing)
       run = function()
         leave_shown()
         state.turn_asked_for = true
-        reports.send("turn/open", { turn = listing.turn.id, name = file.name })
+        reports.send("turn/open", { turn = chosen.turn.id, name = file.name })
       end,
     }
-  end, listing.files)
+  end, chosen.files)
 end
 
----@param id? string Without it, the latest.
-function M.list(id)
-  local listing = fetch(id)
-  if not listing then
-    return
-  end
-  local turn, entries, waiting = assert(listing.turn), file_entries(listing), 0
+---@param turns code_preview.Turn[]
+---@param chosen code_preview.TurnFiles
+local function pick_file(turns, chosen)
+  local turn = chosen.turn
+  local entries = file_entries(chosen)
   ---@param text string
   ---@param action function
   ---@param argument any
@@ -214,16 +232,24 @@ function M.list(id)
       end,
     })
   end
-  if entries[1] then
+  for _, note in ipairs(chosen.notes) do
+    add(note, notices.warn, note)
+  end
+  if chosen.files[1] then
     add("Keep everything", M.keep_all, turn.id)
+  end
+  if entries[1] then
     add("Undo everything", M.undo_all, turn.id)
   end
-  for _, other in ipairs(listing.turns) do
-    waiting = waiting + ((other.id ~= turn.id and other.unreviewed > 0) and 1 or 0)
-  end
-  if listing.turns[2] then
-    local count = waiting > 0 and (" (%d unreviewed)"):format(waiting) or ""
-    add("Other turns" .. count, pick_turn, listing.turns)
+  local waiting = #vim.tbl_filter(function(other)
+    return other.id ~= turn.id and other.unreviewed > 0
+  end, turns)
+  if turns[2] then
+    add(
+      "Other turns" .. (waiting > 0 and (" (%d unreviewed)"):format(waiting) or ""),
+      pick_turn,
+      turns
+    )
   end
   if entries[1] then
     pick(title(turn) .. (turn.problem and " - " .. turn.problem or ""), entries)
@@ -232,12 +258,22 @@ function M.list(id)
   end
 end
 
+---@param id? string Without it, the latest.
+function M.list(id)
+  asking.ask({ turn = id }, function(answer)
+    local chosen = assert(answer.chosen)
+    state.turns = answer.turns
+    state.turn_versions[chosen.turn.id] = chosen.version
+    pick_file(answer.turns, chosen)
+  end)
+end
+
 ---@param lead string
 ---@return string[]
 function M.complete(lead)
   local ids = vim.tbl_map(function(turn)
     return turn.id
-  end, state.turns and state.turns.turns or {})
+  end, state.turns or {})
   return vim.tbl_filter(function(id)
     return vim.startswith(id, lead)
   end, ids)

@@ -1,37 +1,77 @@
-// A past turn, and one of its files.
+// A past turn, and one of its files. The daemon has the rules and the words for what is decided.
 /** @import { Work } from "./corrections.jsx" */
-/** @import { Turn as Summary, TurnFile as File, UndoneFile } from "./types.js" */
+/** @import { Draft } from "./drafts.js" */
+/** @import { Turn as Summary, TurnFile as File, TurnFiles, Undone } from "./types.js" */
+import { useRef } from "preact/hooks";
+import { useCell } from "./cell.js";
 import { call } from "./daemon.js";
 import { Diff } from "./diff.jsx";
+import { drafts, keepDraft } from "./drafts.js";
 import { TextField, ask, complain, say } from "./messages.jsx";
-import { Counts, Header, Loading, StatusTag, useCall, withLanguage } from "./widgets.jsx";
 import { href, moveOn } from "./route.js";
-import { counted, plain, when } from "./words.js";
+import { Counts, Header, Loading, StatusTag, useCall, withLanguage } from "./widgets.jsx";
+import { plain, when } from "./words.js";
 
-/** @param {{turn: Summary, files: File[]}} listed */
-const asListed = async (listed) => listed;
-const isDue = (/** @type {UndoneFile} */ file) => !["leave", "nothing"].includes(file.action);
+/** @typedef {{file: File, key: string, draft: Draft}} Unsent What the person did to one file. */
+
+const asListed = async (/** @type {TurnFiles} */ listed) => listed;
 const REASON = <TextField label="Reason, for the model (optional)" />;
+const NAMED_FILES = 3;
 
-/** @param {{files: UndoneFile[]}} props */
-function Plan({ files }) {
-  /** @type {Record<string, string>} */
-  const words = { merge: "restore, keeping later changes", nothing: "undone already" };
+/**
+ * @param {string} turn
+ * @param {{name: string, version: string}} file
+ */
+const draftKey = (turn, { name, version }) => href("turn", turn, name, version);
+
+/**
+ * @param {TurnFiles} listed
+ * @returns {Unsent[]}
+ */
+function unsentWork({ turn, files }) {
+  return files.flatMap((file) => {
+    const key = draftKey(turn.id, file);
+    const draft = drafts.value.get(key);
+    return draft ? [{ file, key, draft }] : [];
+  });
+}
+
+/** @param {Unsent} unsent */
+function asWork({ file: { name, version }, draft: { text, comments } }) {
+  return { name, version, text, comments };
+}
+
+/** @param {TurnFiles} listed */
+async function keepAll(listed) {
+  const unsent = unsentWork(listed);
+  const questions = unsent.flatMap(({ file, draft }) =>
+    file.question && draft.text !== undefined
+      ? [<p key={file.name}>{plain(file.question)}</p>]
+      : [],
+  );
+  const uncertain = questions.length > 0;
+  const question = { title: "Write your versions?", body: questions, yes: "Write", danger: true };
+  if (uncertain && !(await ask(question))) return;
+  const fields = { turn: listed.turn.id, version: listed.version, work: unsent.map(asWork) };
+  const { summary } = await call("turn/keep", { ...fields, uncertain });
+  for (const { key } of unsent) keepDraft(key, null);
+  say(`${summary}.`);
+}
+
+/** @param {{plan: Undone}} props */
+function Plan({ plan }) {
   return (
     <>
       <ul class="plan">
-        {files.map(({ name, action, problem, uncertain }) => (
+        {plan.files.map(({ name, words }) => (
           <li key={name}>
-            <span class="path">{plain(name)}</span>{" "}
-            {problem ? `left alone: ${plain(problem)}` : (words[action] ?? action)}
-            {uncertain && <span class="tag waiting">uncertain</span>}
+            <span class="path">{plain(name)}</span> {plain(words)}
           </li>
         ))}
       </ul>
-      {files.some((file) => file.uncertain && isDue(file)) && (
+      {plan.uncertain_question && (
         <label>
-          <input type="checkbox" name="uncertain" /> Undo the uncertain files too, which may not be
-          this agent's work
+          <input type="checkbox" name="uncertain" /> {plain(plan.uncertain_question)}
         </label>
       )}
       {REASON}
@@ -39,30 +79,63 @@ function Plan({ files }) {
   );
 }
 
-/**
- * @param {string} turn
- * @param {string[]} paths Those on show, as the turn may grow while the question waits.
- */
-async function undoAll(turn, paths) {
-  const plan = await call("turn/undo", { turn, paths, dry_run: true, uncertain: true });
-  const body = <Plan files={plan.files} />;
-  const answer = await ask({ title: "Undo this turn?", body, yes: "Undo", danger: true });
+/** @param {Undone} undone */
+function report({ files, summary, is_whole: isWhole }) {
+  const leftOut = files.filter((file) => file.problem || file.remark);
+  const lines = leftOut.slice(0, NAMED_FILES).map((file) => `${file.name}: ${file.words}`);
+  if (leftOut.length > NAMED_FILES) lines.push(`And ${leftOut.length - NAMED_FILES} more`);
+  say(`${[summary, ...lines].join(". ")}.`, !isWhole);
+}
+
+/** @param {TurnFiles} listed */
+async function undoAll(listed) {
+  const choice = { turn: listed.turn.id, version: listed.version };
+  /** @type {Undone} */
+  const plan = await call("turn/undo", { ...choice, dry_run: true, uncertain: true });
+  if (!plan.question) return report(plan);
+  const body = <Plan plan={plan} />;
+  const answer = await ask({ title: plan.question, body, yes: "Undo", danger: true });
   if (!answer) return;
-  const choices = { uncertain: "uncertain" in answer, reason: answer.text.trim() || null };
-  /** @type {{files: UndoneFile[]}} */
-  const { files } = await call("turn/undo", { turn, paths, ...choices });
-  const left = files.filter((file) => file.problem);
-  const why = left.slice(0, 3).map((file) => ` ${file.name} was left alone: ${file.problem}.`);
-  const more = left.length > 3 ? ` So were ${left.length - 3} more.` : "";
-  say(`Undid ${counted(files.filter(isDue).length, "file")}.${why.join("")}${more}`, !!left[0]);
+  const unsent = unsentWork(listed);
+  const fields = { uncertain: "uncertain" in answer, reason: answer.text.trim() || null };
+  report(await call("turn/undo", { ...choice, ...fields, work: unsent.map(asWork) }));
+  // The comments have been sent. Corrections have not, so they can still be copied.
+  for (const { key, draft } of unsent)
+    keepDraft(key, draft.text === undefined ? null : { ...draft, comments: [] });
+}
+
+/** @param {{turn: string, file: File}} props */
+function FileRow({ turn, file }) {
+  const labels = file.review ? file.labels : [...file.labels, "unreviewed"];
+  return (
+    <li>
+      <a href={href("turn", turn, file.name)}>
+        <span class="path">{plain(file.name)}</span>
+        <StatusTag status={file.status} />
+        {drafts.value.has(draftKey(turn, file)) && <span class="tag waiting">unsent work</span>}
+        <small>
+          <Counts {...file} /> {plain(labels.join(" · "))}
+        </small>
+      </a>
+    </li>
+  );
 }
 
 /** @param {{id: string, turns: Summary[]}} props */
 export function Turn({ id, turns }) {
   const { value, error } = useCall("turn/files", { turn: id }, asListed, JSON.stringify(turns));
+  useCell(drafts);
+  // By a turn's id, the version that the person came to. The list follows an agent that goes on.
+  const seen = useRef(/** @type {Record<string, string>} */ ({})).current;
   if (!value) return <Loading error={error} />;
-  const { turn, files } = value;
-  const paths = files.map((file) => file.path);
+  const { turn, files, notes } = value;
+  seen[turn.id] ??= value.version;
+  /** @param {(listed: TurnFiles) => Promise<void>} decision */
+  const decide = (decision) => {
+    decision({ ...value, version: seen[turn.id] }).catch(complain);
+    // If the list has changed, the daemon's refusal says so once.
+    seen[turn.id] = value.version;
+  };
   return (
     <article class="view">
       <Header back={href()} title={turn.prompt || "A turn"}>
@@ -75,29 +148,24 @@ export function Turn({ id, turns }) {
       <div class="files">
         <ul class="rows" aria-label="Files">
           {files.map((file) => (
-            <li key={file.name}>
-              <a href={href("turn", id, file.name)}>
-                <span class="path">{plain(file.name)}</span>
-                <StatusTag status={file.status} />
-                <small>
-                  <Counts {...file} /> {plain(file.remarks.join(", "))}
-                  {file.uncertain && ` · uncertain: ${plain(file.uncertain)}`}
-                  {` · ${file.review === "gate" ? "reviewed at the gate" : (file.review ?? "unreviewed")}`}
-                </small>
-              </a>
-            </li>
+            <FileRow key={file.name} turn={id} file={file} />
           ))}
         </ul>
+        {notes.map((note) => (
+          <p key={note} class="warning">
+            {plain(note)}
+          </p>
+        ))}
       </div>
-      {files.length > 0 && (
+      {files.length + notes.length > 0 && (
         <footer class="buttons">
-          <button class="danger" onClick={() => undoAll(id, paths).catch(complain)}>
+          <button class="danger" onClick={() => decide(undoAll)}>
             Undo everything…
           </button>
           <button
             class="solid"
-            disabled={!turn.unreviewed}
-            onClick={() => call("turn/keep", { turn: id, paths }).catch(complain)}
+            disabled={!turn.unreviewed && !unsentWork(value).length}
+            onClick={() => decide(keepAll)}
           >
             Keep everything
           </button>
@@ -112,31 +180,28 @@ export function TurnFile({ id, name }) {
   const file = { turn: id, name };
   const { value, error } = useCall("turn/show", file, withLanguage);
   if (!value) return <Loading error={error} />;
-  const { shown } = value;
-  const { version = "", uncertain: doubt } = shown.turn ?? {};
-  const warning = doubt && <p>This may not be the agent's work: {plain(doubt)}.</p>;
+  const { version = "", question } = value.shown.turn ?? {};
+  const warning = question && <p>{plain(question)}</p>;
 
-  /**
-   * @param {string} done
-   * @param {object} fields
-   */
-  async function send(done, fields) {
-    await call("turn/decide", { ...file, version, uncertain: Boolean(doubt), ...fields });
-    say(`${done} ${name}.`);
-    /** @type {{files: File[]}} */
-    const { files } = await call("turn/files", { turn: id });
-    const waiting = files.filter((each) => !each.review);
-    const next = waiting.find((each) => each.name > name) ?? waiting[0];
-    if (location.hash === href("turn", id, name)) moveOn("turn", id, ...(next ? [next.name] : []));
+  /** @param {object} fields */
+  async function send(fields) {
+    const uncertain = Boolean(question);
+    /** @type {Undone} */
+    const {
+      summary,
+      is_whole: isWhole,
+      next,
+    } = await call("turn/decide", { ...file, version, uncertain, ...fields });
+    say(`${summary}.`, !isWhole);
+    if (location.hash === href("turn", id, name)) moveOn("turn", id, ...(next ? [next] : []));
     return true;
   }
 
   /** @param {Work} work */
   async function keep(work) {
-    const isChanged = work.text !== undefined;
-    const question = { title: `Write your version of ${name}?`, body: warning, yes: "Write" };
-    if (isChanged && doubt && !(await ask(question))) return false;
-    return send(isChanged ? "Wrote your version of" : "Kept", { action: "keep", ...work });
+    const asked = { title: `Write your version of ${name}?`, body: warning, yes: "Write" };
+    if (work.text !== undefined && question && !(await ask(asked))) return false;
+    return send({ action: "keep", ...work });
   }
 
   /** @param {Work} work */
@@ -144,13 +209,13 @@ export function TurnFile({ id, name }) {
     const body = [warning, REASON];
     const answer = await ask({ title: `Undo ${name}?`, body, yes: "Undo", danger: true });
     if (!answer) return false;
-    return send("Undid", { action: "undo", reason: answer.text.trim() || null, comments });
+    return send({ action: "undo", reason: answer.text.trim() || null, comments });
   }
 
   return (
     <Diff
       {...value}
-      draft={href("turn", id, name, version)}
+      draft={draftKey(id, { name, version })}
       back={href("turn", id)}
       yes={{ label: "Keep", run: keep }}
       no={{ label: "Undo file…", run: undo }}

@@ -13,7 +13,7 @@
  * @property {string} old
  * @property {string} new
  * @property {string[]} warnings
- * @property {{version: string, uncertain?: string}} [turn]
+ * @property {{version: string, question?: string}} [turn]
  *
  * @typedef {object} Session
  * @property {string} name
@@ -44,11 +44,20 @@
  * @property {Status} status
  * @property {number} [added]
  * @property {number} [removed]
- * @property {string[]} remarks
- * @property {string} [uncertain]
+ * @property {string} version
+ * @property {string[]} labels
+ * @property {string} [question]
  * @property {string} [review]
  *
- * @typedef {{name: string, action: string, problem?: string, uncertain?: string}} UndoneFile
+ * @typedef {{turn: Turn, files: TurnFile[], notes: string[], version: string}} TurnFiles
+ *
+ * @typedef {object} Undone An undo's plan, or its result.
+ * @property {{name: string, words: string, problem?: string, remark?: string}[]} files
+ * @property {string} summary
+ * @property {boolean} is_whole
+ * @property {string} [question]
+ * @property {string} [uncertain_question]
+ * @property {string} [next]
  *
  * @typedef {object} Overview
  * @property {Pending[]} previews

@@ -1,0 +1,91 @@
+"""Finds the files of a turn that may hold bytes which no snapshot has seen elsewhere.
+
+After `mv .env .env.local`, a snapshot shows only a new file, and undoing that would remove the only
+copy of an ignored one. Such a file is made uncertain, so that an undo asks first. There are two
+signs: the file is older than the turn, or something ignored has gone that it could be.
+"""
+
+import asyncio
+import ctypes
+import os
+import struct
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from server.turns.extras import Extras, folders_of
+from server.turns.objects import Objects
+from server.turns.records import Change, Turn, blob_of
+
+_OLDER = "it is older than the turn, so it may have been moved here"
+# The kernel stamps files from a clock that lags by a tick. Some disks keep only even seconds.
+_TICK_SECONDS = 0.02
+_COARSE_SECONDS = 2.0
+# From statx(2).
+_AT_FDCWD = -100
+_AT_SYMLINK_NOFOLLOW = 0x100
+_STATX_BTIME = 0x800
+_STATX = struct.Struct("I76xqI164x")
+
+
+@cache
+def _statx() -> Any:
+    return getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
+
+
+def _born(path: Path, status: os.stat_result) -> float:
+    """Return when a file was made, or else last written. On Linux, only statx knows the former."""
+    answer = ctypes.create_string_buffer(_STATX.size)
+    asked = (_AT_FDCWD, os.fsencode(path), _AT_SYMLINK_NOFOLLOW, _STATX_BTIME, answer)
+    if _statx() and _statx()(*asked) == 0:
+        known, seconds, nanoseconds = _STATX.unpack(answer.raw)
+        if known & _STATX_BTIME and seconds:
+            return float(seconds + nanoseconds / 1e9)
+    return getattr(status, "st_birthtime", status.st_mtime)
+
+
+def _is_older(root: Path, change: Change, began: float) -> bool:
+    path = root / change.name
+    try:
+        status = path.lstat()
+    except OSError:
+        # It has gone since the snapshot, so an undo has nothing to remove.
+        return False
+    start = began - (_TICK_SECONDS if status.st_ctime % 1 else _COARSE_SECONDS)
+    # A file that was edited in place is rightly older than the turn, but its text is not.
+    age = status.st_mtime if change.before else min(status.st_mtime, _born(path, status))
+    # A move sets the ctime. If even that is older, the disk's clock is not ours and tells nothing.
+    return age < start <= status.st_ctime
+
+
+def _gone(root: Path, turn: Turn, old: Extras, new: Extras) -> list[str]:
+    """Return what was there unrecorded at the start and is no more, files before folders."""
+    suspects = (old.unseen - new.unseen) | (old.left_out.keys() - new.left_out.keys())
+    named = {name for name in turn.unrecorded if old.hides(name)}
+    gone = (name for name in suspects | named if not os.path.lexists(root / name))
+    return sorted(gone, key=lambda name: (name.endswith("/"), name))
+
+
+async def _is_mostly_new(objects: Objects, change: Change) -> bool:
+    if not change.before or change.removed is None:
+        return True
+    return change.removed * 2 >= (await objects.get(change.before)).count(b"\n")
+
+
+async def doubt(root: Path, objects: Objects, turn: Turn, old: Extras, new: Extras) -> None:
+    """Make those of a turn's changes uncertain that may have come from out of sight."""
+    known = {blob_of(change.before) for change in turn.changes}
+    suspects = [
+        c for c in turn.changes if c.after and c.after.blob not in known and not c.uncertain
+    ]
+    gone = await asyncio.to_thread(_gone, root, turn, old, new)
+    made = {name for name, (before, _) in turn.folders.items() if before is None}
+    older = await asyncio.to_thread(lambda: [_is_older(root, c, turn.began) for c in suspects])
+    for change, is_older in zip(suspects, older, strict=True):
+        # Agents often clear caches, so a folder that has gone is looked for only in new folders.
+        could_be = gone and not (gone[0].endswith("/") and made.isdisjoint(folders_of(change.name)))
+        if could_be and await _is_mostly_new(objects, change):
+            change.uncertain = f"it may be the only copy of {gone[0]}, which was not recorded"
+        elif is_older:
+            change.uncertain = _OLDER
