@@ -68,6 +68,7 @@ class Editor:
         self.suspended, self._unsaved = state.suspended, state.unsaved
         self.addresses = {self.address, *state.addresses}
         self.own_folders = [os.path.realpath(folder) for folder in state.folders]
+        self.files = list(map(Path, state.files))
         if state.focused:
             self.focused_at = time.monotonic()
 

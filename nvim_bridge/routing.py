@@ -12,7 +12,8 @@ class Origin(Protocol):
     """What is known of where an agent runs."""
 
     @property
-    def folder(self) -> Path | None: ...
+    def folder(self) -> Path | None:
+        """The folder that it works in."""
 
     @property
     def editor(self) -> str | None:
@@ -48,19 +49,28 @@ def _depth(editor: Editor, path: Path | None) -> int:
 
 
 def _shares_project(editor: Editor, folder: Path) -> bool:
+    """Whether one of the editor's folders is in `folder`, around it, or in the same repository."""
     if any(own.is_relative_to(folder) or folder.is_relative_to(own) for own in editor.folders):
         return True
     shared = repository(folder)
     return shared is not None and any(repository(own) == shared for own in editor.folders)
 
 
+def _has_file_in(editor: Editor, folder: Path | None) -> bool:
+    """A working folder can follow the cursor out of a project whose files are still open."""
+    return folder is not None and any(file.is_relative_to(folder) for file in editor.files)
+
+
 def _rank(editor: Editor, origin: Origin, path: Path | None) -> tuple[int, int] | None:
+    """How well the editor suits the agent and the file: higher is better, and None unrelated."""
     if origin.editor in editor.addresses:
         return 3, 0
     if depth := _depth(editor, path):
         return 2, depth
     if origin.folder and _shares_project(editor, origin.folder):
         return 1, _depth(editor, origin.folder)
+    if path in editor.files or _has_file_in(editor, origin.folder):
+        return 0, 0
     return None
 
 
@@ -72,7 +82,7 @@ def for_file(editors: Iterable[Editor], origin: Origin, path: Path | None) -> Ed
 
 
 def for_agent(editors: list[Editor], origin: Origin, path: Path | None = None) -> Editor | None:
-    """As `for_file`; but an agent that never said where it runs gets the one last used."""
+    """The Neovim to put questions to. An agent of unknown folder gets the one last used."""
     if (editor := for_file(editors, origin, path)) or origin.folder:
         return editor
     visible = [editor for editor in editors if editor.has_ui]
@@ -80,7 +90,8 @@ def for_agent(editors: list[Editor], origin: Origin, path: Path | None = None) -
 
 
 def is_related(editor: Editor, editors: list[Editor], origin: Origin) -> bool:
-    """Whether an agent should hear of what the person does in this Neovim."""
+    """Whether an agent should hear of what the user does in this Neovim."""
     if any(origin.editor in other.addresses for other in editors):
         return origin.editor in editor.addresses
-    return origin.folder is None or _shares_project(editor, origin.folder)
+    folder = origin.folder
+    return folder is None or _shares_project(editor, folder) or _has_file_in(editor, folder)

@@ -104,6 +104,8 @@ class EditorState(Model):
     addresses: list[str]
     # The global working folder, then those of its tabs and windows.
     folders: list[str] = Field(min_length=1)
+    # The file paths in its windows; with 'autochdir', of all its listed buffers.
+    files: list[str] = Field(default_factory=list)
     has_ui: bool
     # By CTRL-Z. It has no UI then, but its person is coming back.
     suspended: bool

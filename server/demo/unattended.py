@@ -25,9 +25,10 @@ for row = 1, vim.o.lines do
 end
 return rows
 """
-# The text of the current window, if it holds a proposal and no key is waiting.
+# The text of the current window, if it holds a proposal that can be decided and no key is waiting.
 _PROPOSAL = """
-if vim.b.code_preview and vim.fn.mode(1) == "n" and vim.fn.getchar(1) == 0 then
+local is_ready = vim.wo.winbar:find(":w accept", 1, true)
+if is_ready and vim.fn.mode(1) == "n" and vim.fn.getchar(1) == 0 then
   return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), "\\n") .. "\\n"
 end
 """

@@ -34,6 +34,11 @@ AUTO_SAVERS = {
 }
 
 
+def is_unsure(nvim):
+    """Neovim 0.9 does not say which keys came from a mapping, so there the user is asked."""
+    return nvim.api.version.minor < 10
+
+
 def still_waits(review, call):
     review.nvim.wait_for("writes > 0")
     # This report follows any accept on the same connection.
@@ -109,6 +114,8 @@ def test_keys_meant_for_a_preview_that_was_just_withdrawn_do_no_harm(start_revie
     [
         ("inoremap <Esc> <Esc>:w<CR>", "Ax<Esc>"),
         ("inoremap jk <Esc><Cmd>w<CR>", "Axjk"),
+        ("inoremap ол <Esc>:w<CR>", "Axол"),
+        ("inoremap <CR> <Esc>:w<CR>", "Ax<CR>"),
         ("nnoremap <F5> :wall<CR>", "Ax<Esc><F5>"),
         ("nnoremap <F5> <Cmd>wall<CR>", "Ax<Esc><F5>"),
     ],
@@ -118,11 +125,9 @@ def test_a_mapping_that_saves_in_passing_does_not_accept(review, mapping, keys):
     call = review.show()
     review.nvim.keys(keys + ":CodePreview gate always<CR>")
     until(lambda: review.daemon.status().get("gate"), review.nvim.screen)
-    # Neovim 0.9 does not say which keys came from a mapping.
-    if review.nvim.eval("has('nvim-0.10')") or "<Cmd>wall" in mapping:
-        assert call.is_pending()
-    else:
-        assert call.accepted()
+    assert call.is_pending()
+    review.nvim.keys("gA")
+    assert call.accepted() == NEW.replace("+ name", "+ namex")
 
 
 @pytest.mark.parametrize(
@@ -132,6 +137,15 @@ def test_the_persons_own_save_key_accepts(start_review, mapping):
     review = start_review(init=f"vim.keymap.set('n', '<F5>', {mapping})")
     call = review.show()
     review.nvim.keys("<F5>")
+    if is_unsure(review.nvim):
+        review.nvim.see(r"Accept app.py\?")
+        review.nvim.keys("n")
+        review.nvim.keys(":CodePreview gate always<CR>")
+        until(lambda: review.daemon.status().get("gate"), review.nvim.screen)
+        assert call.is_pending()
+        review.nvim.keys("<F5>")
+        review.nvim.wait_for_mode("r?")
+        review.nvim.keys("y")
     assert call.accepted() == NEW
 
 
@@ -139,7 +153,31 @@ def test_a_save_key_in_insert_mode_accepts(review):
     review.nvim.command("inoremap <F5> <Esc>:w<CR>")
     call = review.show()
     review.nvim.keys("GA!<F5>")
+    if is_unsure(review.nvim):
+        review.nvim.see(r"accept\? Type :w")
+        review.nvim.keys(":w<CR>")
     assert call.accepted() == NEW.replace("'bye'", "'bye'!")
+
+
+@pytest.mark.parametrize("langmap", ["ЯZ,ЙQ", r"ж\;ЙЯ;\;$QZ"])
+def test_langmap_applies_to_zz_and_zq(review, langmap):
+    review.nvim.lua("vim.o.langmap = ...", langmap)
+    call = review.show()
+    review.nvim.keys("ЯЯ")
+    assert call.accepted() == NEW
+    review.wait_until_known(0)
+    call = review.show()
+    review.nvim.keys("ЯЙ")
+    assert call.rejected()
+
+
+def test_wall_saves_unsaved_files_and_accepts_nothing(review):
+    review.nvim.command("call setline(1, 'mine') | new")
+    call = review.show()
+    review.nvim.keys(":wall<CR>:CodePreview gate always<CR>")
+    until(lambda: review.daemon.status().get("gate"), review.nvim.screen)
+    assert (review.scratch.workspace / "notes.txt").read_text().startswith("mine")
+    assert call.is_pending()
 
 
 def test_writing_a_copy_to_another_file_does_not_accept(review):

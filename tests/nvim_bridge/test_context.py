@@ -75,16 +75,31 @@ def test_a_burst_of_moves_is_one_notification(review):
     assert [s["text"] for s in review.agent.heard("selection_changed") if s["text"]] == ["my notes"]
 
 
-@pytest.mark.parametrize("where", [".env", ".env.local", "id_rsa", "link", "preview", "terminal"])
-def test_private_text_is_never_sent(review, where):
+# Each file that is opened, with the file that it links to.
+UNSHARED = {
+    ".env": None,
+    "id_ed25519_work": None,
+    "by-option.txt": None,
+    "../home/.kube/config": None,
+    "../project-2/a.txt": None,
+    "link": ".env",
+    ".env.local": "plain.txt",
+    "outward": "../outside.txt",
+}
+
+
+@pytest.mark.parametrize("where", [*UNSHARED, "preview", "terminal"])
+def test_private_text_is_never_sent(start_review, where):
+    review = start_review(options={"private_files": ["by-option.*"]})
     nvim = review.nvim
     if where == "preview":
         review.show("SECRET\n")
     elif where == "terminal":
         nvim.command("terminal printf 'SECRET\\n'; cat")
     else:
-        review.scratch.file(".env" if where == "link" else where, "SECRET\n")
-        (review.scratch.workspace / "link").symlink_to(".env")
+        review.scratch.file(UNSHARED[where] or where, "SECRET\n")
+        if UNSHARED[where]:
+            (review.scratch.workspace / where).symlink_to(UNSHARED[where])
         nvim.command(f"edit {where}")
         nvim.lua(DIAGNOSE.replace("undefined", "SECRET"), "%")
     nvim.see("SECRET")
@@ -92,9 +107,21 @@ def test_private_text_is_never_sent(review, where):
     nvim.wait_for_mode("V")
     tools = ["getCurrentSelection", "getLatestSelection", "getDiagnostics"]
     assert "SECRET" not in str([review.agent.tool(name).texts() for name in tools])
+    tabs = review.agent.tool("getOpenEditors").json()["tabs"]
+    assert [tab["label"] for tab in tabs] == ["notes.txt"]
     nvim.keys("<Esc>:tabnew notes.txt<CR>ggve")
     selected(review, "my")
     assert "SECRET" not in str(review.agent.notifications)
+
+
+def test_a_selected_key_is_kept_back_in_any_file(review):
+    review.nvim.command("""call setline(3, 'api_key = "abc123def456"')""")
+    review.nvim.keys("GV")
+    review.nvim.wait_for_mode("V")
+    assert not review.agent.tool("getCurrentSelection").json()["success"]
+    review.nvim.keys("<Esc>ggve")
+    selected(review, "my")
+    assert "abc123" not in str(review.agent.notifications)
 
 
 def test_an_agent_in_another_project_hears_nothing(review, world):
@@ -126,7 +153,7 @@ def test_send_says_why_it_cannot(review):
 
 
 def test_open_editors_and_workspace_folders(review):
-    review.nvim.command("split app.py | call setline(1, 'x')")
+    review.nvim.command("split app.py | call setline(1, 'x') | wincmd p")
     review.show()
     tabs = review.agent.tool("getOpenEditors").json()["tabs"]
     assert [(tab["label"], tab["languageId"], tab["isDirty"]) for tab in tabs] == [

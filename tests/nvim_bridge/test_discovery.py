@@ -110,6 +110,25 @@ def test_a_file_outside_goes_to_the_agents_project(nvim, daemon, agent, scratch)
     assert holder(daemon, agent, scratch.home / ".profile") == nvim.pid
 
 
+@pytest.mark.parametrize(
+    ("start", "commands"),
+    [
+        ("project", "set autochdir | edit ../outside/b.txt"),
+        ("outside", "set autochdir | edit ../project/a.txt | edit ../outside/b.txt"),
+        ("outside", "edit ../project/a.txt | split b.txt"),
+    ],
+)
+def test_a_folder_that_follows_the_cursor_loses_no_project(
+    daemon, agent, start_nvim, scratch, start, commands
+):
+    outside = scratch.folder("outside")
+    nvim = start_nvim(cwd=scratch.root / start)
+    nvim.command(commands)
+    until(lambda: daemon.status()["editors"][0]["folder"] == str(outside), daemon.status)
+    until(lambda: holder(daemon, agent, scratch.workspace / "a.txt") == nvim.pid)
+    assert holder(daemon, agent, scratch.workspace / "sub/new.txt") == nvim.pid
+
+
 def test_a_worktree_belongs_to_its_repository(world, daemon, start_nvim, scratch):
     tree = scratch.root / "tree"
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]

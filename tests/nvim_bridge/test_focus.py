@@ -42,6 +42,9 @@ def test_keys_go_where_they_were_aimed(start_review):
         review.wait_until_known(1)
         assert nvim.mode() == mode, name
         nvim.keys(rest)
+        nvim.see("welcome")
+        assert nvim.eval("bufname()") == "notes.txt", name
+        nvim.keys(":CodePreview<CR>")
         nvim.wait_for_preview("welcome")
         nvim.keys(":w<CR>")
         assert call.accepted() == NEW, name
@@ -191,12 +194,15 @@ def test_an_unfocused_neovim_shows_the_next_diff_with_no_key(review):
 
 @every_layout
 @pytest.mark.parametrize("keys", [":w<CR>", ":q<CR>"])
-def test_unsaved_changes_are_named_and_survive(review, keys):
+def test_unsaved_changes_are_named_and_survive(start_review, keys):
+    review = start_review(size=(140, 30))
     nvim = review.nvim
     nvim.command("edit app.py | call setline(1, 'unsaved')")
     review.remember()
-    call = review.show()
+    call = review.propose()
     nvim.see("you have unsaved changes")
+    nvim.keys(":CodePreview<CR>")
+    nvim.wait_for_preview("welcome")
     nvim.keys(keys)
     call.reply()
     review.assert_tidy()

@@ -25,6 +25,15 @@ vim.api.nvim_create_autocmd("VimEnter", { callback = function()
 end })
 vim.opt.shortmess:append("I")
 """
+# For 0.3 s after a preview takes the cursor, no key decides it. A test is faster than a reader, so
+# each of its keys finds that moment over.
+_NO_GUARD = """
+vim.on_key(function()
+  for _, preview in ipairs((debug.getregistry().code_preview or {}).previews or {}) do
+    preview.guarded_until = nil
+  end
+end)
+"""
 
 # What promise 6 covers: tabs, windows, sizes, options, cursors, and the buffers too.
 _SNAPSHOT = """
@@ -66,14 +75,23 @@ def nvim_program():
 class Neovim(Terminal):
     """Plain `nvim` in a terminal: no plugin and no --listen. `init` is the user's Lua.
 
-    With `shell` it is the job of an interactive shell, and so can be suspended.
+    With `shell` it is the job of an interactive shell, and so can be suspended. With `guard`, a
+    preview cannot be decided in its first moment, as for a user.
     """
 
     def __init__(
-        self, scratch, *arguments, init="", cwd=None, env=None, size=(100, 30), shell=False
+        self,
+        scratch,
+        *arguments,
+        init="",
+        cwd=None,
+        env=None,
+        size=(100, 30),
+        shell=False,
+        guard=False,
     ):
         config = scratch.root / f"init-{next(_numbers)}.lua"
-        config.write_text(_INIT + init)
+        config.write_text(_INIT + ("" if guard else _NO_GUARD) + init)
         told = config.with_suffix(".address")
         command = [nvim_program(), "-i", "NONE", "-u", config, *arguments]
         super().__init__(

@@ -66,13 +66,6 @@ local BOOLEAN, STRING = of_type("boolean"), of_type("string")
 M.LAYOUTS = { "inline", "tab", "vsplit" }
 
 -- stylua: ignore
-local PRIVATE = {
-  ".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass",
-  ".git-credentials", "credentials", "credentials.json", "secrets.*", "*.tfvars", "*.pem",
-  "*.key", "*.gpg", "id_rsa", "id_ecdsa", "id_ed25519",
-}
-
--- stylua: ignore
 local ROWS = {
   { "layout", one_of(unpack(M.LAYOUTS)), "inline", "How a preview is shown." },
   { "auto_open", BOOLEAN, true, "If false, every preview waits for :CodePreview." },
@@ -80,7 +73,7 @@ local ROWS = {
   { "idle_ms", COUNT, 400, "The pause in typing that a preview waits for." },
   { "unsaved_idle_ms", COUNT, 2000, "The same, in a buffer with unsaved changes." },
   { "context", COUNT, 4, "Unchanged lines left unfolded around an inline hunk." },
-  { "private_files", GLOBS, PRIVATE, "Files whose selections and diagnostics no agent gets." },
+  { "private_files", GLOBS, {}, "More files that no agent hears of unasked." },
   { "agent.command", STRING, "claude", "What :CodePreview agent starts." },
   { "agent.window", one_of("vsplit", "split", "float"), "vsplit", "Where a session is shown." },
   { "agent.percent", PERCENT, 40, "How much of the screen its split takes." },

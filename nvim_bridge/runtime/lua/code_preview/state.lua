@@ -49,6 +49,7 @@
 ---@field invisible? integer How many invisible characters the added lines hold.
 ---@field opened? boolean It has been on screen.
 ---@field parked? boolean The person went elsewhere, so it waits to be asked for.
+---@field guarded_until? number It took the cursor just now, and cannot be decided yet.
 ---@field announced? boolean
 ---@field sent? string The text of a decision that the daemon has yet to confirm.
 ---@field refusal? string Why the last decision did not stand.
@@ -86,6 +87,8 @@
 ---@field version? integer Set by attach.lua.
 ---@field channel? integer
 ---@field pidfile? string
+---@field first_folder? string The working folder when a daemon first attached.
+---@field reported_files? string[] The open files that the daemon was last told of.
 ---@field previews code_preview.Preview[] Oldest first.
 ---@field changes table<string, code_preview.Status>
 ---@field unpublished? table<string, true> Paths whose change no event has told of yet.

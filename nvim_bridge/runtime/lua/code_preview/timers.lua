@@ -14,6 +14,8 @@ end
 ---@param callback function
 function M.start(name, milliseconds, callback)
   state.timers[name] = state.timers[name] or assert(uv.new_timer())
+  -- The loop's clock stands still during a slow redraw, and the timer would be early.
+  uv.update_time()
   state.timers[name]:start(math.ceil(milliseconds), 0, function()
     vim.schedule(callback)
   end)

@@ -5,13 +5,16 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from protocol import jsonrpc
 from protocol.errors import LimitError
 from protocol.tools import Mention, Selection
+from server.endpoints import sharing
 from server.endpoints.workspaces import Workspaces
 from server.gate.gatekeeper import Gatekeeper
 from server.review.preview import Caller
+from server.review.privacy import holds_secret
 from server.review.reviewer import Reviewers
 from server.system.rpc import Dispatcher, Methods
 
@@ -66,10 +69,22 @@ class Agent:
         if closed := self._closing.get(tab_name):
             closed.set()
 
+    def shared_path(self, name: str) -> Path | None:
+        """The real path of an open file, if this agent may hear of it unasked."""
+        own = self.caller.folder
+        return sharing.shared_path(name, [own] if own else map(Path, self.workspaces.all()))
+
+    def shared_selection(self, selection: Selection) -> Selection | None:
+        """The selection as this agent may have it, if it may."""
+        if (path := self.shared_path(selection.file_path)) is None or holds_secret(selection.text):
+            return None
+        return selection.model_copy(update={"file_path": str(path), "file_url": path.as_uri()})
+
     def select(self, selection: Selection) -> None:
         """Only the latest selection is worth sending, so it replaces one that still waits."""
-        self._selection = selection
-        self._has_news.set()
+        if shared := self.shared_selection(selection):
+            self._selection = shared
+            self._has_news.set()
 
     def mention(self, mention: Mention) -> None:
         if len(self._mentions) >= _WAITING_MENTIONS:

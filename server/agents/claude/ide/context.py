@@ -38,6 +38,11 @@ def _or_unavailable(model: type[Model], found: Any, message: str) -> ToolResult:
     return _json(model.model_validate(found) if found else models.Unavailable(message=message))
 
 
+def _selection(agent: Agent, found: Any, message: str) -> ToolResult:
+    shared = agent.shared_selection(models.SelectionResult.model_validate(found)) if found else None
+    return _json(shared or models.Unavailable(message=message))
+
+
 async def _resolve(agent: Agent, name: str) -> Path:
     return await asyncio.to_thread(resolve, name, agent.caller.folder)
 
@@ -46,7 +51,12 @@ async def _resolve(agent: Agent, name: str) -> Path:
 async def _diagnostics(agent: Agent, call: models.GetDiagnostics) -> ToolResult:
     path = await _resolve(agent, path_of(call.uri)) if call.uri else None
     found = await agent.reviewers.editors.ask(agent.caller, "diagnostics", path)
-    files = [models.FileDiagnostics.model_validate(file) for file in found]
+    files = [
+        # Unquoted, as Claude Code writes the URIs that it compares these with.
+        models.FileDiagnostics.model_validate({**file, "uri": f"file://{shared}"})
+        for file in found
+        if (shared := agent.shared_path(file["name"]))
+    ]
     if call.uri:
         # Claude Code keeps a baseline only if the URI comes back as it was sent.
         listed = [diagnostic for file in files for diagnostic in file.diagnostics]
@@ -69,18 +79,22 @@ async def _open_file(agent: Agent, call: models.OpenFile) -> ToolResult:
 @_question("getCurrentSelection", models.GetCurrentSelection)
 async def _current_selection(agent: Agent, _: models.GetCurrentSelection) -> ToolResult:
     found = await agent.reviewers.editors.ask(agent.caller, "current_selection", None)
-    return _or_unavailable(models.SelectionResult, found, "No active editor found")
+    return _selection(agent, found, "No active editor found")
 
 
 @_question("getLatestSelection", models.GetLatestSelection)
 async def _latest_selection(agent: Agent, _: models.GetLatestSelection) -> ToolResult:
     found = await agent.reviewers.editors.ask(agent.caller, "latest_selection", None)
-    return _or_unavailable(models.SelectionResult, found, "No selection available")
+    return _selection(agent, found, "No selection available")
 
 
 @_question("getOpenEditors", models.GetOpenEditors)
 async def _open_editors(agent: Agent, _: models.GetOpenEditors) -> ToolResult:
-    tabs = await agent.reviewers.editors.ask(agent.caller, "open_editors", None)
+    tabs = [
+        {**tab, "uri": path.as_uri(), "label": path.name}
+        for tab in await agent.reviewers.editors.ask(agent.caller, "open_editors", None)
+        if (path := agent.shared_path(tab["name"]))
+    ]
     return _json(models.OpenEditors.model_validate({"tabs": tabs}))
 
 

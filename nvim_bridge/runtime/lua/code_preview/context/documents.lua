@@ -24,10 +24,9 @@ function M.diagnostics(path)
   for _, found in ipairs(vim.diagnostic.get()) do
     local buf = found.bufnr or 0
     if by_buffer[buf] == nil then
-      local shared = vim.api.nvim_buf_is_valid(buf) and privacy.shared_path(buf)
-      local wanted = shared and (not path or shared == path)
-      -- Unquoted, as Claude Code writes the URIs that it compares these with.
-      by_buffer[buf] = wanted and { uri = "file://" .. shared, diagnostics = {} } or false
+      local shared = vim.api.nvim_buf_is_valid(buf) and privacy.shared_name(buf)
+      local wanted = shared and (not path or editor.file_path(buf) == path)
+      by_buffer[buf] = wanted and { name = shared, diagnostics = {} } or false
       files[#files + 1] = by_buffer[buf] or nil
     end
     if by_buffer[buf] then
@@ -52,12 +51,11 @@ function M.open_editors()
   -- From the agent's terminal, the active file is the one that the person was last in.
   local active = editor.file_path(0) and vim.api.nvim_get_current_buf() or region and region.buf
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
-    local path = vim.bo[buf].buflisted and editor.file_path(buf)
+    local path = vim.bo[buf].buflisted and privacy.shared_name(buf)
     if path then
       table.insert(tabs, {
-        uri = vim.uri_from_fname(path),
+        name = path,
         isActive = buf == active,
-        label = vim.fs.basename(path),
         languageId = vim.bo[buf].filetype,
         isDirty = vim.bo[buf].modified,
       })

@@ -75,7 +75,7 @@ end
 ---@param region? code_preview.Region
 ---@return table?
 local function describe(region)
-  local path = region and vim.api.nvim_buf_is_loaded(region.buf) and privacy.shared_path(region.buf)
+  local path = region and vim.api.nvim_buf_is_loaded(region.buf) and privacy.shared_name(region.buf)
   if not (region and path) or region.to[1] > vim.api.nvim_buf_line_count(region.buf) then
     return nil
   end

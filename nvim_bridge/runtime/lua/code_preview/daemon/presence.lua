@@ -8,11 +8,16 @@ local state = require("code_preview.state")
 
 local M = {}
 
+---The working folders. With 'autochdir' they follow the cursor, so the first one is kept too.
 ---@return string[]
 local function folders()
   local all = { vim.fn.getcwd(-1, -1) }
+  state.first_folder = state.first_folder or all[1]
+  local others = { vim.o.autochdir and state.first_folder or nil }
   for _, window in ipairs(vim.fn.getwininfo()) do
-    local folder = vim.fn.getcwd(window.winnr, window.tabnr)
+    table.insert(others, vim.fn.getcwd(window.winnr, window.tabnr))
+  end
+  for _, folder in ipairs(others) do
     if not vim.tbl_contains(all, folder) then
       table.insert(all, folder)
     end
@@ -20,13 +25,29 @@ local function folders()
   return all
 end
 
----@param focused boolean
+---The files that show which projects the user works in: those in windows, or with 'autochdir' all
+---that are listed.
+---@return string[]
+local function files()
+  local paths = {}
+  for _, buffer in ipairs(vim.fn.getbufinfo()) do
+    if buffer.windows[1] or (vim.o.autochdir and buffer.listed == 1) then
+      paths[#paths + 1] = editor.file_path(buffer.bufnr)
+    end
+  end
+  return paths
+end
+
+---An EditorState of protocol/editor.py.
+---@param focused boolean Whether the user has just turned to this Neovim.
 ---@return table
 function M.describe(focused)
+  state.reported_files = files()
   return {
     pid = vim.fn.getpid(),
     addresses = vim.fn.serverlist(),
     folders = folders(),
+    files = state.reported_files,
     has_ui = activity.has_ui(),
     suspended = state.suspended == true,
     focused = focused,
@@ -38,6 +59,13 @@ end
 ---@param focused boolean
 function M.report(focused)
   reports.send("state", M.describe(focused))
+end
+
+---Report, if other files are in the windows than the daemon knows of.
+function M.report_files()
+  if not vim.deep_equal(files(), state.reported_files) then
+    M.report(false)
+  end
 end
 
 ---The next daemon finds this Neovim by it, whatever address it listens on.

@@ -1,10 +1,15 @@
--- Tells a write that the person asked for, which accepts, from one that a plugin made.
+-- Tells a write that the user asked for, which accepts, from one that a plugin made.
 --
 -- A preview's buffers are kept unmodified, so that 'autowrite' and most auto-savers pass them by
 -- and :qa and :bwipeout just work. A write accepts only while a command that was typed in the
 -- preview's own window is running, and only if no function, timer or autocommand made it.
+--
+-- Neovim 0.9 does not say which keys were typed. There the history shows it for a command line,
+-- since only a typed one is added. Of any other write the user is asked.
 local buffers = require("code_preview.preview.buffers")
 local decide = require("code_preview.preview.decide")
+local editor = require("code_preview.editor")
+local langmap = require("code_preview.preview.langmap")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
@@ -13,9 +18,13 @@ local M = {}
 
 ---@class (exact) code_preview.Consent
 ---@field typed? boolean A key was typed since the editor was last idle.
----@field typed_cmdline? boolean
+---@field typed_cmdline? boolean A typed key opened the command line.
 ---@field mapped? boolean The latest key came from a mapping.
----@field last_key? string
+---@field last_key? string The latest key, as Normal mode reads it.
+---@field unsure? boolean Neovim does not say whether the latest key was typed.
+---@field was_inserting? boolean A key came in Insert mode since the editor was last idle.
+---@field history? integer The number of the newest command line in the history, before this one.
+---@field command? string The running command that writes only a modified buffer.
 ---@field buf? integer The buffer that may be written now.
 ---@field by_lua? boolean The command is a mapping's Lua function.
 
@@ -25,66 +34,81 @@ local CMD_KEY = vim.api.nvim_replace_termcodes("<Cmd>", true, true, true)
 local LUA_KEY = "\128\253g"
 -- These write only a modified buffer.
 local IF_MODIFIED = { update = 1, xit = 1, exit = 1, wall = 1, wqall = 1, xall = 1 }
--- In a mapping these mean "save my work first", as before a build.
+-- These mean "save my work" in a mapping, as before a build, and while a file is unsaved.
 local EVERY_BUFFER = { wall = 1, wqall = 1, xall = 1 }
 
+---The command in a command line that writes only a modified buffer, if there is one.
 ---@param cmdline string
----@return boolean
-local function needs_modified(cmdline)
+---@return string?
+local function conditional_write(cmdline)
   while cmdline ~= "" do
     local ok, command = pcall(vim.api.nvim_parse_cmd, cmdline, {})
     if not ok or IF_MODIFIED[command.cmd] then
-      return ok and not (consent.mapped and EVERY_BUFFER[command.cmd])
+      return ok and command.cmd or nil
     end
     cmdline = command.nextcmd or ""
   end
-  return false
 end
 
+---End the consent: the command that had it is over.
 function M.withdraw()
   if buffers.is_loaded(consent.buf) then
     vim.bo[consent.buf].modified = false
   end
-  consent.buf, consent.by_lua = nil, nil
+  consent.buf = nil
 end
 
 local function on_idle()
   consent.typed = false
+  consent.was_inserting = false
   M.withdraw()
 end
 
+---Let the command that is about to run write the preview under the cursor.
 ---@param cmdline string
 ---@param by_lua? boolean
 local function give(cmdline, by_lua)
   if lookup.under_cursor() then
-    consent.buf, consent.by_lua = vim.api.nvim_get_current_buf(), by_lua
-    vim.bo.modified = needs_modified(cmdline)
+    consent.buf = vim.api.nvim_get_current_buf()
+    consent.by_lua = by_lua
+    consent.history = vim.fn.histnr(":")
+    consent.command = conditional_write(cmdline)
+    local saves_work = EVERY_BUFFER[consent.command] and (consent.mapped or editor.unsaved()[1])
+    vim.bo.modified = consent.command ~= nil and not saves_work
     vim.schedule(on_idle)
   end
 end
 
----People map a write onto leaving Insert mode, as an auto-save.
+---Whether these keys are no save key, whatever is mapped to them. People map a write onto <Esc>,
+---or onto text such as "jk" or <CR> in Insert mode, as an auto-save.
 ---@param typed string
+---@param inserting boolean
 ---@return boolean
-local function only_leaves_a_mode(typed)
-  local inserting = vim.api.nvim_get_mode().mode:find("^[iR]") ~= nil
-  return typed == "\27" or typed == "\3" or (inserting and typed:find("^[%w%p]+$") ~= nil)
+local function saves_in_passing(typed, inserting)
+  local is_text = not vim.fn.keytrans((typed:gsub("[<%s]", ""))):find("<")
+  return typed == "\27" or typed == "\3" or (inserting and is_text)
 end
 
 ---@param key string After mappings.
 ---@param typed? string Before mappings; empty if nobody typed it. Neovim 0.9 does not say.
 function M.on_key(key, typed)
-  local previous = consent.last_key
-  consent.last_key, consent.mapped = key, typed ~= nil and typed ~= key
+  local mode, previous = vim.api.nvim_get_mode().mode, consent.last_key
+  local inserting = mode:find("^[iR]") ~= nil
+  consent.last_key = mode == "n" and vim.o.langmap ~= "" and langmap.translate(key) or key
+  consent.mapped = typed ~= nil and typed ~= key
+  consent.unsure = typed == nil
+  consent.was_inserting = consent.was_inserting or inserting
   M.withdraw()
   if typed ~= "" then
-    consent.typed = not (typed and only_leaves_a_mode(typed))
+    consent.typed = not (typed and saves_in_passing(typed, inserting))
     consent.typed_cmdline = consent.typed
     vim.schedule(on_idle)
   end
   if not consent.typed then
     return
-  elseif key == "Z" and previous == "Z" and vim.api.nvim_get_mode().mode == "n" then
+  elseif consent.last_key == "Z" and previous == "Z" and mode == "n" then
+    -- Nobody maps an auto-save to ZZ, which closes the window.
+    consent.unsure = false
     give("xit")
   elseif key == CMD_KEY then
     local mapping = vim.fn.maparg(vim.fn.keytrans(typed or ""), vim.fn.mode())
@@ -104,6 +128,21 @@ function M.on_cmdline_leave()
   end
 end
 
+---Whether the user means a write that may have come from a mapping or from fed keys.
+---@param preview code_preview.Preview
+---@return boolean
+local function is_confirmed(preview)
+  if EVERY_BUFFER[consent.command] then
+    return false
+  elseif consent.was_inserting or preview.guarded_until then
+    -- A prompt here would take their next key, which is meant for the text, as its answer.
+    notices.warn("accept? Type :w. Neovim 0.9 cannot tell if that write was yours")
+    return false
+  end
+  local question = ("Accept %s?"):format(notices.printable(preview.display_path))
+  return vim.fn.confirm(question, "&Yes\n&No", 2) == 1
+end
+
 ---@param event { buf: integer }
 function M.on_write(event)
   local called_by_lua = debug.getinfo(2, "l") ~= nil
@@ -117,7 +156,11 @@ function M.on_write(event)
   if not preview then
     notices.warn("this buffer is left over from a preview that has ended")
   elseif asked then
-    decide.accept(preview, vim.v.cmdbang == 1)
+    local force = vim.v.cmdbang == 1
+    local was_typed = not consent.unsure or vim.fn.histnr(":") ~= consent.history
+    if was_typed or is_confirmed(preview) then
+      decide.accept(preview, force)
+    end
   elseif not preview.told_of_auto_write then
     preview.told_of_auto_write = true
     notices.say("an automatic write does not accept; type :w in the preview")

@@ -1,6 +1,7 @@
 -- Sends the person's decision. The preview stays until the daemon says that it has ended.
 local buffers = require("code_preview.preview.buffers")
 local comments = require("code_preview.preview.comments")
+local guard = require("code_preview.preview.guard")
 local notices = require("code_preview.screen.notices")
 local reports = require("code_preview.daemon.reports")
 local scheduler = require("code_preview.screen.scheduler")
@@ -31,7 +32,11 @@ local function send(preview, name, fields)
   if preview.ending then
     notices.warn("too late: this preview is no longer pending")
     return
-  elseif preview.sent or (preview.turn and not adapt(preview.turn, name, fields)) then
+  elseif
+    preview.sent
+    or guard.refuses(preview)
+    or (preview.turn and not adapt(preview.turn, name, fields))
+  then
     return
   end
   preview.sent, preview.refusal = buffers.text(preview), nil

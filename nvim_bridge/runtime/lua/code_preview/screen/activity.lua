@@ -40,14 +40,22 @@ function M.in_terminal()
   return vim.bo.buftype == "terminal"
 end
 
----How long until the cursor may be taken from its window: 0 for now, nil while they type.
+---Whether the current buffer has unsaved changes, or is a message that git is waiting for. The next
+---keys are then likely to be :w, which in a preview would accept.
+---@return boolean
+function M.in_unsaved_work()
+  local can_be_written = vim.bo.buftype == "" or vim.bo.buftype == "acwrite"
+  local is_message = vim.bo.filetype == "gitcommit" or vim.bo.filetype == "gitrebase"
+  return can_be_written and (vim.bo.modified or is_message) and not vim.b.code_preview
+end
+
+---How long until the user has paused for long enough: 0 for now, nil while they type.
 ---@return number? milliseconds
 function M.until_idle()
   if not vim.startswith(vim.api.nvim_get_mode().mode, "n") or vim.fn.reg_recording() ~= "" then
     return nil
   end
-  -- With unsaved changes the next keys are likely to be :w, which in a preview would accept.
-  local unsaved = vim.bo.modified and vim.bo.buftype == ""
+  local unsaved = M.in_unsaved_work() and not state.carry_focus
   local wanted = config.get(unsaved and "unsaved_idle_ms" or "idle_ms")
   return math.max(0, state.key_at + wanted - timers.now())
 end

@@ -5,6 +5,7 @@ local changes = require("code_preview.tree.changes")
 local config = require("code_preview.config")
 local decide = require("code_preview.preview.decide")
 local editor = require("code_preview.editor")
+local guard = require("code_preview.preview.guard")
 local lifecycle = require("code_preview.preview.lifecycle")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
@@ -21,7 +22,11 @@ local function observe()
   local fate = current and view.fate(current)
   for _, preview in ipairs(lookup.pending()) do
     local wiped = preview.buf and not buffers.is_loaded(preview.buf)
-    if wiped or (current and current.preview == preview and fate == "closed") then
+    local closed = wiped or (current and current.preview == preview and fate == "closed")
+    if closed and guard.refuses(preview) then
+      guard.set_aside(preview)
+      fate = "left"
+    elseif closed then
       decide.close(preview)
     end
   end
@@ -95,7 +100,8 @@ local function close_if_due(fate)
       return wait or RETRY_MILLISECONDS
     end
   end
-  state.carry_focus = current.inside and fate ~= "left"
+  -- After :q the cursor is back in the user's own buffer, and unsaved work there keeps it.
+  state.carry_focus = current.inside and fate ~= "left" and not activity.in_unsaved_work()
   if fate == "stale" and current.inside then
     state.asked_for = asked_for or preview
   end
@@ -107,7 +113,8 @@ end
 local function show(preview, focus)
   local ok, failure = pcall(lifecycle.show, preview, focus)
   if not ok then
-    preview.sent, preview.parked = preview.text, true
+    preview.sent = preview.text
+    preview.parked = true
     reports.send("failed", { id = preview.id, cause = tostring(failure) })
     notices.warn("cannot show a preview: " .. tostring(failure))
   end
@@ -126,9 +133,11 @@ local function open_if_due()
     return nil
   end
   local wait = activity.until_idle()
-  if wait == 0 and (state.carry_focus or not activity.in_terminal()) then
+  local keeps_cursor = activity.in_terminal() or activity.in_unsaved_work()
+  if wait == 0 and (state.carry_focus or not keeps_cursor) then
     show(preview, true)
-  elseif activity.in_terminal() or (state.unfocused and not wait) then
+    guard.raise(preview)
+  elseif wait == 0 or activity.in_terminal() or (state.unfocused and not wait) then
     show(preview, false)
   else
     return wait or RETRY_MILLISECONDS
@@ -170,6 +179,7 @@ return function(nested)
   local wait = close_if_due(observe())
   lifecycle.discard_ended()
   wait = wait or open_if_due()
+  guard.lift_if_due()
   if state.view or not (wait or next(vim.tbl_filter(lifecycle.is_deciding, state.previews))) then
     state.carry_focus = false
   end

@@ -84,6 +84,8 @@ local function hints(view)
   local ending, turn = view.preview.ending, view.preview.turn
   if view.preview.sent and ending then
     return { item(("  %s "):format(turn and TURN_ENDINGS[ending] or ending), "Agent", KEPT, true) }
+  elseif view.preview.guarded_until then
+    return {}
   elseif here ~= view.win and here ~= view.old_win and not view.own_tab then
     return { item("  :CodePreview to decide ", "Hint", 7, true) }
   end

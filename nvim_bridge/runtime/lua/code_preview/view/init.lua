@@ -218,7 +218,7 @@ function M.close(view, left)
   end)
   local wins = left and {} or { view.win, view.old_win }
   wins[#wins + 1] = view.help_win
-  for _, buf in ipairs({ preview.buf, preview.old_buf }) do
+  for _, buf in pairs({ preview.buf, preview.old_buf }) do
     vim.list_extend(wins, vim.fn.win_findbuf(buf))
   end
   if view.inside and not left then

@@ -82,14 +82,15 @@ end
 ---@param buf integer
 ---@param host integer
 ---@param panes integer
+---@param focus boolean
 ---@return integer win
-local function beside(buf, host, panes)
+local function beside(buf, host, panes, focus)
   -- With a size given, a split takes room from its own window alone.
   local width, height = vim.api.nvim_win_get_width(host), vim.api.nvim_win_get_height(host)
   if width >= PANE_COLUMNS * (panes + 1) then
     return M.split(("rightbelow %dvsplit"):format(width * panes / (panes + 1)), buf, host)
   end
-  local in_use = host == vim.api.nvim_get_current_win() and vim.fn.mode() ~= "n"
+  local in_use = host == vim.api.nvim_get_current_win() and not focus
   local keep = (in_use or vim.bo[vim.api.nvim_win_get_buf(host)].buftype ~= "") and 0.4 or 0
   local rows = height - math.max(math.floor(height * keep), 2) - 1
   return M.split(("leftabove %dsplit"):format(rows), buf, host)
@@ -116,7 +117,7 @@ function M.open(buf, wish, focus)
   if focus and (wish.own_tab or not has_room or panes < wish.panes) then
     return in_tab(buf), wish.panes
   elseif host and has_room then
-    return beside(buf, host, panes), panes
+    return beside(buf, host, panes, focus), panes
   end
   return on_top(buf), 1
 end
