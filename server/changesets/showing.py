@@ -115,8 +115,8 @@ def preview(changeset: Changeset, texts: Texts, place: int) -> ShownPreview:
         display_path=change.name,
         status=change.status,
         agent=changeset.turn.agent,
-        old=to_lines(texts.old.text, texts.form),
-        new=to_lines(texts.new.text, texts.form),
+        old=to_lines(texts.old.text),
+        new=to_lines(texts.new.text),
         warnings=warnings,
         held=True,
         turn=OfTurn(

@@ -22,7 +22,7 @@ async def _side(objects: Objects, entry: Entry | None) -> _Side:
         return _Side()
     if (size := await objects.size([entry])) > MESSAGE_BYTES:
         return _Side(f"A file of {size:,} bytes, too large to show ({entry.blob[:8]})\n", None)
-    text, encoding, _ = decode(await objects.get(entry))
+    text, encoding = decode(await objects.get(entry))
     if entry.is_link:
         return _Side(f"A symlink to {text}\n", None)
     if "\0" in text:
@@ -57,7 +57,7 @@ class Texts:
         return None
 
     def is_old(self, lines: str) -> bool:
-        return lines == to_lines(self.old.text, self.form)
+        return lines == to_lines(self.old.text)
 
     def restored(self, lines: str) -> bytes:
         """Return the bytes of a file that has these lines, in this file's own form."""

@@ -12,7 +12,7 @@ from server.edits import hunks
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
 from server.edits.hunks import Dialect, bare
 from server.edits.patch_syntax import BEGIN, END, MOVE, Section, header, parse
-from server.review.text import BOM
+from server.review.text import BOM, with_endings_of, with_lf
 
 CODEX = Dialect()
 COPILOT = Dialect(
@@ -54,7 +54,15 @@ def _edit(sections: list[Section], dialect: Dialect) -> FileEdit:
         partial(_compute, sections, dialect),
         source=first.name if first.destination else None,
         reads=first.verb == "Update" or len(sections) > 1,
+        fit=partial(_fit, dialect),
     )
+
+
+def _fit(dialect: Dialect, before: str, after: str) -> str:
+    """Codex ends every line that it writes as the file's first line ends."""
+    if dialect.endings != "first":
+        return after
+    return with_endings_of(before, with_lf(after), dialect.ending(dialect.split(before)))
 
 
 def _compute(sections: list[Section], dialect: Dialect, before: str | None) -> Computed:
@@ -93,6 +101,9 @@ def _section(file: Reviewed, dialect: Dialect) -> list[str]:
     replaces = not edit.reads and dialect.overwrites and (not before or edit.compute(before).text)
     if before is None or replaces:
         return [header("Add", edit.name), *_addition(edit.name, after, dialect)]
+    if edit.source and not (before or after):
+        # A move needs a hunk, and an empty file has no line to make one of.
+        return [header("Delete", edit.source), header("Add", edit.name)]
     move = [MOVE + edit.name] if edit.source else []
     hunk = _rewrite(edit.name, before, after, dialect)
     return [header("Update", edit.source or edit.name), *move, "@@", *hunk]

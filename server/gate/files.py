@@ -12,11 +12,12 @@ from protocol.limits import MESSAGE_BYTES, PENDING_PREVIEWS
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
 from server.review.files import Original, read_original, resolve
 from server.review.preview import Accepted, Caller, Outcome, Preview
+from server.review.text import Form
 
 
 @dataclass(frozen=True)
 class Target:
-    """Where an edit points. Knowing that takes no reading."""
+    """The paths that an edit touches. They are known before any file is read."""
 
     edit: FileEdit
     path: Path
@@ -40,7 +41,7 @@ def _entry(name: str, folder: Path | None) -> Path:
 
 
 def _refuse_link(name: str, entry: Path) -> None:
-    """Agents remove the link itself, and a preview could only show the file behind it."""
+    """Refuse to move or delete a symlink: agents remove the link, but we would show its target."""
     if entry.is_symlink():
         raise EditError(f"{name} is a symlink, which a patch cannot be shown to move or delete")
 
@@ -56,6 +57,7 @@ def _target(edit: FileEdit, folder: Path | None) -> Target:
 
 
 def locate(edits: Sequence[FileEdit], folder: Path | None) -> list[Target]:
+    """The target of each edit. Raise if two of them touch the same file."""
     if len(edits) > PENDING_PREVIEWS:
         raise LimitError(f"The limit of {PENDING_PREVIEWS:,} pending previews is passed")
     targets: list[Target] = []
@@ -72,8 +74,25 @@ def _text(original: Original) -> str | None:
     return None if original.fingerprint is None else original.text
 
 
+def _refuse_unreadable(edit: FileEdit, original: Original) -> None:
+    """Refuse to edit a file that the tool would damage, or whose result could not be shown."""
+    if original.encoding in edit.encodings:
+        return
+    name = edit.source or edit.name
+    if original.encoding is None:
+        raise EditError(
+            f"{name} is binary or over {MESSAGE_BYTES >> 20} MiB, so no edit can be shown."
+        )
+    found = "not UTF-8" if original.encoding == "Latin-1" else original.encoding
+    raise EditError(
+        f"{name} is {found}, which this tool would damage. Use a command that keeps its encoding."
+    )
+
+
 @dataclass(frozen=True)
 class ProposedFile:
+    """One file of a proposal, read from disk, with the text that its edit gives."""
+
     target: Target
     original: Original
     source: Original | None
@@ -85,12 +104,11 @@ class ProposedFile:
         original = read_original(edit.name, folder)
         source = read_original(edit.source, folder) if edit.source and target.source else None
         base = source or original
+        if edit.reads and base.fingerprint:
+            _refuse_unreadable(edit, base)
         computed = edit.compute(_text(base))
         if computed.text is None:
             _refuse_link(edit.name, target.entry)
-        # Agents read files as UTF-8, so their result would not be the one that we show.
-        if edit.reads and computed.text is not None and base.note:
-            raise EditError(f"{edit.name} is not UTF-8 text of a size that can be edited")
         if len((computed.text or "").encode(errors="replace")) > MESSAGE_BYTES:
             raise LimitError(f"{edit.name} would pass the limit of {MESSAGE_BYTES >> 20} MiB")
         return cls(target, original, source, computed)
@@ -102,7 +120,7 @@ class ProposedFile:
         return "modified" if self.original.fingerprint else "created"
 
     def result(self, text: str | None) -> bytes:
-        """Equal only for the same text, written over the same files."""
+        """A digest that is equal only for the same text, written over the same files."""
         source = self.source and (self.source.path, self.source.fingerprint)
         whole = self.original.path, self.original.fingerprint, source, self.computed.part, text
         return hashlib.sha256(repr(whole).encode()).digest()
@@ -124,8 +142,16 @@ class ProposedFile:
         )
 
     def final_text(self, accepted: Accepted) -> str | None:
-        """Lines that the person keeps turn a deletion into an edit."""
-        return None if self.computed.text is None and not accepted.text else accepted.text
+        """What must be written. Lines that the person keeps turn a deletion into an edit."""
+        text, before = accepted.text, (self.source or self.original).text
+        if self.computed.text is None and not text:
+            return None
+        if (
+            text != self.computed.text
+            and Form.of(before).endings == Form.of(text).endings == "mixed"
+        ):
+            return self.target.edit.fit(before, text)
+        return text
 
     def reviewed(self, after: str | None) -> Reviewed:
         as_proposed = self.computed.exact and after == self.computed.text

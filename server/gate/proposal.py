@@ -159,7 +159,7 @@ class Proposal:
             outcome = replace(outcome, text=diff.text)
         elif isinstance(outcome, Accepted) and preview.caller is not diff.caller:
             # A hook's preview has the file's line endings, and an `openDiff` expects its own.
-            lines = to_lines(outcome.text, Form.of(preview.proposed))
+            lines = to_lines(outcome.text)
             outcome = replace(outcome, text=Form.of(diff.text).restore(lines))
         elif isinstance(outcome, Rejected):
             outcome = replace(outcome, told_by_hook=hook_waits and outcome.has_words)

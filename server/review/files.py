@@ -1,7 +1,7 @@
-"""Reads the file that a proposal would replace. This is the package's only I/O."""
+"""Reads the file that a proposal would replace, and turns bytes into text for all who show it."""
 
-import codecs
 import hashlib
+import math
 import os
 import stat
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from protocol.errors import FileError
 from protocol.limits import MESSAGE_BYTES
+from server.review.text import BOM
 
 _KINDS = {
     stat.S_IFDIR: "a folder",
@@ -17,11 +18,11 @@ _KINDS = {
     stat.S_IFCHR: "a device",
     stat.S_IFBLK: "a device",
 }
-# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-_WIDE = {
-    "UTF-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
-    "UTF-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-}
+# In the order in which they are believed. Latin-1 fits any bytes, and gives each a character of its
+# own, so a byte that an edit loses shows as changed.
+_ENCODINGS = {"utf_8": "UTF-8", "utf_32": "UTF-32", "utf_16": "UTF-16", "latin_1": "Latin-1"}
+# Text may have a stray NUL, or one in this many characters. Binary files have more.
+_CHARACTERS_FOR_A_NUL = 1000
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def _absolute(name: str, folder: Path | None) -> Path:
 
 
 def resolve(name: str, folder: Path | None) -> Path:
-    """The file path for what an agent in `folder` wrote."""
+    """The real, absolute path that a name means to an agent in `folder`."""
     return Path(os.path.realpath(_absolute(name, folder)))
 
 
@@ -72,15 +73,24 @@ def _without_blocking(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
-def decode(data: bytes) -> tuple[str, str, str | None]:
-    """The text, its encoding, and a note unless that is UTF-8."""
-    encoding = next((name for name, marks in _WIDE.items() if data.startswith(marks)), "UTF-8")
-    try:
-        note = f"the file is {encoding} on disk" if encoding in _WIDE else None
-        return data.decode(encoding), encoding, note
-    except UnicodeDecodeError:
-        # Latin-1 gives every byte a character of its own, so a byte that is lost shows as changed.
-        return data.decode("Latin-1"), "Latin-1", "the file is not UTF-8, and is shown as Latin-1"
+def decode(data: bytes) -> tuple[str, str]:
+    """The text of these bytes, and its encoding. Only a UTF-8 text keeps its BOM."""
+    from charset_normalizer import from_bytes
+
+    # No reading is too messy: the first encoding that fits at all is the one.
+    readings = from_bytes(
+        data, cp_isolation=[*_ENCODINGS], threshold=math.inf, preemptive_behaviour=False
+    )
+    name, reading = next(
+        (n, r) for n in _ENCODINGS for r in readings if n in r.could_be_from_charset
+    )
+    return BOM * (reading.bom and name == "utf_8") + str(reading), _ENCODINGS[name]
+
+
+def is_binary(text: str, encoding: str) -> bool:
+    """Whether what `decode` gave is no text to show or edit."""
+    allowed = 0 if encoding == "Latin-1" else 1 + len(text) // _CHARACTERS_FOR_A_NUL
+    return "\0" in text and text.count("\0") > allowed
 
 
 def read_original(name: str, folder: Path | None) -> Original:
@@ -98,10 +108,12 @@ def read_original(name: str, folder: Path | None) -> Original:
     except OSError as error:
         raise FileError(f"{path} is unreadable: {error.strerror}") from None
     fingerprint = hashlib.sha256(data).hexdigest()
-    text, encoding, remark = decode(data)
-    if "\0" in text:
+    text, encoding = decode(data)
+    if is_binary(text, encoding):
         note = f"replaces a binary file of {len(data):,} bytes"
         return Original(path, named, fingerprint, note=note)
+    notes = {"UTF-8": None, "Latin-1": "the file is not UTF-8, and is shown as Latin-1"}
+    remark = notes.get(encoding, f"the file is {encoding} on disk")
     return Original(path, named, fingerprint, text, encoding, remark)
 
 

@@ -163,8 +163,8 @@ class Preview:
             display_path=self.display_path,
             status=self.status,
             agent=self.caller.name,
-            old=to_lines(old.text, form),
-            new=to_lines(self.proposed, form),
+            old=to_lines(old.text),
+            new=to_lines(self.proposed),
             warnings=warnings,
             held=self.held,
         )

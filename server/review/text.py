@@ -1,50 +1,134 @@
-"""A file's text, split into the lines that people review and the form that it is saved in."""
+"""A file's text, split into the lines that people review and the form that it is saved in.
 
-from dataclasses import dataclass
+The form is the BOM, the line endings and the final newline. A reviewer sees and corrects plain
+lines, each ending in LF, and the form is put back afterwards. Where a file mixes endings, each
+line gets back its own.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
+from patiencediff import PatienceSequenceMatcher
+
 BOM = "\ufeff"
-Endings = Literal["LF", "CRLF", "mixed"]
+Endings = Literal["LF", "CRLF", "CR", "mixed"]
+_CHARACTERS = {"CRLF": "\r\n", "CR": "\r"}
+
+
+def _count_endings(text: str) -> dict[Endings, int]:
+    """How many lines end in each way. A lone CR ends a line only where most lines end so."""
+    # A search for one character is many times as fast as a count.
+    if "\r" not in text:
+        return {"LF": int("\n" in text)}
+    crlfs, lfs = text.count("\r\n"), text.count("\n")
+    lone = text.count("\r") - crlfs
+    return {"LF": lfs - crlfs, "CRLF": crlfs, "CR": lone if lone > lfs else 0}
 
 
 @dataclass(frozen=True)
 class Form:
+    """What `to_lines` takes away from a text."""
+
     bom: bool
     # None where the text has no line ending to go by.
     endings: Endings | None
     # None where it has no line.
     final_newline: bool | None
+    # The text itself if it mixes endings, since nothing shorter says which line has which.
+    mixed_text: str = field(default="", repr=False)
 
     @classmethod
     def of(cls, text: str) -> Self:
-        lines = text.removeprefix(BOM)
-        # A search for one character is many times as fast as a count, or a search for two.
-        crlfs = lines.count("\r\n") if "\r" in lines else 0
-        endings: Endings = "LF" if not crlfs else "CRLF" if crlfs == lines.count("\n") else "mixed"
+        body = text.removeprefix(BOM)
+        kinds = [kind for kind, count in _count_endings(body).items() if count]
         return cls(
             bom=text.startswith(BOM),
-            endings=endings if "\n" in lines else None,
-            final_newline=lines.endswith("\n") if lines else None,
+            endings="mixed" if len(kinds) > 1 else next(iter(kinds), None),
+            final_newline=body.endswith(("\n", "\r") if "CR" in kinds else "\n") if body else None,
+            mixed_text=body if len(kinds) > 1 else "",
         )
 
     def restore(self, lines: str) -> str:
         """Undo `to_lines`, for the same text or a corrected one."""
         if self.final_newline is False:
             lines = lines.removesuffix("\n")
-        if self.endings == "CRLF":
-            lines = lines.replace("\n", "\r\n")
+        if self.endings == "mixed":
+            lines = with_endings_of(self.mixed_text, lines)
+        elif self.endings in _CHARACTERS:
+            lines = lines.replace("\n", _CHARACTERS[self.endings])
         return BOM + lines if self.bom else lines
 
 
-def to_lines(text: str, proposed: Form) -> str:
-    """Drop the BOM and end every line in LF, so that a diff shows only what the words change.
+def with_lf(text: str) -> str:
+    """The text with each of its line endings as LF."""
+    if "\r" not in text:
+        return text
+    lines = text.replace("\r\n", "\n")
+    return lines.replace("\r", "\n") if _count_endings(text)["CR"] else lines
 
-    When the proposal mixes line endings, each CR stays as text: nothing else could put it back.
-    """
-    lines = text.removeprefix(BOM)
-    if proposed.endings != "mixed" and "\r" in lines:
-        lines = lines.replace("\r\n", "\n")
+
+def to_lines(text: str) -> str:
+    """Drop the BOM and end every line in LF, so that a diff shows only what the words change."""
+    lines = with_lf(text.removeprefix(BOM))
     return lines if not lines or lines.endswith("\n") else lines + "\n"
+
+
+def _split(text: str) -> tuple[list[str], list[str]]:
+    """The lines, and their endings. The last line is what follows the last ending, and has none."""
+    parts = re.split(r"(\r\n?|\n)" if _count_endings(text).get("CR") else r"(\r?\n)", text)
+    return parts[::2], parts[1::2]
+
+
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many items the two have in common at the start, and then at the end."""
+
+    def run(a: Sequence[str], b: Sequence[str]) -> int:
+        differing = (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
+        return next(differing, min(len(a), len(b)))
+
+    head = run(old, new)
+    return head, run(old[head:][::-1], new[head:][::-1])
+
+
+def aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, range, range]]:
+    """The runs of a diff, in order: whether the lines are the same, and their places in each."""
+    head, tail = shared_ends(old, new)
+    old_end, new_end = len(old) - tail, len(new) - tail
+    yield True, range(head), range(head)
+    matcher = PatienceSequenceMatcher(None, old[head:old_end], new[head:new_end])
+    for tag, a, b, c, d in matcher.get_opcodes():
+        yield tag == "equal", range(head + a, head + b), range(head + c, head + d)
+    yield True, range(old_end, len(old)), range(new_end, len(new))
+
+
+def with_endings_of(model: str, lines: str, changed_ending: str | None = None) -> str:
+    """Give each of these LF lines the ending that it has in `model`, which must have some.
+
+    A changed line takes `changed_ending`, or else the ending of the line that it replaces. An
+    added line takes that of the line before it.
+    """
+    old, endings = _split(model)
+    new, chosen = lines.split("\n"), []
+    for is_same, was, now in aligned(old, new):
+        for offset in range(len(now)):
+            place = min(was.start + offset, was.stop - 1, len(endings) - 1)
+            own = endings[max(place, 0)]
+            chosen.append(own if is_same else changed_ending or own)
+    return "".join(line + ending for line, ending in zip(new, [*chosen[:-1], ""], strict=True))
+
+
+def changed_endings(old: str, new: str) -> int:
+    """How many lines are the same in both texts but for their ending."""
+    (old_lines, old_endings), (new_lines, new_endings) = _split(old), _split(new)
+    return sum(
+        old_endings[a] != new_endings[b]
+        for is_same, was, now in aligned(old_lines, new_lines)
+        if is_same
+        for a, b in zip(was, now, strict=True)
+        if a < len(old_endings) and b < len(new_endings)
+    )
 
 
 def differences(
@@ -60,6 +144,8 @@ def differences(
         found.append(f"{subject} {'adds a' if new.bom else 'drops the'} BOM")
     if old.endings and new.endings and old.endings != new.endings:
         found.append(f"line endings: {old.endings} {was}, {new.endings} {will_be}")
+    elif count := changed_endings(old.mixed_text, new.mixed_text):
+        found.append(f"{subject} changes the ending of {count:,} other line{'s' * (count > 1)}")
     if {old.final_newline, new.final_newline} == {True, False}:
         found.append(f"{subject} {'adds a' if new.final_newline else 'has no'} final newline")
     return found

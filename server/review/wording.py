@@ -7,14 +7,14 @@ import patiencediff
 
 from protocol import preview
 from server.review.preview import Comment
-from server.review.text import Form, to_lines
+from server.review.text import to_lines
 
 _DIFF_CHARACTERS = 20_000
 _QUOTED_LINES = 20
 
 
 def diff(proposed: str, final: str) -> str:
-    old, new = (to_lines(text, Form.of(proposed)).split("\n")[:-1] for text in (proposed, final))
+    old, new = (to_lines(text).split("\n")[:-1] for text in (proposed, final))
     matcher = patiencediff.PatienceSequenceMatcher
     lines = patiencediff.unified_diff(old, new, lineterm="", sequencematcher=matcher)
     text = "\n".join(itertools.islice(lines, 2, None))

@@ -8,7 +8,7 @@ import pytest
 
 from server.edits import patching, replacing
 from server.edits.file_edit import EditError
-from server.edits.replacing import Replacement
+from server.edits.matching import Replacement
 from tests.agents.patchers import Codex, Copilot
 from tests.support.patches import patch, reviewed, written
 
@@ -22,6 +22,8 @@ ODD_PATCHES = [
     ("", ["+a"]),
     ("\ufeffa\r\nb", [" a", "-b", "+c"]),
     ("a\rb\nc\n", ["-c", "+d"]),
+    ("a\rb\rc\r", ["-b", "+d"]),
+    ("a\0\nb\n", ["-b", "+c"]),
 ]
 ODD_EDITS = [("a\nb\n", "a", ""), ("a\r\nb\r\n", "a\n", "c\n"), ("a b\nc\n", " b", "")]
 

@@ -15,7 +15,8 @@ from server.agents.command import Command
 from server.agents.integration import Origin, Variables, own_files
 from server.edits import notebook, replacing
 from server.edits.file_edit import FileEdit, Reviewed, write
-from server.edits.replacing import CLAUDE, Replacement
+from server.edits.matching import Replacement
+from server.edits.replacing import CLAUDE
 from server.gate.actions import (
     Action,
     Allow,

@@ -10,6 +10,7 @@ from protocol.jsonrpc import parse_params
 from server.agents.integration import Origin, Variables, agent_home, own_files
 from server.edits import patching, replacing
 from server.edits.file_edit import FileEdit
+from server.edits.matching import Replacement
 from server.gate.actions import (
     Action,
     AgentStart,
@@ -94,7 +95,7 @@ def _edits(call: _Payload) -> list[FileEdit]:
         new = parse_params(_Create, given, tool)
         return [replacing.overwrite(new.path, new.file_text, replacing.COPILOT)]
     edit = parse_params(_Edit, given, tool)
-    step = replacing.Replacement(edit.old_str, edit.new_str)
+    step = Replacement(edit.old_str, edit.new_str)
     return [replacing.replace(edit.path, [step], replacing.COPILOT)]
 
 

@@ -14,6 +14,7 @@ from protocol.hook import HookEvent
 from protocol.jsonrpc import parse_params
 from server.edits import replacing
 from server.edits.file_edit import EditError, FileEdit, Reviewed
+from server.edits.matching import Replacement
 
 # Gemini CLI may drop the @ and the scheme from a name, and decode the escape.
 _REWRITTEN = re.compile(r"^@|^file://|%[0-9a-fA-F]{2}")
@@ -48,7 +49,7 @@ def edit(event: HookEvent) -> FileEdit:
         return replacing.overwrite(write.file_path, text, replacing.GEMINI)
     step = parse_params(_Replace, given, tool)
     _check_name(event, step.file_path, creates=not step.old_string)
-    replacement = replacing.Replacement(step.old_string, step.new_string, step.allow_multiple)
+    replacement = Replacement(step.old_string, step.new_string, step.allow_multiple)
     return replacing.replace(step.file_path, [replacement], replacing.GEMINI)
 
 

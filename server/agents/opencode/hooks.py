@@ -13,7 +13,7 @@ from protocol.jsonrpc import parse_params
 from server.agents.integration import Origin, agent_home, own_files
 from server.edits import patching, replacing
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
-from server.edits.replacing import Replacement
+from server.edits.matching import Replacement
 from server.gate.actions import (
     Action,
     AgentStart,

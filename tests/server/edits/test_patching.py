@@ -76,6 +76,19 @@ def test_opencode_is_handed_the_carriage_returns_and_a_blank_last_line():
     )
 
 
+def test_a_corrected_line_gets_the_ending_that_codex_can_write():
+    (edit,) = patching.edits(patch("*** Update File: a", "-x", "+y"), CODEX)
+    assert edit.fit("a\r\nb\nc\n", "a\r\nB\nc\n") == "a\r\nB\r\nc\n"
+
+
+@every_dialect
+@pytest.mark.parametrize("text", ["x\n", ""])
+def test_a_move_can_be_written_without_its_edit(dialect, text):
+    (edit,) = patching.edits(patch("*** Update File: a", "*** Move to: b", "+y"), dialect)
+    moved = patching.explicit([Reviewed(edit, text, text, as_proposed=False)], dialect)
+    assert result(moved, {"a": text}, dialect) == {"b": text}
+
+
 def test_codex_keeps_mixed_endings_through_a_correction():
     before = {"a": "one\r\ntwo\nthree\n"}
     (file,) = reviewed(patch("*** Update File: a", "-three", "+3"), before, CODEX)

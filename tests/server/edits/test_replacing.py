@@ -6,7 +6,8 @@ import pytest
 
 from server.edits import replacing
 from server.edits.file_edit import Computed, EditError
-from server.edits.replacing import CLAUDE, COPILOT, GEMINI, OPENCODE, Replacement
+from server.edits.matching import Replacement
+from server.edits.replacing import CLAUDE, COPILOT, GEMINI, OPENCODE
 
 CASES = json.loads(Path(__file__).with_name("cases").joinpath("edit_cases.json").read_bytes())
 AGENTS = {"copilot": COPILOT, "gemini": GEMINI, "opencode": OPENCODE}
@@ -58,6 +59,21 @@ def test_a_recorded_edit_is_reproduced_or_handed_over(case, agent):
 )
 def test_claude_keeps_the_form_of_the_file(before, old, new, after):
     assert compute(before, (old, new)).text == after
+
+
+@pytest.mark.parametrize("new", ["$$", "$&", "$`", "$'"])
+def test_opencode_is_handed_text_that_it_would_expand(new):
+    wanted = f"a {new} {new}\n"
+    assert compute("a x x\n", ("x", new, True), matching=OPENCODE) == Computed(wanted, exact=False)
+    assert compute("a x\n", ("x", new), matching=OPENCODE).exact
+    assert replacing.explicit("f", "a x x\n", wanted, OPENCODE) == Replacement("a x x\n", wanted)
+
+
+def test_a_correction_never_changes_the_ending_of_another_line():
+    before, after = "a\r\nb\nc\r\n", "A\r\nb\nC\r\n"
+    assert replacing.replace("f", [], OPENCODE).fit(before, after) == after
+    with pytest.raises(EditError, match="line endings"):
+        replacing.explicit("f", before, after, OPENCODE)
 
 
 def test_curly_quotes_are_forgiven_and_kept_where_nothing_changed():

@@ -4,7 +4,7 @@ from pathlib import Path
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
-from server.review.files import Original
+from server.review.files import Original, decode
 from server.review.preview import Caller, Preview
 from server.review.text import BOM
 from tests.support.texts import texts
@@ -20,7 +20,9 @@ def preview_of(proposed, old=""):
 def split(text):
     """The BOM, and the lines with their own endings."""
     body = text.removeprefix(BOM)
-    return text[: len(text) - len(body)], re.findall(r"[^\n]*\n|[^\n]+", body)
+    cr_ends_lines = len(re.findall(r"\r(?!\n)", body)) > body.count("\n")
+    line = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+" if cr_ends_lines else r"[^\n]*\n|[^\n]+"
+    return text[: len(text) - len(body)], re.findall(line, body)
 
 
 @settings(max_examples=500)
@@ -51,7 +53,7 @@ def test_a_correction_changes_only_what_was_corrected(text, place, word):
     assert preview.final_text("\n".join(shown)) == bom + "".join(expected)
 
 
-@given(st.lists(words, min_size=2), st.sampled_from(["\n", "\r\n"]), st.booleans(), st.data())
+@given(st.lists(words, min_size=2), st.sampled_from(["\n", "\r\n", "\r"]), st.booleans(), st.data())
 def test_added_and_removed_lines_keep_the_form(lines, ending, final, data):
     def saved(lines):
         return BOM + ending.join(lines) + ending * final
@@ -59,6 +61,26 @@ def test_added_and_removed_lines_keep_the_form(lines, ending, final, data):
     corrected = data.draw(st.lists(words, min_size=1))
 
     assert preview_of(saved(lines)).final_text("\n".join(corrected) + "\n") == saved(corrected)
+
+
+def test_in_a_mixed_file_each_line_keeps_its_own_ending():
+    preview = preview_of("a\r\nb\nc\r\nd\ne\r\n")
+    assert preview.shown().new == "a\nb\nc\nd\ne\n"
+    assert preview.final_text("a!\nb\nc\nnew\nd\ne!\n") == "a!\r\nb\nc\r\nnew\r\nd\ne!\r\n"
+
+
+@settings(max_examples=300)
+@given(texts)
+@example("+/v8 looks like UTF-7")
+@example("# coding: latin-1\nÃ©")
+def test_valid_utf8_is_always_read_as_utf8(text):
+    assert decode(text.encode()) == (text, "UTF-8")
+
+
+@given(st.binary(max_size=20), st.sampled_from([b"", BOM.encode()]))
+def test_other_bytes_are_each_one_character(data, start):
+    data = start + b"\xe9 " + data
+    assert decode(data) == (data.decode("latin-1"), "Latin-1")
 
 
 _forms = st.lists(st.sampled_from(["\n", "\r\n", "\r", BOM, "a"]), max_size=3).map("".join)

@@ -13,7 +13,17 @@ FORMS = {
     "CRLF for LF": (b"a\nb\n", "a\r\nB\r\n", "a\nb\n", "a\nB\n", ENDINGS.format("LF", "CRLF")),
     "CRLF kept": (b"a\r\nb\r\n", "a\r\nB\r\n", "a\nb\n", "a\nB\n", None),
     "LF for mixed": (b"a\r\nb\n", "a\nB\n", "a\nb\n", "a\nB\n", ENDINGS.format("mixed", "LF")),
-    "mixed kept": (b"a\r\nb\n", "a\r\nB\n", "a\r\nb\n", "a\r\nB\n", None),
+    "mixed kept": (b"a\r\nb\n", "a\r\nB\n", "a\nb\n", "a\nB\n", None),
+    "mixed otherwise": (
+        b"a\r\nb\n",
+        "a\nb\r\n",
+        "a\nb\n",
+        "a\nb\n",
+        "the proposal changes the ending of 2 other lines",
+    ),
+    "CR kept": (b"a\rb\r", "a\rB\r", "a\nb\n", "a\nB\n", None),
+    "LF for CR": (b"a\rb\r", "a\nB\n", "a\nb\n", "a\nB\n", ENDINGS.format("CR", "LF")),
+    "a stray CR": (b"a\rb\nc\n", "a\rb\nC\n", "a\rb\nc\n", "a\rb\nC\n", None),
     "BOM dropped": (f"{BOM}a\n".encode(), "a\n", "a\n", "a\n", "the proposal drops the BOM"),
     "BOM added": (b"a\n", f"{BOM}a\n", "a\n", "a\n", "the proposal adds a BOM"),
     "BOM kept": (f"{BOM}a\n".encode(), f"{BOM}A\n", "a\n", "A\n", None),
@@ -26,7 +36,8 @@ FORMS = {
     },
     "Latin-1": (b"\xe9\n", "é\n", "é\n", "é\n", "the file is not UTF-8, and is shown as Latin-1"),
     "binary": (b"\x89PNG\0\0", "a\n", "", "a\n", "replaces a binary file of 6 bytes"),
-    "binary, NUL second": (b"a\0bc", "a\n", "", "a\n", "replaces a binary file of 4 bytes"),
+    "one NUL, second": (b"a\0b\n", "a\n", "a\0b\n", "a\n", None),
+    "many NULs": (b"a\0b\0", "a\n", "", "a\n", "replaces a binary file of 4 bytes"),
     "one long line": (b"a" * 2**21, "b" * 2**21, "a" * 2**21 + "\n", "b" * 2**21 + "\n", None),
 }
 
