@@ -107,7 +107,7 @@ class Launches:
         if caller.pid not in self._told:
             self._told.append(caller.pid)
             log.warning("an agent's edits pass unreviewed", agent=caller.name, pid=caller.pid)
-            self._notice(caller, f"{caller.name} {what}; `code-preview doctor` may say why")
+            self._notice(caller, f"{caller.name} {what}")
 
     async def _follow(self, launch: _Launch) -> None:
         given = launch.given
@@ -152,7 +152,7 @@ class Launches:
             return False
         if is_unhooked:
             turn.keep()
-            self.tell_once(launch.caller, "runs none of its hooks, and files changed unreviewed")
+            self.tell_once(launch.caller, "runs no hooks, and files changed unreviewed")
         return is_unhooked
 
     async def _was_prompted(self, launch: _Launch) -> bool:

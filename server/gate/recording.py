@@ -121,7 +121,9 @@ class Recording:
         has_written = await self._recorder.tool_ended(conversation)
         # Of a turn that began under an earlier daemon, the tool's start may just have been missed.
         if has_written and activity.turn.ids and not activity.reports_starts:
-            self._launches.tell_once(conversation.caller, "changed files without asking its hooks")
+            self._launches.tell_once(
+                conversation.caller, "changed files with no hook before its tool"
+            )
         await self._end_if_over(conversation)
 
     async def _subagent_edge(

@@ -65,7 +65,9 @@ def _strings(value):
 
 
 def _item(call_id, tool, arguments):
-    head = {"id": f"item_{call_id}", "call_id": call_id, "name": tool, "status": "completed"}
+    namespace, _, name = tool.rpartition(".")
+    head = {"id": f"item_{call_id}", "call_id": call_id, "name": name, "status": "completed"}
+    head |= {"namespace": namespace} if namespace else {}
     if isinstance(arguments, str):
         return {**head, "type": "custom_tool_call", "input": arguments}
     return {**head, "type": "function_call", "arguments": json.dumps(arguments)}

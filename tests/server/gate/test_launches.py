@@ -52,7 +52,7 @@ def test_changes_without_hooks_are_told_once_and_recorded_as_uncertain(world, la
     nvim = world.neovim()
     agent = launch()
     scratch.file("a", "one")
-    nvim.see("Agent runs none of its hooks")
+    nvim.see("Agent runs no hooks")
     scratch.file("b", "two")
     end(agent, scratch)
 
