@@ -108,6 +108,7 @@ class Daemon:
         recorder = self._recorder = Recorder(archive)
         self._turns = Changesets(archive, recorder, editors.unsaved)
         archive.on_change.append(Indicators(archive, self._changes).update)
+        archive.on_notice.append(self._reviewers.notice)
         recorder.on_end.append(TurnNotices(self._reviewers).ended)
         self._turns.on_write.append(editors.expect)
         self._registry.on_end.append(partial(saves.follow, archive))

@@ -64,7 +64,7 @@ class Texts:
         if not (encoding := self._encoding):
             raise TurnError(f"{self.change.name} can only be kept or undone whole")
         try:
-            return self.form.restore(lines).encode(encoding)
+            return self.form.restore(lines, self.old.text).encode(encoding)
         except UnicodeEncodeError as error:
             character = error.object[error.start]
             raise TurnError(f"{self.change.name} is {encoding}, which has no {character}") from None

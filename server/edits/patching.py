@@ -62,7 +62,7 @@ def _fit(dialect: Dialect, before: str, after: str) -> str:
     """Codex ends every line that it writes as the file's first line ends."""
     if dialect.endings != "first":
         return after
-    return with_endings_of(before, with_lf(after), dialect.ending(dialect.split(before)))
+    return with_endings_of(before, with_lf(after), changed=dialect.ending(dialect.split(before)))
 
 
 def _compute(sections: list[Section], dialect: Dialect, before: str | None) -> Computed:

@@ -25,6 +25,7 @@ from server.gate.gatekeeper import Gatekeeper
 from server.review.files import resolve
 from server.review.preview import Caller
 from server.system import processes
+from server.turns.checkouts import config_variables
 
 log = structlog.get_logger()
 
@@ -82,6 +83,7 @@ class _Exchange:
         folder = _folder(header, translator.project(header.variables))
         pid = translator.agent_pid(header.variables) or _agent_pid(header)
         self._caller = Caller(translator.title, pid, folder, header.editor, processes.leader(pid))
+        self._caller.git_environment = config_variables(header.variables)
         endpoint.agents.add(pid)
         self._action: Action | None = None
         self._call: HookCall | None = None

@@ -23,6 +23,7 @@ from protocol.errors import CallError
 from server.gate.actions import Action
 from server.review.preview import Caller
 from server.system import processes
+from server.turns.checkouts import config_variables
 from server.turns.recorder import Recorder
 from server.turns.unhooked import UnhookedTurn
 
@@ -80,6 +81,7 @@ class Launches:
         launch = _Launch(
             given, Caller(given.title, given.pid, Path(given.folder), given.editor, leader)
         )
+        launch.caller.git_environment = config_variables(processes.environment(given.pid))
         task = self._running[launch] = asyncio.create_task(self._follow(launch))
         task.add_done_callback(lambda _: self._running.pop(launch))
         await _first(launch.has_snapshot.wait(), seconds=_SNAPSHOT_SECONDS)

@@ -80,6 +80,8 @@ class Caller:
     editor: str | None = None
     # The pid of the first program on its terminal, by which a session knows its own agents.
     leader: int | None = None
+    # The variables by which its git finds the user's configuration, and so the ignore rules.
+    git_environment: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -138,7 +140,9 @@ class Preview:
         return Form.of(self.original.text if self.deletes else self.proposed)
 
     def final_text(self, corrected_lines: str | None) -> str:
-        return self.proposed if corrected_lines is None else self._form.restore(corrected_lines)
+        if corrected_lines is None:
+            return self.proposed
+        return self._form.restore(corrected_lines, (self.source or self.original).text)
 
     def shown(self) -> ShownPreview:
         overwrites = self.status == "modified"

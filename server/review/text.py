@@ -50,12 +50,15 @@ class Form:
             mixed_text=body if len(kinds) > 1 else "",
         )
 
-    def restore(self, lines: str) -> str:
-        """Undo `to_lines`, for the same text or a corrected one."""
+    def restore(self, lines: str, earlier: str = "") -> str:
+        """Undo `to_lines`, for the same text or a corrected one.
+
+        Among mixed endings, a line that was put back from the `earlier` text has its ending too.
+        """
         if self.final_newline is False:
             lines = lines.removesuffix("\n")
         if self.endings == "mixed":
-            lines = with_endings_of(self.mixed_text, lines)
+            lines = with_endings_of(self.mixed_text, lines, earlier=earlier.removeprefix(BOM))
         elif self.endings in _CHARACTERS:
             lines = lines.replace("\n", _CHARACTERS[self.endings])
         return BOM + lines if self.bom else lines
@@ -103,32 +106,34 @@ def aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, rang
     yield True, range(old_end, len(old)), range(new_end, len(new))
 
 
-def with_endings_of(model: str, lines: str, changed_ending: str | None = None) -> str:
-    """Give each of these LF lines the ending that it has in `model`, which must have some.
+def _kept_endings(model: str, lines: Sequence[str]) -> dict[int, str]:
+    """The ending that `model` has for each of these lines that it shares, by the line's place."""
+    old, endings = _split(model)
+    same = (zip(was, now, strict=True) for is_same, was, now in aligned(old, lines) if is_same)
+    return {now: endings[was] for run in same for was, now in run if was < len(endings)}
 
-    A changed line takes `changed_ending`, or else the ending of the line that it replaces. An
-    added line takes that of the line before it.
+
+def with_endings_of(model: str, lines: str, *, earlier: str = "", changed: str = "") -> str:
+    """Give each of these LF lines the ending that it has in `model`, or else in `earlier`.
+
+    Any other line takes `changed`, or else the ending of the line that it replaces or follows.
+    `model` must have a line ending.
     """
     old, endings = _split(model)
-    new, chosen = lines.split("\n"), []
+    new, chosen = lines.split("\n"), list[str]()
+    put_back = _kept_endings(earlier, new)
     for is_same, was, now in aligned(old, new):
-        for offset in range(len(now)):
-            place = min(was.start + offset, was.stop - 1, len(endings) - 1)
-            own = endings[max(place, 0)]
-            chosen.append(own if is_same else changed_ending or own)
+        for offset, place in enumerate(now):
+            nearest = endings[max(min(was.start + offset, was.stop - 1, len(endings) - 1), 0)]
+            chosen.append(nearest if is_same else put_back.get(place) or changed or nearest)
     return "".join(line + ending for line, ending in zip(new, [*chosen[:-1], ""], strict=True))
 
 
 def changed_endings(old: str, new: str) -> int:
     """How many lines are the same in both texts but for their ending."""
-    (old_lines, old_endings), (new_lines, new_endings) = _split(old), _split(new)
-    return sum(
-        old_endings[a] != new_endings[b]
-        for is_same, was, now in aligned(old_lines, new_lines)
-        if is_same
-        for a, b in zip(was, now, strict=True)
-        if a < len(old_endings) and b < len(new_endings)
-    )
+    lines, endings = _split(new)
+    kept = _kept_endings(old, lines)
+    return sum(kept.get(place, ending) != ending for place, ending in enumerate(endings))
 
 
 def differences(

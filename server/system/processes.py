@@ -47,7 +47,6 @@ def find(pid: int | None) -> psutil.Process | None:
 
 
 def leader(pid: int | None) -> int | None:
-    """The pid of the first program on a process's terminal."""
     """The first process on this one's terminal. In a session, that is the session's program."""
     if sys.platform == "win32" or not pid:
         return None
@@ -56,6 +55,12 @@ def leader(pid: int | None) -> int | None:
     except (OSError, OverflowError):
         # It has gone, or the agent gave a pid that is none.
         return None
+
+
+def environment(pid: int | None) -> dict[str, str]:
+    """The variables that a process was started with, or none if it cannot be seen."""
+    process = find(pid)
+    return (process and _visible(process.environ)) or {}
 
 
 def lineage(pid: int | None) -> Iterator[psutil.Process]:

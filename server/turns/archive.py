@@ -14,6 +14,7 @@ import structlog
 from protocol.errors import CallError, TurnError
 from server.config import Config
 from server.gate.policy import Policy
+from server.review.preview import Caller
 from server.turns import history, pruning
 from server.turns.records import OpenTurn, Turn
 from server.turns.workspace import Workspace
@@ -40,8 +41,8 @@ class Archive:
         self._running: set[asyncio.Task[None]] = set()
         # Each hears that a turn has begun, ended, been reviewed or been pruned.
         self.on_change: list[Callable[[], None]] = []
-        # Each is given a workspace's root, and what the person must be told of its pruning.
-        self.on_notice: list[Callable[[Path, str], None]] = []
+        # Each passes on a notice about a workspace, which the caller's folder names.
+        self.on_notice: list[Callable[[Caller, str], object]] = []
 
     @asynccontextmanager
     async def kept(self) -> AsyncIterator[None]:
@@ -135,7 +136,7 @@ class Archive:
             self.changed()
         if not was_told and (stub := next((turn for turn in pruned if turn.pruned), None)):
             for listener in self.on_notice:
-                listener(workspace.root, f"turn {stub.id} is gone: {stub.problem}")
+                listener(Caller(folder=workspace.root), f"turn {stub.id} is gone: {stub.problem}")
 
     def _limit_garbage(self, workspace: Workspace) -> None:
         """Collect within a long turn too, since each tool call's snapshot outdates the last."""

@@ -8,8 +8,7 @@ from pathlib import Path
 from server.turns import git
 from server.turns.git_data import git_folder_of, read_line
 
-# The variables that decide where git finds the user's configuration.
-CONFIG_VARIABLES = (
+_CONFIG_VARIABLES = (
     "HOME",
     "XDG_CONFIG_HOME",
     "GIT_CONFIG_GLOBAL",
@@ -17,6 +16,11 @@ CONFIG_VARIABLES = (
     "GIT_CONFIG_NOSYSTEM",
 )
 Stamp = tuple[int, int, int] | None
+
+
+def config_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """The part of an environment that says where git's configuration is. It holds no secret."""
+    return {name: environment[name] for name in _CONFIG_VARIABLES if name in environment}
 
 
 def stamp_of(file: Path | str) -> Stamp:
@@ -63,8 +67,7 @@ class Checkout:
 
     def __init__(self, top: Path, environment: Mapping[str, str]) -> None:
         self.top = top
-        own = {name: os.environ[name] for name in CONFIG_VARIABLES if name in os.environ}
-        self._environment = {**own, **environment}
+        self._environment = config_variables({**os.environ, **environment})
         self._rules: tuple[_Sources, Rules] | None = None
         self._head: tuple[_Sources, str | None] | None = None
 

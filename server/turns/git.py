@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Awaitable, Collection, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from protocol.errors import TurnError
 from server.system import paths
@@ -83,7 +84,7 @@ async def run(
     return code, output
 
 
-async def together(*calls: Awaitable[bytes]) -> list[bytes]:
+async def together(*calls: Awaitable[Any]) -> list[Any]:
     """Run calls at once. A failure is raised once all have ended, so no git outlives the lock."""
     outputs = []
     for output in await asyncio.gather(*calls, return_exceptions=True):

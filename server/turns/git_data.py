@@ -9,6 +9,8 @@ from collections.abc import Container
 from pathlib import Path
 
 GIT_DATA = "it is git's own data"
+# The entries by which a folder is known for git's data, or for a checkout.
+GIT_NAMES = ("HEAD", "objects", "refs", "commondir", ".git")
 
 
 def is_dot_git(name: str) -> bool:
@@ -62,8 +64,7 @@ class GitData:
     def holds(self, folder: Path) -> bool:
         """Whether the files of this folder are git's data."""
         if folder not in self._known:
-            names = ("HEAD", "objects", "refs", "commondir", ".git")
-            entries = {name for name in names if os.path.lexists(folder / name)}
+            entries = {name for name in GIT_NAMES if os.path.lexists(folder / name)}
             # A worktree may lie inside its bare repository, and its files are ordinary ones.
             inherits = ".git" not in entries and folder.parent != folder
             self._known[folder] = is_git_folder(entries) or (inherits and self.holds(folder.parent))

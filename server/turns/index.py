@@ -28,14 +28,13 @@ class Index:
         self._file.unlink(missing_ok=True)
         self._tree = None
 
-    async def read(self) -> tuple[set[str], set[str]]:
-        """All of its files, and those whose times or size on disk are no longer the same."""
-        every, changed = await together(
-            self._git("ls-files", "-z"),
-            # Unlike `git status`, this also lists a file of which only the ctime has changed.
-            self._git("diff-files", "-z", "--name-only"),
-        )
-        return set(names(every)), set(names(changed))
+    async def files(self) -> set[str]:
+        return set(names(await self._git("ls-files", "-z")))
+
+    async def touched(self) -> set[str]:
+        """Those of its files whose times or size on disk are no longer the same."""
+        # Unlike `git status`, this also lists a file of which only the ctime has changed.
+        return set(names(await self._git("diff-files", "-z", "--name-only")))
 
     async def has(self, name: str) -> bool:
         return name in names(await self._git("ls-files", "-z", "--", f":(literal){name}"))

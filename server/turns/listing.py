@@ -19,6 +19,7 @@ from server.turns.checkouts import Stamp, stamp_of
 from server.turns.extras import Attributes, LeftOut, attributes_of
 from server.turns.git_data import (
     GIT_DATA,
+    GIT_NAMES,
     git_folder_of,
     is_dot_git,
     is_git_folder,
@@ -54,7 +55,7 @@ class Walk:
         self,
         root: Path,
         ignoring: Ignoring,
-        followed: Collection[str],
+        followed: set[str],
         only_checkouts: Collection[str] | None,
     ) -> None:
         self._root = root
@@ -110,51 +111,59 @@ class Walk:
         if path == self._state_folder:
             found.ignored.add(folder)
             return
-        with os.scandir(path) as scan:
-            entries = {entry.name: entry for entry in scan}
-        if is_git_folder(entries):
-            self._pass_git_folder(folder, entries)
+        files, folders = _entries(path, folder)
+        inside = files | folders
+        signs = {n for n in GIT_NAMES if folder + n in files or f"{folder}{n}/" in folders}
+        if is_git_folder(signs):
+            self._pass_git_folder(folder, inside)
             return
-        if ".git" in entries and git_folder_of(Path(path)):
-            if folder and is_separate_worktree(Path(path), self._root / checkout):
-                found.ignored.add(folder)
+        if ".git" in signs and git_folder_of(Path(path)):
+            if not self._enter_checkout(folder, checkout):
                 return
-            if folder and self._only_checkouts is not None and folder not in self._only_checkouts:
-                found.left_out[folder] = LeftOut(_TOO_LARGE)
-                return
-            found.checkouts.append(checkout := folder)
+            checkout = folder
         if folder:
             found.folders[folder] = stat.S_IMODE(os.lstat(path).st_mode)
             if attributes := attributes_of(path):
                 found.attributes[folder] = attributes
-        has_rules = ".gitignore" in entries
+        has_rules = f"{folder}.gitignore" in files
         self._ignore_files[folder] = stamp_of(f"{path}.gitignore") if has_rules else None
-        inside = [folder + name for entry in entries.values() if (name := _name_of(entry))]
-        self._take([name for name in inside if name in self._followed], checkout)
-        if new := [name for name in inside if name not in self._followed]:
-            self._unjudged[checkout] += new
+        new = inside - self._followed
+        found.files |= files - new if new else files
+        self._unread += [(name, checkout) for name in folders - new]
+        if unjudged := [name for name in new if not is_dot_git(name[len(folder) :].rstrip("/"))]:
+            self._unjudged[checkout] += unjudged
 
-    def _pass_git_folder(self, folder: str, entries: dict[str, os.DirEntry[str]]) -> None:
+    def _enter_checkout(self, folder: str, around: str) -> bool:
+        """Note a repository's work tree, and return whether its files are recorded here."""
+        if folder and is_separate_worktree(self._root / folder, self._root / around):
+            self._found.ignored.add(folder)
+        elif folder and self._only_checkouts is not None and folder not in self._only_checkouts:
+            self._found.left_out[folder] = LeftOut(_TOO_LARGE)
+        else:
+            self._found.checkouts.append(folder)
+            return True
+        return False
+
+    def _pass_git_folder(self, folder: str, inside: set[str]) -> None:
         """Leave it out, except for the worktrees that some people keep in a bare repository."""
         worktrees = [
-            f"{folder}{name}/"
-            for name, entry in entries.items()
-            if entry.is_dir(follow_symlinks=False) and git_folder_of(Path(entry.path))
+            name for name in inside if name[-1] == "/" and git_folder_of(self._root / name)
         ]
         self._take(worktrees, "")
         # Naming the folder itself would hide its worktrees too.
-        inside = {folder + name for entry in entries.values() if (name := _name_of(entry))}
         if worktrees or not folder:
             self._found.ignored |= inside - {*worktrees}
         else:
             self._found.left_out[folder] = LeftOut(GIT_DATA)
 
 
-def _name_of(entry: os.DirEntry[str]) -> str | None:
-    """A file's or symlink's name, a folder's with a slash, and None for anything else."""
-    name = entry.name
-    if name[0] == "." and is_dot_git(name):
-        return None
-    if entry.is_file(follow_symlinks=False) or entry.is_symlink():
-        return name
-    return f"{name}/" if entry.is_dir(follow_symlinks=False) else None
+def _entries(path: str, prefix: str) -> tuple[set[str], set[str]]:
+    """The names of a folder's files and symlinks, and of its folders, each after the prefix."""
+    files, folders = set(), set()
+    with os.scandir(path) as scan:
+        for entry in scan:
+            if entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                files.add(prefix + entry.name)
+            elif entry.is_dir(follow_symlinks=False):
+                folders.add(f"{prefix}{entry.name}/")
+    return files, folders

@@ -102,6 +102,7 @@ class OpenTurns:
                 opened.turn.prompt = opened.turn.prompt or turn.prompt
                 present.ids[workspace.root] = opened.turn.id
                 return
+            workspace.use_environment(caller.git_environment)
             at = file_time()
             afresh = all(each.is_unhooked for each in history.open.values())
             if snapshot := await attempt.snapshot(afresh=afresh):

@@ -154,7 +154,7 @@ class Recorder:
         try:
             if not self._turns.of(conversation.id):
                 if not (root := next(iter(conversation.activity.turn.ids), None)):
-                    root = await scope.root_of(project)
+                    root = await scope.root_of(project, conversation.caller.git_environment)
                     # The agent may have been in another worktree since before this turn.
                     root = next((top for top in tops if worktrees.are_kin(top, root)), root)
                 await self._turns.begin(conversation, self._archive.workspace(root), deadline)

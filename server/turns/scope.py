@@ -1,7 +1,7 @@
 """Decides which folder a turn's record covers. It only reads."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -23,8 +23,8 @@ def _top(folder: Path) -> Path | None:
     )
 
 
-async def root_of(folder: Path) -> Path:
-    """The workspace of an agent that works in this folder.
+async def root_of(folder: Path, environment: Mapping[str, str]) -> Path:
+    """The workspace of an agent that works in this folder, with this environment.
 
     That is the top of its repository, where `git apply` starts its paths. It is the folder itself
     if it is in no repository, if the repository ignores it, or if the repository holds the home.
@@ -32,7 +32,7 @@ async def root_of(folder: Path) -> Path:
     top = _top(folder)
     if top is None or top == folder or _holds_home(top):
         return folder
-    checkout = Checkout(top, {})
+    checkout = Checkout(top, environment)
     name = f"./{folder.relative_to(top).as_posix()}/"
     is_ignored = await checkout.ask("check-ignore", "--", name) is not None
     return folder if is_ignored else top

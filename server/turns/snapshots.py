@@ -13,10 +13,12 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+import psutil
+
 from protocol.errors import LimitError, TurnError
 from server.turns.comparing import compare
 from server.turns.extras import Extras, ExtrasFiles, LeftOut, folders_of
-from server.turns.git import Git
+from server.turns.git import Git, together
 from server.turns.git_data import GIT_DATA, GitData, is_separate_worktree
 from server.turns.ignoring import Ignoring
 from server.turns.index import Index
@@ -30,9 +32,9 @@ _DAMAGED = "its copy in the history is damaged"
 _UNFLUSHED_NS = 120_000_000_000
 
 
-def _with_folders(files: set[str]) -> set[str]:
+def _folders_with(files: set[str]) -> set[str]:
     parents = {name[: name.rfind("/") + 1] for name in files}
-    return files.union(*map(folders_of, parents))
+    return set().union(*map(folders_of, parents))
 
 
 def _blobs(change: Change) -> set[str]:
@@ -51,6 +53,7 @@ class Snapshots:
         self._last: tuple[Snapshot, Extras] | None = None
         self._surveyed = Survey()
         self._enters_new_checkouts = True
+        self._has_checked_objects = False
         # Blobs that were found sound, and lost, since the last snapshot between turns.
         self._sound: set[str] = set()
         self._lost: set[str] = set()
@@ -79,8 +82,8 @@ class Snapshots:
         written_ns = await asyncio.to_thread(self._open)
         # It is set again only on success, so that a failure halfway leaves nothing to trust.
         last, self._last = self._last if written_ns else None, None
-        indexed, touched = await self.index.read()
-        listing = await self._list(indexed, afresh=afresh)
+        walking = self._list(last[1].folders if last else None, afresh=afresh)
+        (indexed, listing), touched = await together(walking, self.index.touched())
         files = listing.files
         if last:
             watched = {name: at for name, at in self._surveyed.recent.items() if name in files}
@@ -110,8 +113,11 @@ class Snapshots:
         """Make the repository fit for use. Return when its index was written, if it has one."""
         self._git.prepare()
         objects = self._git.object_files
-        if not self._last:
-            objects.check((self.index.written_ns() or 0) - _UNFLUSHED_NS)
+        if not self._has_checked_objects:
+            self._has_checked_objects = True
+            written_ns = self.index.written_ns() or 0
+            has_rebooted = psutil.boot_time() * 1e9 > written_ns
+            objects.check(written_ns - _UNFLUSHED_NS * has_rebooted)
         if objects.has_losses or not self.index.written_ns():
             objects.has_losses = False
             self.index.discard()
@@ -123,18 +129,23 @@ class Snapshots:
         self._sound.clear()
         self._lost.clear()
 
-    async def _list(self, indexed: set[str], *, afresh: bool) -> Listing:
+    async def _list(
+        self, folders: Iterable[str] | None, *, afresh: bool
+    ) -> tuple[set[str], Listing]:
+        """The index's files, and a listing of the workspace. `folders` are the last snapshot's."""
+
         async def walk(followed: set[str]) -> Listing:
             only_checkouts = None if self._enters_new_checkouts else known
             return await Walk(self._git.root, self.ignoring, followed, only_checkouts).run()
 
-        known = await asyncio.to_thread(_with_folders, indexed)
+        indexed = await self.index.files()
+        known = indexed.union(_folders_with(indexed) if folders is None else folders)
         if not (afresh and self.ignoring.has_changed):
             listing = await walk(known)
         if afresh and self.ignoring.has_changed:
             listing = await walk(set())
             self.ignoring.has_changed = False
-        return listing
+        return indexed, listing
 
     async def _describe(self, listing: Listing, found: Survey, last: Extras | None) -> Extras:
         extras = await asyncio.to_thread(found.permissions, last, listing.files)

@@ -33,7 +33,8 @@ class UnhookedTurn:
         """Return None if recording is off. It raises what a snapshot raises."""
         if not (caller.folder and archive.policy.current().record_turns):
             return None
-        workspace = archive.workspace(await scope.root_of(caller.folder))
+        workspace = archive.workspace(await scope.root_of(caller.folder, caller.git_environment))
+        workspace.use_environment(caller.git_environment)
         async with workspace.lock:
             at = file_time()
             turn = Turn(caller.name, session, caller.pid, "", time.time())

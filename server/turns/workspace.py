@@ -8,7 +8,7 @@ from pathlib import Path
 
 from protocol.errors import LimitError
 from server.turns import folders, moved_in, scope
-from server.turns.checkouts import CONFIG_VARIABLES, Checkout
+from server.turns.checkouts import Checkout, config_variables
 from server.turns.git import Git
 from server.turns.history import History
 from server.turns.objects import Objects
@@ -47,8 +47,8 @@ class Workspace:
 
     def use_environment(self, environment: Mapping[str, str]) -> None:
         """Look for the user's git configuration where an agent with this environment does."""
-        chosen = {name: environment[name] for name in CONFIG_VARIABLES if name in environment}
-        self.history.use_environment(chosen)
+        if chosen := config_variables(environment):
+            self.history.use_environment(chosen)
 
     def checkout(self, folder: str) -> Checkout:
         """The user's repository at the root (""), or at a nested folder, with its slash."""

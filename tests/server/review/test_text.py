@@ -69,6 +69,11 @@ def test_in_a_mixed_file_each_line_keeps_its_own_ending():
     assert preview.final_text("a!\nb\nc\nnew\nd\ne!\n") == "a!\r\nb\nc\r\nnew\r\nd\ne!\r\n"
 
 
+def test_a_line_that_is_put_back_has_its_old_ending():
+    preview = preview_of("a\nc\r\nD\n", old="a\nb\r\nc\r\nd\n")
+    assert preview.final_text("a\nb\nc\nD\n") == "a\nb\r\nc\r\nD\n"
+
+
 @settings(max_examples=300)
 @given(texts)
 @example("+/v8 looks like UTF-7")

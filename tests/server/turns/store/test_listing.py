@@ -88,7 +88,7 @@ async def test_an_ignored_folder_keeps_the_rules_of_the_repository_around_it(sto
     for name in hidden + shown:
         scratch.file(f"tmp/work/{name}", "")
 
-    store.open(await scope.root_of(scratch.workspace / "tmp/work"))
+    store.open(await scope.root_of(scratch.workspace / "tmp/work", {}))
     assert await store.recorded() == {*shown}
 
 
@@ -111,7 +111,7 @@ async def test_a_checkout_that_git_refuses_keeps_its_ignore_rules(
         assert "dubious" in store.sh("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 git status 2>&1 || true")
         expected.add("tracked.log")
 
-    assert await scope.root_of(scratch.workspace / "sub") == scratch.workspace
+    assert await scope.root_of(scratch.workspace / "sub", {}) == scratch.workspace
     assert await store.recorded() == expected
 
 
@@ -133,6 +133,18 @@ async def test_git_config_global_is_followed(store, scratch, monkeypatch, whose)
     assert await store.recorded() == {"a"}
     store.open(scratch.workspace)
     assert await store.recorded() == {"a"}
+
+
+def test_the_ignore_rules_are_those_of_the_hooks_environment(world, talker, scratch):
+    scratch.file("secret", "")
+    (scratch.home / "ignore").write_text("secret\n")
+    (scratch.home / "config").write_text("[core]\nexcludesFile = ~/ignore\n")
+    payload = {"session_id": talker.session, "cwd": str(scratch.workspace), "prompt": "go"}
+    env = {"GIT_CONFIG_GLOBAL": str(scratch.home / "config")}
+    world.hook("claude", "UserPromptSubmit", payload, env=env).answer()
+    talker.shell("echo a | tee a > secret")
+    talker.stop()
+    assert talker.statuses() == {"a": "created"}
 
 
 async def test_patterns_ignore_case_where_the_repository_does(store):

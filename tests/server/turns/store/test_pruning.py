@@ -75,7 +75,7 @@ async def test_turns_keep_their_order_when_the_clock_is_set_back(store, scratch)
 
 async def test_the_person_is_told_once_and_no_folder_is_kept_for_being_asked_about(store, scratch):
     archive, told = Archive(scratch.root / "archive", Policy()), []
-    archive.on_notice.append(lambda root, text: told.append((root, text)))
+    archive.on_notice.append(lambda caller, text: told.append((caller.folder, text)))
     assert (archive.around(scratch.workspace), archive.workspaces) == (None, {})
     store.workspace = archive.workspace(scratch.workspace)
     store.snapshots = store.workspace.snapshots

@@ -145,9 +145,14 @@ async def test_damage_between_turns_costs_nothing(store, scratch, how, pattern, 
     assert texts == [b"one\n", b"two\n"]
 
 
-async def test_one_damaged_object_is_found_when_the_daemon_starts(store, scratch):
+async def test_an_object_that_a_power_cut_damaged_is_found_at_the_start(
+    store, scratch, monkeypatch
+):
     await store.turn("echo one > a")
     damage([object_of(store, b"one\n")], DAMAGE["cut short"])
+    # The index reached the disk after the object, and the machine has started again since.
+    os.utime(store.folder / "git/index", (time.time() + 60,) * 2)
+    monkeypatch.setattr("psutil.boot_time", lambda: time.time() + 90)
     store.open(scratch.workspace)
     assert await store.turn("rm a") == {"a": "deleted"}
     assert await store.workspace.objects.get(store.changes["a"].before) == b"one\n"
