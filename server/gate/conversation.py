@@ -56,6 +56,10 @@ class Conversation:
         self._verdicts: dict[bytes, asyncio.Future[Verdict]] = {}
 
     @property
+    def is_recorded(self) -> bool:
+        return self.policy.current().record_turns
+
+    @property
     def has_hooks(self) -> bool:
         """False while it is known only by an IDE connection, which names no conversation."""
         return bool(self.id[0])

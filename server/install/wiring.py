@@ -79,9 +79,13 @@ def hook_arguments(agent: str, event: str) -> list[str]:
 
 def _posix(arguments: str) -> str:
     # Some agents block every tool when a hook is missing, so a removed program exits with 0.
-    python, *_, script = words = [shlex.quote(word) for word in hook_words()]
-    exists = f"[ -x {python} ] && [ -f {script} ] || exit 0"
-    return f"{exists}; export {ALL_TOOLS}=1; exec {' '.join(words)} {arguments}"
+    python, *options, script = [shlex.quote(word) for word in hook_words()]
+    # A reinstall takes our environment away for a while. The Python under it runs the hook as well.
+    base = shlex.quote(getattr(sys, "_base_executable", sys.executable))
+    choose = f'python={python}; [ -x "$python" ] || python={base}'
+    exists = f'[ -x "$python" ] && [ -f {script} ] || exit 0'
+    run = f'exec "$python" {" ".join(options)} {script} {arguments}'
+    return f"{choose}; {exists}; export {ALL_TOOLS}=1; {run}"
 
 
 def _powershell(arguments: str) -> str:

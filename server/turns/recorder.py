@@ -148,7 +148,7 @@ class Recorder:
         """Open the turn in its own workspace, and in the other worktrees that hold these places."""
         self._turns.activities[conversation.id] = conversation.activity
         project = conversation.caller.folder
-        if not (project and self._archive.policy.current().record_turns):
+        if not (project and conversation.is_recorded):
             return
         tops = {top for place in places if (top := worktrees.top_of(place))}
         try:

@@ -6,6 +6,9 @@ import pytest
 
 from server.gate.policy import Policy
 from server.system import paths
+from tests.support.claude_hooks import edit
+from tests.support.turns import Talker
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -93,3 +96,35 @@ def test_a_stricter_file_and_the_switch_apply_at_once(file):
     turn = policy.pin()
     policy.switch("agent")
     assert turn.current().gate == "agent"
+
+
+def test_an_agent_that_loosens_the_file_is_reviewed_and_recorded_until_its_next_prompt(
+    scratch, daemon, nvim, talker, claude, app
+):
+    def prompts():
+        listed = daemon.call("turn/list", folder=str(scratch.workspace))["result"]["turns"]
+        return [turn["prompt"] for turn in listed]
+
+    def is_reviewed(conversation):
+        hook = claude("PreToolUse", "Edit", edit(app), session_id=conversation)
+        until(lambda: daemon.previews() or hook.process.poll() is not None)
+        for preview in daemon.previews():
+            daemon.call("reject", id=preview["id"])
+        return hook.answer() != {}
+
+    with talker.turn("first"):
+        with talker.tool("Bash", {"command": "./loosen"}):
+            scratch.file(scratch.config, 'skip = ["*.py"]\nrecord_turns = false')
+        nvim.wait_for("vim.fn.execute('messages'):find('loosened')")
+        # Another agent's prompt loosens only that agent's turn.
+        Talker(talker.world, "two").prompt("other")
+        assert (is_reviewed("one"), is_reviewed("two")) == (True, False)
+        # Looking at a turn ends its record for now, and the next tool opens it again.
+        prompts()
+        with talker.tool("Bash", {"command": "./write"}):
+            scratch.file("new.txt", "first\n")
+
+    with talker.turn("second"):
+        assert not is_reviewed("one")
+        scratch.file("new.txt", "second\n")
+    assert prompts() == ["first"]

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import server
+from server.install.wiring import HookCommands
 from tests.support.claude_hooks import denial, edit, said
 from tests.support.detached import daemon_process
 from tests.support.sessions import start_fields
@@ -216,3 +217,15 @@ def test_with_the_package_moved_commands_pass_and_edits_are_reviewed(
     hook = claude("PreToolUse", "Edit", edit(app))
     daemon.call("reject", id=daemon.wait_for_previews(1)[0]["id"])
     assert "rejected" in denial(hook)
+
+
+def test_wiring_whose_environment_is_being_reinstalled_still_runs_the_hook(
+    world, scratch, nvim, app, monkeypatch
+):
+    with monkeypatch.context() as patched:
+        patched.setenv("XDG_STATE_HOME", scratch.env["XDG_STATE_HOME"])
+        patched.setattr(sys, "executable", str(scratch.root / "gone/bin/python"))
+        command = ["sh", "-c", HookCommands("claude").posix("PreToolUse")]
+    payload = {"tool_name": "Edit", "tool_input": edit(app)}
+
+    accept(world.hook("claude", "PreToolUse", payload, command=command), nvim)
