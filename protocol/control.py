@@ -23,7 +23,7 @@ class Join(Model):
     editors: list[PathText]
     # Neovims named with --nvim, which review these workspaces whatever their own folder.
     paired_editors: list[PathText]
-    # Where the caller's Claude Code looks for lockfiles, the preferred folder first.
+    # Where the caller's agents look for lockfiles, the preferred folder first.
     lockfile_folders: list[PathText]
 
 

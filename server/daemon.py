@@ -5,21 +5,15 @@ import os
 import signal
 from contextlib import AsyncExitStack
 from functools import partial
-from pathlib import Path
 
 import structlog
 
 from protocol import viewer
 from protocol.control import Join
 from protocol.editor import ANSWER_SECONDS
-from protocol.errors import FileError
 from server import hook
-from server.agents import INTEGRATIONS
-from server.agents.claude.ide.agent import Services
-from server.agents.claude.ide.endpoint import IdeEndpoint
-from server.agents.claude.ide.lockfiles import Lockfiles, remove_if_ours
-from server.agents.gemini.ide.discovery import remove_discovery
-from server.agents.gemini.ide.endpoint import GeminiEndpoint
+from server.agents import IDES, INTEGRATIONS, PROMPTS_ON_SCREEN
+from server.agents.ide import IdeEndpoints, LastDaemon, Services
 from server.changesets.changesets import Changesets
 from server.changesets.indicators import Indicators
 from server.control import record
@@ -67,15 +61,12 @@ def _log_ended(preview: Preview) -> None:
     log.info("preview ended", id=preview.id, ending=preview.outcome and preview.outcome.ending)
 
 
-def _clear_up_after_last_daemon() -> int:
-    """Return its IDE port. The caller holds the lock, so it is dead, whoever has its pid now."""
+def _clear_up_after_last_daemon() -> LastDaemon:
+    """Remove its socket. The caller holds the lock, so it is dead, whoever has its pid now."""
     if (last := record.read()) is None:
-        return 0
+        return LastDaemon()
     remove_socket(last.address)
-    for lockfile in last.lockfiles:
-        remove_if_ours(Path(lockfile), last.pid)
-    remove_discovery(last.pid)
-    return last.port
+    return LastDaemon(last.pid, last.port, last.lockfiles)
 
 
 class Daemon:
@@ -85,7 +76,7 @@ class Daemon:
         self._registry, self._workspaces = Registry(), Workspaces()
         self._changes, self._policy = Changes(), Policy()
         reviewers = self._reviewers = Reviewers()
-        self._stopping, self._sessions = asyncio.Event(), Sessions()
+        self._stopping, self._sessions = asyncio.Event(), Sessions(PROMPTS_ON_SCREEN)
         self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
         recording = self._wire_turns()
         self._wire_reviewers()
@@ -94,8 +85,7 @@ class Daemon:
         self._gatekeeper = Gatekeeper(
             self._registry, reviewers, conversations, recording, self._callers
         )
-        self._ide = IdeEndpoint(Services(self._gatekeeper, reviewers, self._workspaces))
-        self._gemini = GeminiEndpoint(self._gatekeeper, reviewers, self._workspaces)
+        self._ides = IdeEndpoints(IDES, Services(self._gatekeeper, reviewers, self._workspaces))
         self._registry.on_open += [_log_opened, reviewers.opened, self._changes.follow]
         self._registry.on_end += [_log_ended, reviewers.closed, self._changes.follow]
         self._registry.on_open += [self._sessions.follow]
@@ -138,11 +128,10 @@ class Daemon:
             self._shut_gates.restore()
             self._recorder.resume()
             await ide.enter_async_context(self._launches.watching())
-            port = await ide.enter_async_context(self._ide.listening(_clear_up_after_last_daemon()))
-            await ways_in.enter_async_context(self._gemini.listening())
-            await self._open_ways_in(ways_in, port)
+            await ide.enter_async_context(self._ides.listening(_clear_up_after_last_daemon()))
+            await self._open_ways_in(ways_in)
             self._join(first)
-            log.info("serving", port=port, workspaces=self._workspaces.all())
+            log.info("serving", port=self._ides.port, workspaces=self._workspaces.all())
             async with asyncio.TaskGroup() as tasks:
                 reviewing = [tasks.create_task(reviewer.run()) for reviewer in self._reviewers]
                 publishing = tasks.create_task(self._publisher.keep())
@@ -162,10 +151,8 @@ class Daemon:
                     task.cancel()
         log.info("stopped")
 
-    async def _open_ways_in(self, stack: AsyncExitStack, port: int) -> None:
-        """The lockfile, the control socket and daemon.json."""
-        self._lockfiles = Lockfiles(port, self._ide.token, self._workspaces.all)
-        self._workspaces.on_change.append(self._lockfiles.refresh)
+    async def _open_ways_in(self, stack: AsyncExitStack) -> None:
+        """Open the control socket, and write the files through which the daemon is found."""
         control = ControlEndpoint(
             Controls(
                 self._registry,
@@ -174,8 +161,8 @@ class Daemon:
                 self._reviewers,
                 self._workspaces,
                 self._sessions,
-                port,
-                self._lockfiles.paths,
+                self._ides.port,
+                self._ides.lockfiles,
                 callers=self._callers,
                 join=self._join,
                 stop=self._stopping.set,
@@ -192,15 +179,18 @@ class Daemon:
         )
         await stack.enter_async_context(control.listening())
         self._publisher = Publisher(
-            control, HookFiles(INTEGRATIONS, self._shut_gates), port, lambda: self._lockfiles.paths
+            control,
+            HookFiles(INTEGRATIONS, self._shut_gates),
+            self._ides.port,
+            self._ides.lockfiles,
         )
         self._publisher.write_hook_files()
         stack.callback(lambda: self._publisher.withdraw(is_stop=self._stopping.is_set()))
-        stack.callback(self._lockfiles.remove)
+        stack.callback(self._ides.hide)
 
     def _callers(self) -> list[Caller]:
         """The agents that have an IDE connection."""
-        return [agent.caller for agent in self._ide.agents] + self._gemini.callers
+        return self._ides.callers()
 
     def _join(self, join: Join) -> None:
         self._workspaces.add(join.workspaces)
@@ -208,11 +198,7 @@ class Daemon:
             self._reviewers.editors.connect(address)
         for address in join.paired_editors:
             self._reviewers.editors.connect(address, join.workspaces)
-        try:
-            self._lockfiles.reach([Path(folder) for folder in join.lockfile_folders])
-        except OSError as error:
-            folder = join.lockfile_folders[0]
-            raise FileError(f"Cannot write the lockfile in {folder}: {error.strerror}") from None
+        self._ides.reach(join.lockfile_folders)
         self._publisher.write_record()
 
     def _stop_on_signals(self) -> None:
@@ -229,7 +215,7 @@ class Daemon:
     async def _flush(self) -> None:
         try:
             async with asyncio.timeout(_FLUSH_SECONDS):
-                await self._ide.flush()
+                await self._ides.flush()
                 await self._reviewers.flush()
         except TimeoutError:
             log.warning("stopping although an agent or a reviewer is not reading")

@@ -9,12 +9,14 @@ Each agent has a folder whose `__init__.py` says how that agent works and builds
   finds the settings under which the agent would not run it.
 - `ide/`, for an agent that can connect to an IDE, is the endpoint that it takes for one.
 
-`command.py`, `settings.py` and `hook_format.py` hold what several agents share.
+`command.py`, `settings.py`, `hook_format.py` and `ide.py` hold what several agents share.
 """
 
+import os
 from pathlib import Path
 
 from server.agents import claude, codex, copilot, gemini, opencode
+from server.agents.ide import Status
 from server.agents.integration import Integration
 
 INTEGRATIONS = {
@@ -27,6 +29,26 @@ INTEGRATIONS = {
         opencode.INTEGRATION,
     )
 }
+IDES = [each.ide for each in INTEGRATIONS.values() if each.ide]
+PROMPTS_ON_SCREEN = [
+    each.prompt_on_screen for each in INTEGRATIONS.values() if each.prompt_on_screen
+]
+
+
+def lockfile_folders() -> list[str]:
+    """Return the folders in which agents with this process's environment look for lockfiles."""
+    return [str(folder) for ide in IDES for folder in ide.lockfile_folders()]
+
+
+def absolute_folders() -> dict[str, str]:
+    """Return the variables that decide those folders, for a daemon that runs somewhere else."""
+    names = [name for ide in IDES for name in ide.folder_variables if os.environ.get(name)]
+    return {name: str(Path(os.environ[name]).absolute()) for name in names}
+
+
+def ide_environment(status: Status) -> dict[str, str]:
+    """Return the variables that lead agents to the daemon with this status."""
+    return {name: value for ide in IDES for name, value in ide.environment(status).items()}
 
 
 def for_command(command: str) -> Integration | None:

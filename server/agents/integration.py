@@ -7,6 +7,7 @@ from typing import NotRequired, TypedDict
 
 from protocol.hook import HookEvent, HookReply
 from server.agents.command import Command, Launch
+from server.agents.ide import Ide
 from server.gate.actions import Action, Verdict
 from server.install.wiring import ALL_TOOLS, Wiring
 from server.system.finding import Finding
@@ -67,6 +68,10 @@ class Integration:
     obstacles: Callable[[Command, Launch], Iterable[Finding]]
     # Further checks, which only `doctor` has time or reason for.
     diagnose: Callable[[Command], Iterable[Finding]] = lambda _: ()
+
+    ide: Ide | None = None
+    # A pattern for the text of its permission prompt, if that is not a numbered menu.
+    prompt_on_screen: str | None = None
 
     def action(self, event: HookEvent) -> Action | None:
         """Translate an event, and add what holds for every action of this agent's wiring."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from protocol.errors import CallError
+from server import agents
 from server.cli.lifecycle import START_SECONDS
 from server.control import client
 from server.system import paths
@@ -49,14 +50,11 @@ def _start_and_join(fields: dict[str, Any]) -> Any:
 def _spawn(workspaces: list[str], errors: Path) -> subprocess.Popen[bytes]:
     serve = [sys.executable, "-I", "-m", "server", "serve", "--quiet"]
     serve += [f"--workspace={folder}" for folder in workspaces]
-    environment = dict(os.environ)
-    if folder := environment.get("CLAUDE_CONFIG_DIR"):
-        environment["CLAUDE_CONFIG_DIR"] = str(Path(folder).absolute())
     with errors.open("wb") as stderr:
         return subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _GO_BETWEEN, *serve],
             cwd=errors.anchor,
-            env=environment,
+            env=os.environ | agents.absolute_folders(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=stderr,

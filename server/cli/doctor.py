@@ -26,5 +26,5 @@ def _doctor(_: argparse.Namespace) -> int:
     if broken:
         say(f"{broken} {'link is' if broken == 1 else 'links are'} broken.", "bold")
         return 1
-    say("Edits from `code-preview run claude` in this folder reach Neovim.", "bold")
+    say("No link is broken for `code-preview run` in this folder.", "bold")
     return 0

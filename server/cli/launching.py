@@ -62,7 +62,7 @@ def wire(words: list[str], *, in_session: bool) -> Wired:
         notices += _about_reviewers(launch, status)
     for notice in notices:
         warn(notice)
-    environment = _environment(status["port"], launch)
+    environment = _environment(status, launch)
     arguments = [name, *(launch.session_flags if in_session else ()), *launch.arguments]
     return Wired(program, arguments, environment, bool(notices) and launch.interactive, launch)
 
@@ -137,8 +137,7 @@ def let_them_read(name: str) -> None:
         os.read(sys.stdin.fileno(), 4096)
 
 
-def _environment(port: int, launch: Launch) -> dict[str, str]:
+def _environment(status: dict[str, Any], launch: Launch) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if name not in launch.unset}
     kept.update(launch.environment)
-    # An unknown command gets the port too: it may be a wrapper around Claude Code.
-    return {**kept, **proxies.loopback_exceptions(kept), "CLAUDE_CODE_SSE_PORT": str(port)}
+    return kept | proxies.loopback_exceptions(kept) | agents.ide_environment(status)

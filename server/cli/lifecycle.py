@@ -39,6 +39,8 @@ def add_commands(add: AddCommand) -> None:
 
 def join_fields(workspaces: list[str], paired_editor: str | None = None) -> dict[str, Any]:
     """What this process knows and the daemon may not: the parameters of `join`."""
+    from server import agents
+
     for folder in workspaces:
         if not Path(folder).is_dir():
             raise CallError(f"The workspace {folder} is not a folder")
@@ -48,7 +50,7 @@ def join_fields(workspaces: list[str], paired_editor: str | None = None) -> dict
         "workspaces": [os.path.realpath(folder) for folder in workspaces],
         "editors": addresses_in_environment(),
         "paired_editors": [paired_editor] if paired_editor else [],
-        "lockfile_folders": [str(folder) for folder in paths.lockfile_folders()],
+        "lockfile_folders": agents.lockfile_folders(),
     }
 
 

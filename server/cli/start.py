@@ -25,6 +25,5 @@ def _start(arguments: argparse.Namespace) -> None:
     if not arguments.json:
         say(f"The daemon is running (pid {status['pid']}).")
         return
-    environment = proxies.loopback_exceptions(os.environ)
-    environment["CLAUDE_CODE_SSE_PORT"] = str(status["port"])
+    environment = proxies.loopback_exceptions(os.environ) | agents.ide_environment(status)
     print(json.dumps({"pid": status["pid"], "environment": environment}))

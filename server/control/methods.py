@@ -35,7 +35,7 @@ class Controls:
     workspaces: Workspaces
     sessions: Sessions
     port: int
-    lockfiles: list[Path]
+    lockfiles: Callable[[], list[Path]]
     callers: Callable[[], list[Caller]]
     join: Callable[[control.Join], None]
     stop: Callable[[], None]
@@ -63,7 +63,7 @@ def _describe(daemon: Controls) -> control.DaemonStatus:
         pid=os.getpid(),
         version=VERSION,
         port=daemon.port,
-        lockfiles=[str(path) for path in daemon.lockfiles],
+        lockfiles=[str(path) for path in daemon.lockfiles()],
         workspaces=daemon.workspaces.all(),
         gate=daemon.policy.switched,
         previews=[_preview(daemon, preview) for preview in daemon.registry.pending()],

@@ -4,7 +4,7 @@ import difflib
 from pathlib import Path
 
 from protocol.tools import FILE_SAVED
-from server.agents.claude.ide_client import IdeClient
+from server.agents.claude.ide.client import IdeClient
 from server.demo.sample import Proposal
 
 NAME = "Demo agent"

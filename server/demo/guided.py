@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from nvim_bridge.connection import Connection, DisconnectedError
-from server.agents.claude.ide_client import IdeClient
+from server.agents.claude.ide.client import IdeClient
 from server.demo import agent
 from server.demo.sample import PROPOSALS
 from server.demo.stage import Stage, until

@@ -19,7 +19,7 @@ from nvim_bridge import OLDEST_NEOVIM
 from nvim_bridge.attach import dotted
 from nvim_bridge.connection import Connection, DisconnectedError
 from protocol.errors import CallError
-from server.agents.claude.ide_client import IdeClient
+from server.agents.claude.ide.client import IdeClient
 from server.control import client
 from server.demo import agent, sample
 

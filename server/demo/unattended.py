@@ -7,7 +7,7 @@ from typing import Any
 
 from nvim_bridge.connection import Connection
 from protocol.errors import CallError
-from server.agents.claude.ide_client import IdeClient
+from server.agents.claude.ide.client import IdeClient
 from server.demo import agent
 from server.demo.sample import FILES, PROPOSALS, Proposal
 from server.demo.stage import Stage, until

@@ -11,9 +11,8 @@ from nvim_bridge import OLDEST_NEOVIM, addresses_in_environment, discovery
 from nvim_bridge.attach import dotted
 from nvim_bridge.connection import Connection, DisconnectedError
 from protocol.errors import CallError
-from server.agents.claude.ide_client import IdeClient
+from server.agents.ide import Ide
 from server.control import client
-from server.doctor.endpoint import AGENT_NAME
 from server.system import paths
 from server.system.finding import Finding
 
@@ -45,7 +44,8 @@ def without_daemon() -> Iterator[Finding]:
         yield Finding("broken", "Neovim", "None is running", _start_one())
 
 
-def findings(folder: Path, lockfile: Path | None) -> Iterator[Finding]:
+def findings(folder: Path, ides: list[Ide]) -> Iterator[Finding]:
+    """Find this folder's Neovim, and ask it a question through these endpoints."""
     located = client.call("locate", folder=str(folder), editor=os.environ.get("NVIM") or None)
     chosen = located.get("editor", {})
     status = client.call("status")
@@ -64,7 +64,7 @@ def findings(folder: Path, lockfile: Path | None) -> Iterator[Finding]:
         yield Finding("broken", "Neovim", f"None would get previews from {folder}", _start_one())
         return
     name = f"Neovim {chosen['version']} (pid {chosen['pid']}) in {chosen['folder']}"
-    if lockfile and (cause := asyncio.run(_ask_as_an_agent(lockfile, folder))):
+    if cause := next(filter(None, (ide.ask_editor(folder, status) for ide in ides)), None):
         yield Finding("broken", "Neovim", f"{name} does not answer. {cause}", _WAKE)
     else:
         yield Finding("ok", "Neovim", f"{name} gets this folder's previews")
@@ -114,15 +114,3 @@ async def _probe(address: str) -> _Neovim | None:
         return None
     except (TimeoutError, CallError):
         return _Neovim(address)
-
-
-async def _ask_as_an_agent(lockfile: Path, folder: Path) -> str | None:
-    """Send a question along the whole chain. Return why it failed, if it did."""
-    try:
-        async with IdeClient.open(lockfile, AGENT_NAME, folder) as daemon:
-            # From this the daemon learns whether we run inside a Neovim.
-            await daemon.notify("ide_connected", pid=os.getpid())
-            await daemon.tool("getOpenEditors")
-    except CallError as error:
-        return str(error)
-    return None

@@ -1,7 +1,12 @@
-"""Whether a running program is working, waiting or idle. Times are given, in seconds."""
+"""Tells whether a session's program is working, waiting or idle.
+
+The program's own report counts first, then a question on its screen, then its hooks, and last
+whether its text is changing. Every method takes the time, in seconds, so no clock is read here.
+"""
 
 import math
 import re
+from collections.abc import Sequence
 
 from protocol.session import State
 
@@ -24,13 +29,14 @@ _REPORTED = re.compile(rb"(?:^|:)state=(\w+)")
 _ENTER = re.compile(rb"\r|\x1b\[13u")
 # Enter, Escape or a plain key: not an arrow, the mouse or a change of focus.
 _ANSWER = re.compile(rb"\r|\x1b\[(?:13|27|99;5)u|\A[^\x1b]|\A\x1b\Z")
+# A numbered menu whose first choice agrees, with a cursor on one of its choices.
 _FIRST_CHOICE = re.compile(r"^\W*1\. (?:Yes|Allow|Trust|Review)\b", re.MULTILINE)
 _CHOSEN = re.compile(r"^[\s│┃]*[❯›>●] \d\. ", re.MULTILINE)  # noqa: RUF001
-_QUESTION = re.compile(r"Allow once +Allow always +Reject|[\[(]y(?:es)?/no?[\])][?: ]*\Z", re.I)
+_YES_OR_NO = r"[\[(]y(?:es)?/no?[\])][?: ]*\Z"
 
 
-def _asks(text: str, typed: str) -> bool:
-    question = _QUESTION.search(text)
+def _asks(text: str, typed: str, questions: re.Pattern[str]) -> bool:
+    question = questions.search(text)
     # A prompt that is being typed can end like a question.
     if question and not typed.rstrip().endswith(question[0].rstrip()):
         return True
@@ -38,10 +44,15 @@ def _asks(text: str, typed: str) -> bool:
 
 
 class Activity:
-    def __init__(self, now: float) -> None:
+    """The signs of one program's state, and the state that they add up to."""
+
+    def __init__(self, now: float, prompts: Sequence[str] = ()) -> None:
+        """`prompts` are patterns for the questions that particular agents put on the screen."""
+        self._questions = re.compile("|".join([_YES_OR_NO, *prompts]), re.IGNORECASE)
         self._report: State | None = None
         self._hook: State | None = None
-        self._text, self._asks = "", False
+        self._text = ""
+        self._asks = False
         # The last keys since Enter.
         self._typed = b""
         # A program that has just started is at work until it has settled.
@@ -49,15 +60,18 @@ class Activity:
         self._sent_at = self._excused_at = -math.inf
 
     def reported(self, fields: bytes) -> None:
-        """The body of an OSC 7501, in which the agent gives its own state."""
+        """Take the body of an OSC 7501, in which the agent gives its own state."""
         found = _REPORTED.search(fields)
-        self._report, self._sent_at = _REPORTS.get(found[1]) if found else None, -math.inf
+        self._report = _REPORTS.get(found[1]) if found else None
+        self._sent_at = -math.inf
 
     def hooked(self, state: State, now: float) -> None:
-        self._hook, self._changed_at, self._sent_at = state, now, -math.inf
+        self._hook = state
+        self._changed_at = now
+        self._sent_at = -math.inf
 
     def forget(self) -> None:
-        """Another program has the terminal, and the last one's word no longer holds."""
+        """Drop the last program's reports and hooks, as another has taken the terminal."""
         self._report = self._hook = None
 
     def typed(self, keys: bytes, now: float) -> None:
@@ -75,10 +89,11 @@ class Activity:
         self._excused_at = now
 
     def saw(self, text: str, now: float) -> None:
-        """The screen without its colours."""
+        """Take the screen's text, without its colours."""
         if text == self._text:
             return
-        self._text, self._asks = text, _asks(text, self._typed.decode(errors="replace"))
+        self._text = text
+        self._asks = _asks(text, self._typed.decode(errors="replace"), self._questions)
         # The echo of a key, or text that has only reflowed, starts no work.
         if now > self._excused_at + _ECHO_SECONDS or now < self._working_until():
             self._changed_at = now
@@ -97,6 +112,6 @@ class Activity:
         return "working" if now < self._working_until() else "idle"
 
     def next_change(self, now: float) -> float | None:
-        """When the state may change although nothing happens."""
+        """Return when the state may change although nothing happens."""
         times = self._sent_at + _SENT_SECONDS, self._working_until()
         return min((time for time in times if time > now), default=None)

@@ -5,7 +5,7 @@ import gc
 import itertools
 import re
 import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,7 +36,8 @@ def _session_class() -> type["Session"]:
 
 
 class Sessions:
-    def __init__(self) -> None:
+    def __init__(self, prompts_on_screen: Sequence[str] = ()) -> None:
+        self._prompts_on_screen = prompts_on_screen
         self._by_name: dict[str, Session] = {}
         self._starting = asyncio.Lock()
         self._tasks: asyncio.TaskGroup | None = None
@@ -70,7 +71,7 @@ class Sessions:
                 raise LimitError(f"The limit of {SESSIONS} sessions is reached; `kill` some")
             name = self._name(start)
             try:
-                session = _session_class()(name, start, self._changed)
+                session = _session_class()(name, start, self._changed, self._prompts_on_screen)
             except OSError as error:
                 raise SessionError(f"Cannot open a terminal: {error.strerror}") from None
             asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, self._resume)

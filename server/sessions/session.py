@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 import structlog
@@ -39,7 +39,9 @@ def _readable(word: str) -> str:
 
 
 class Session:
-    def __init__(self, name: str, start: Start, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, name: str, start: Start, changed: Callable[[], None], prompts: Sequence[str]
+    ) -> None:
         self.name, self._changed = name, changed
         self._command, self._folder = list(map(_readable, start.command)), _readable(start.folder)
         self._loop = asyncio.get_running_loop()
@@ -49,7 +51,7 @@ class Session:
         self.grid.listen(self._reply, self._osc)
         self._resizing = Resizing(self.grid, self.program, self._resized)
         self._viewers: list[Viewer] = []
-        self._activity = Activity(self._loop.time())
+        self._activity = Activity(self._loop.time(), prompts)
         self._foreground: int | None = None
         self._look: asyncio.TimerHandle | None = None
         self._expiry: asyncio.TimerHandle | None = None

@@ -26,19 +26,6 @@ def log_file() -> Path:
     return state_folder() / "daemon.log"
 
 
-def lockfile_folders() -> list[Path]:
-    """Where a Claude Code with this environment looks for lockfiles, its own folder first."""
-    roots = [os.environ.get("CLAUDE_CONFIG_DIR"), Path.home() / ".claude"]
-    return [Path(root, "ide").absolute() for root in roots if root]
-
-
-def gemini_discovery_folder() -> Path:
-    """Where a Gemini CLI with this environment looks for IDEs."""
-    if sys.platform == "win32":
-        return Path(tempfile.gettempdir(), "gemini", "ide")
-    return Path(tempfile.gettempdir(), f"gemini-ide-{os.getuid()}")
-
-
 def write_private(
     path: Path, content: str | bytes, mode: int = 0o600, *, durable: bool = False
 ) -> None:

@@ -11,7 +11,18 @@
 
 from server.agents import hook_format
 from server.agents.claude import checks, hooks, launching
+from server.agents.claude.ide import checks as ide_checks
+from server.agents.claude.ide import lockfiles
+from server.agents.ide import Ide, IdeEndpoint, Services
 from server.agents.integration import Integration
+
+
+def _endpoint(services: Services) -> IdeEndpoint:
+    # It is slow to load, and only the daemon needs it.
+    from server.agents.claude.ide.endpoint import ClaudeEndpoint
+
+    return ClaudeEndpoint(services)
+
 
 INTEGRATION = Integration(
     name="claude",
@@ -31,4 +42,12 @@ INTEGRATION = Integration(
     wire=launching.wire,
     obstacles=checks.obstacles,
     diagnose=checks.diagnose,
+    ide=Ide(
+        endpoint=_endpoint,
+        lockfile_folders=lockfiles.searched_folders,
+        folder_variables=("CLAUDE_CONFIG_DIR",),
+        environment=lambda status: {"CLAUDE_CODE_SSE_PORT": str(status["port"])},
+        findings=ide_checks.findings,
+        ask_editor=ide_checks.ask_editor,
+    ),
 )

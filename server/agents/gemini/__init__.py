@@ -9,7 +9,16 @@ Gemini CLI takes no hooks for one launch, so it has to be installed.
 """
 
 from server.agents.gemini import checks, hooks, launching
+from server.agents.ide import Ide, IdeEndpoint, Services
 from server.agents.integration import Integration
+
+
+def _endpoint(services: Services) -> IdeEndpoint:
+    # It is slow to load, and only the daemon needs it.
+    from server.agents.gemini.ide.endpoint import GeminiEndpoint
+
+    return GeminiEndpoint(services)
+
 
 INTEGRATION = Integration(
     name="gemini",
@@ -24,4 +33,5 @@ INTEGRATION = Integration(
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,
     obstacles=checks.obstacles,
+    ide=Ide(endpoint=_endpoint),
 )

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from server.agents.command import Command, Launch
-from server.agents.gemini import discovery_files, hooks, settings
+from server.agents.gemini import hooks, settings
+from server.agents.gemini.ide import discovery_files
 from server.config import ConfigError
 from server.install import installing
 from server.install.wiring import WAIT_SECONDS, Entry, HookCommands, Setting, Wiring
@@ -77,7 +78,7 @@ def wire(command: Command) -> Launch:
         warnings.append(f"Gemini CLI's wiring is outdated or from another machine. {_INSTALL}")
     if places and interactive and not daemons:
         warnings.append(
-            f"Gemini CLI will not find the daemon in {paths.gemini_discovery_folder()}, so it may "
+            f"Gemini CLI will not find the daemon in {discovery_files.folder()}, so it may "
             "ask again after an accept. The daemon needs the same TMPDIR; see also its log."
         )
     return Launch(

@@ -27,4 +27,5 @@ INTEGRATION = Integration(
     wire=launching.wire,
     obstacles=launching.obstacles,
     diagnose=launching.diagnose,
+    prompt_on_screen="Allow once +Allow always +Reject",
 )

@@ -49,7 +49,7 @@ def test_it_exits_in_good_order_after_asking_many_neovims(world, scratch):
 def test_with_no_daemon_it_still_finds_the_neovim_and_starts_nothing(world, scratch):
     nvim = world.neovim()
 
-    expect(scratch, "broken", "daemon", "Not running.*code-preview run claude")
+    expect(scratch, "broken", "daemon", "Not running.*code-preview run AGENT")
 
     assert f"(pid {nvim.pid})" in doctor(scratch)[1][-1][2]
     assert not scratch.lockfiles.exists()

@@ -139,7 +139,7 @@ def test_a_policy_that_cannot_be_read_starts_nothing(scratch):
     done = scratch.cli("run", "claude")
 
     assert (done.returncode, done.stdout, daemon_process(scratch)) == (1, "", None)
-    assert "not 'sometimes'" in done.stderr
+    assert "gate: Input should be 'always' or 'agent'" in done.stderr
 
 
 @pytest.mark.parametrize("own", [["--settings", "own.json"], ['--settings={"model": 1}']])

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from server.agents import PROMPTS_ON_SCREEN
 from server.sessions.activity import Activity
 from tests.support.scratch import COMMAND
 
@@ -70,12 +71,13 @@ def test_changing_text_is_work_and_a_colour_animation_is_not(hold):
         ("│ ● 1. Allow once\n│   2. No", "waiting"),
         ("› 1. Review hooks\n  2. Trust all and continue", "waiting"),
         ("Overwrite it? [y/N]", "waiting"),
+        (" Allow once   Allow always   Reject", "waiting"),
         ("The steps:\n1. Yes is the answer\n2. No is not", "idle"),
         ("Overwrite it? [y/N] y\n$", "idle"),
     ],
 )
 def test_a_question_on_the_screen_is_waiting(text, state):
-    activity = Activity(0)
+    activity = Activity(0, PROMPTS_ON_SCREEN)
     activity.saw(text.replace("\r", ""), 1)
     assert activity.state(100) == state
 

@@ -4,30 +4,18 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from protocol import jsonrpc
 from protocol.errors import LimitError
 from protocol.tools import Mention, Selection
+from server.agents.ide import Services
 from server.endpoints import sharing
-from server.endpoints.workspaces import Workspaces
-from server.gate.gatekeeper import Gatekeeper
 from server.review.preview import Caller
 from server.review.privacy import holds_secret
-from server.review.reviewer import Reviewers
 from server.system.rpc import Dispatcher, Methods
 
 _WAITING_MENTIONS = 100
-
-
-@dataclass(frozen=True)
-class Services:
-    """The parts of the daemon that a connection uses."""
-
-    gatekeeper: Gatekeeper
-    reviewers: Reviewers
-    workspaces: Workspaces
 
 
 class Agent:

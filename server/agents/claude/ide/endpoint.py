@@ -6,17 +6,21 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
+from pathlib import Path
 
 import structlog
 from websockets import ConnectionClosed, ConnectionClosedOK, Request, Response, Subprotocol
 from websockets.asyncio.server import Server, ServerConnection, serve
 
 from protocol import mcp
-from protocol.errors import CallError
+from protocol.errors import CallError, FileError
 from protocol.limits import MESSAGE_BYTES
 from protocol.tools import Mention, Selection
-from server.agents.claude.ide.agent import Agent, Services
+from server.agents.claude.ide.agent import Agent
 from server.agents.claude.ide.handshake import methods
+from server.agents.claude.ide.lockfiles import Lockfiles, remove_if_ours
+from server.agents.ide import IdeEndpoint, LastDaemon, Services
+from server.review.preview import Caller
 from server.review.reviewer import Concerns
 from server.system.transports import read_in_small_pieces
 
@@ -26,9 +30,10 @@ _CLOSE_SECONDS = 1.0
 
 
 class _Connection(ServerConnection):
-    """Ends soon after a close frame or a bad frame, even if the agent keeps its end open.
+    """A connection that ends soon after a close frame or a bad frame.
 
-    websockets leaves that to its pings, which are off, and no answer can reach the agent any more.
+    No answer can reach the agent after either, but the agent may keep its end open. websockets
+    would notice that by its pings, and those are off.
     """
 
     def data_received(self, data: bytes) -> None:
@@ -48,28 +53,36 @@ async def _flush(agent: Agent, socket: ServerConnection) -> None:
         await agent.dispatcher.flush()
 
 
-class IdeEndpoint:
+class ClaudeEndpoint(IdeEndpoint):
+    """Admits Claude Code's connections, and passes the editor's selections on to them."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
-        self.token = secrets.token_hex(32)
+        self._token = secrets.token_hex(32)
         self._sockets: dict[Agent, ServerConnection] = {}
         services.reviewers.editors.on_selection.append(self._selected)
         services.reviewers.editors.on_mention.append(self._mentioned)
 
     @property
-    def agents(self) -> list[Agent]:
-        return list(self._sockets)
+    def callers(self) -> list[Caller]:
+        return [agent.caller for agent in self._sockets]
 
     @asynccontextmanager
-    async def listening(self, preferred_port: int) -> AsyncIterator[int]:
-        """Yield the port. Claude Code reconnects only to the one that it knows."""
+    async def listening(self, last: LastDaemon) -> AsyncIterator[None]:
+        """Take the last daemon's port if possible, since Claude Code reconnects to no other."""
+        for lockfile in last.lockfiles:
+            remove_if_ours(Path(lockfile), last.pid)
         try:
-            server = await self._listen(preferred_port)
+            server = await self._listen(last.port)
         except OSError as error:
-            log.warning("the last port is taken", port=preferred_port, cause=error.strerror)
+            log.warning("the last port is taken", port=last.port, cause=error.strerror)
             server = await self._listen(0)
+        self.port = next(iter(server.sockets)).getsockname()[1]
+        self._lockfiles = Lockfiles(self.port, self._token, self._services.workspaces.all)
+        self.lockfiles = self._lockfiles.paths
+        self._services.workspaces.on_change.append(self._lockfiles.refresh)
         try:
-            yield next(iter(server.sockets)).getsockname()[1]
+            yield
         finally:
             server.close()
             # An agent that does not read would hold up the closing handshake for ever.
@@ -77,8 +90,17 @@ class IdeEndpoint:
             await server.wait_closed()
             cut_off.cancel()
 
+    def reach(self, lockfile_folders: list[Path]) -> None:
+        try:
+            self._lockfiles.reach(lockfile_folders)
+        except OSError as error:
+            folder = lockfile_folders[0]
+            raise FileError(f"Cannot write the lockfile in {folder}: {error.strerror}") from None
+
+    def hide(self) -> None:
+        self._lockfiles.remove()
+
     async def flush(self) -> None:
-        """Wait until every call that the agents have sent has had its reply."""
         async with asyncio.TaskGroup() as tasks:
             for agent, socket in self._sockets.items():
                 tasks.create_task(_flush(agent, socket))
@@ -101,7 +123,7 @@ class IdeEndpoint:
 
     async def _listen(self, port: int) -> Server:
         return await serve(
-            self._hold,
+            self._serve,
             "127.0.0.1",
             port,
             subprotocols=[Subprotocol(mcp.SUBPROTOCOL)],
@@ -122,13 +144,13 @@ class IdeEndpoint:
             log.warning("refused a request with an Origin")
             return socket.respond(HTTPStatus.FORBIDDEN, "Requests with an Origin are refused\n")
         offered = ",".join(request.headers.get_all(mcp.TOKEN_HEADER))
-        if not hmac.compare_digest(offered.encode(errors="replace"), self.token.encode()):
+        if not hmac.compare_digest(offered.encode(errors="replace"), self._token.encode()):
             log.warning("refused a request with a wrong token")
             message = f"{mcp.TOKEN_HEADER} must hold the lockfile's authToken\n"
             return socket.respond(HTTPStatus.UNAUTHORIZED, message)
         return None
 
-    async def _hold(self, socket: ServerConnection) -> None:
+    async def _serve(self, socket: ServerConnection) -> None:
         read_in_small_pieces(socket.transport)
         agent = Agent(self._services, methods, socket.send)
         self._sockets[agent] = socket

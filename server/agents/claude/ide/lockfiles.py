@@ -13,16 +13,24 @@ from server.system.paths import NAME, write_private
 log = structlog.get_logger()
 
 
+def searched_folders() -> list[Path]:
+    """List where a Claude Code with this environment looks for lockfiles, its own folder first."""
+    roots = [os.environ.get("CLAUDE_CONFIG_DIR"), Path.home() / ".claude"]
+    return list(dict.fromkeys(Path(root, "ide").absolute() for root in roots if root))
+
+
 class Lockfiles:
-    """One file. Only agents with configuration folders that hide it get a copy of their own."""
+    """The daemon's lockfile, and a copy for each configuration folder that would not see it."""
 
     def __init__(self, port: int, token: str, workspaces: Callable[[], list[str]]) -> None:
-        self._port, self._token, self._workspaces = port, token, workspaces
+        self._port = port
+        self._token = token
+        self._workspaces = workspaces
         self.paths: list[Path] = []
         self._searches: set[frozenset[Path]] = set()
 
     def reach(self, searched: list[Path]) -> None:
-        """Make sure that an agent which searches these folders finds the daemon, once."""
+        """Make sure that an agent which searches these folders finds exactly one lockfile."""
         if searched and not any(path.parent in searched for path in self.paths):
             path = searched[0] / f"{self._port}.lock"
             self._write(path)
@@ -61,7 +69,7 @@ class Lockfiles:
 
 
 def remove_if_ours(path: Path, pid: int) -> None:
-    """Another IDE may have taken the port, and with it the file's name."""
+    """Remove a daemon's lockfile, unless another IDE has taken its port and so its name."""
     try:
         lockfile = Lockfile.model_validate_json(path.read_bytes())
         if (lockfile.pid, lockfile.ide_name) == (pid, NAME):

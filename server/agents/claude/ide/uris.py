@@ -5,7 +5,7 @@ from urllib.request import url2pathname
 
 
 def path_of(uri: str) -> str:
-    """Claude Code joins "file://" to a path without quoting it, and other clients do quote."""
+    """Return a URI's path. Claude Code does not quote it, and other clients do."""
     if not uri.startswith("file://"):
         return uri
     literal = uri.removeprefix("file://").removeprefix("localhost")

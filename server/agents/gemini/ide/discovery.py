@@ -9,14 +9,14 @@ from pathlib import Path
 import structlog
 
 from protocol.gemini import Discovery, IdeInfo
-from server.agents.gemini import discovery_files
+from server.agents.gemini.ide import discovery_files
 from server.system import paths
 
 log = structlog.get_logger()
 
 
 def _objection(folder: Path) -> str | None:
-    """Its name can be guessed, and it lies where every user may write."""
+    """Say why the folder is unsafe, if it is. Any user could have made one of this name."""
     info = folder.lstat()
     if not stat.S_ISDIR(info.st_mode):
         return "it is a link or a file"
@@ -29,11 +29,15 @@ def _objection(folder: Path) -> str | None:
 
 
 class DiscoveryFile:
+    """The file that tells Gemini CLI our port, token and workspaces."""
+
     def __init__(self, port: int, token: str, workspaces: Callable[[], list[str]]) -> None:
-        self._port, self._token, self._workspaces = port, token, workspaces
+        self._port = port
+        self._token = token
+        self._workspaces = workspaces
 
     def refresh(self) -> None:
-        """A failure is only logged: it must not keep the daemon from serving other agents."""
+        """Write the file. A failure is only logged, so that other agents are still served."""
         path = discovery_files.path(os.getpid(), self._port)
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -56,7 +60,7 @@ class DiscoveryFile:
 
 
 def remove_discovery(pid: int) -> None:
-    """Remove the file of the daemon with this pid, and that of no IDE which has the pid now."""
+    """Remove the file of the daemon with this pid. Another IDE's with that pid stays."""
     for path in discovery_files.written_by(pid):
         try:
             if not _objection(path.parent):

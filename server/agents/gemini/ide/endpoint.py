@@ -8,20 +8,19 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from server.agents.gemini.ide.discovery import DiscoveryFile, remove_discovery
-from server.endpoints.workspaces import Workspaces
-from server.gate.gatekeeper import Gatekeeper
+from server.agents.ide import IdeEndpoint, LastDaemon, Services
 from server.review.preview import Caller
-from server.review.reviewer import Reviewers
 
 if TYPE_CHECKING:
     from server.agents.gemini.ide.http import HttpServer
 
 
-class GeminiEndpoint:
-    def __init__(
-        self, gatekeeper: Gatekeeper, reviewers: Reviewers, workspaces: Workspaces
-    ) -> None:
-        self._gatekeeper, self._reviewers, self._workspaces = gatekeeper, reviewers, workspaces
+class GeminiEndpoint(IdeEndpoint):
+    """Listens for Gemini CLI, and keeps its discovery file."""
+
+    def __init__(self, services: Services) -> None:
+        self._gatekeeper, self._reviewers, self._workspaces = services
+        self._file: DiscoveryFile | None = None
         self._token = secrets.token_hex(32)
         self._http: HttpServer | None = None
 
@@ -30,22 +29,26 @@ class GeminiEndpoint:
         return self._http.callers if self._http else []
 
     @asynccontextmanager
-    async def listening(self) -> AsyncIterator[None]:
-        """Any port will do: Gemini CLI reads the file again whenever it connects."""
+    async def listening(self, last: LastDaemon) -> AsyncIterator[None]:
+        """Take any port, since Gemini CLI reads the file again whenever it connects."""
+        remove_discovery(last.pid)
         listener = await asyncio.get_running_loop().create_server(self._accept, "127.0.0.1", 0)
-        file = DiscoveryFile(
-            listener.sockets[0].getsockname()[1], self._token, self._workspaces.all
-        )
-        self._workspaces.on_change.append(file.refresh)
+        port = listener.sockets[0].getsockname()[1]
+        self._file = DiscoveryFile(port, self._token, self._workspaces.all)
+        self._workspaces.on_change.append(self._file.refresh)
         try:
-            file.refresh()
+            self._file.refresh()
             yield
         finally:
-            self._workspaces.on_change.remove(file.refresh)
-            remove_discovery(os.getpid())
             listener.close()
             if self._http:
                 await self._http.close()
+
+    def hide(self) -> None:
+        if self._file:
+            self._workspaces.on_change.remove(self._file.refresh)
+            remove_discovery(os.getpid())
+        self._file = None
 
     def _accept(self) -> asyncio.Protocol:
         from server.agents.gemini.ide.http import HttpServer

@@ -4,12 +4,13 @@ import asyncio
 import json
 import os
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
 from server.agents.gemini.ide.endpoint import GeminiEndpoint
+from server.agents.ide import LastDaemon, Services
 from server.endpoints.workspaces import Workspaces
-from server.review.registry import Registry
 from server.review.reviewer import Reviewers
 from tests.support.gemini_client import INITIALIZE, GeminiClient, discovery_folder
 from tests.support.waiting import until
@@ -20,7 +21,8 @@ async def client(scratch, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(scratch.tmp))
     # The endpoint would look for the Neovim that this test was started from.
     monkeypatch.setattr("server.agents.gemini.ide.peer.find", lambda *_: None)
-    async with GeminiEndpoint(Registry(), Reviewers(), Workspaces()).listening():
+    endpoint = GeminiEndpoint(Services(Mock(), Reviewers(), Workspaces()))
+    async with endpoint.listening(LastDaemon()):
         (file,) = discovery_folder(scratch).glob(f"*-{os.getpid()}-*")
         with closing(GeminiClient(json.loads(file.read_text()))) as client:
             yield client

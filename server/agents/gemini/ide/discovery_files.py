@@ -1,5 +1,8 @@
 """Names and reads the files through which Gemini CLI finds a daemon."""
 
+import os
+import sys
+import tempfile
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -10,12 +13,19 @@ from server.review.files import read_original
 from server.system import paths
 
 
+def folder() -> Path:
+    """Return where a Gemini CLI with this environment looks for IDEs."""
+    if sys.platform == "win32":
+        return Path(tempfile.gettempdir(), "gemini", "ide")
+    return Path(tempfile.gettempdir(), f"gemini-ide-{os.getuid()}")
+
+
 def path(pid: int | str, port: int | str) -> Path:
-    return paths.gemini_discovery_folder() / f"gemini-ide-server-{pid}-{port}.json"
+    return folder() / f"gemini-ide-server-{pid}-{port}.json"
 
 
 def _read(file: Path) -> Discovery | None:
-    """None stands for a file that is not ours. Other IDEs keep theirs in the same folder."""
+    """Read a file of ours. Return None for another IDE's, which lie in the same folder."""
     try:
         discovery = Discovery.model_validate_json(read_original(str(file), None).text)
     except (FileError, ValidationError):

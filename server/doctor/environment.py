@@ -37,6 +37,6 @@ def _proxies() -> Finding:
             "note",
             "proxy",
             f"{', '.join(names)} would take the connection to 127.0.0.1 too",
-            "`run` makes an exception. For a plain `claude --ide`, add 127.0.0.1 to no_proxy.",
+            "`run` makes an exception. For an agent started otherwise, add 127.0.0.1 to no_proxy.",
         )
     return Finding("ok", "proxy", "None stands before 127.0.0.1")

@@ -3,26 +3,30 @@
 import asyncio
 import os
 import stat
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import psutil
 from pydantic import BaseModel, Field, ValidationError
 
 from protocol.errors import CallError
 from protocol.lockfile import Lockfile
-from server.agents.claude.ide_client import IdeClient
-from server.system import paths
+from server.agents.claude.ide.lockfiles import searched_folders
+from server.agents.ide import Status
 from server.system.finding import RESTART, Finding
 
-AGENT_NAME = "code-preview doctor"
+if TYPE_CHECKING:
+    from server.agents.claude.ide.client import IdeClient
+
+_AGENT_NAME = "code-preview doctor"
 _HANDSHAKE_SECONDS = 5
 _REWRITE = "`code-preview run claude` or `code-preview serve`, started from here, writes it anew."
 
 
 class _AnyLockfile(BaseModel):
-    """As little as Claude Code asks of another IDE's lockfile."""
+    """Another IDE's lockfile, with only the fields that Claude Code needs."""
 
     pid: int | None = Field(default=None, gt=0, lt=2**31)
     name: str = Field(default="an IDE", alias="ideName")
@@ -33,25 +37,26 @@ class _AnyLockfile(BaseModel):
         return alive and any(folder.is_relative_to(own) for own in self.folders)
 
 
-def findings(folder: Path, status: dict[str, Any]) -> Generator[Finding, None, Path | None]:
-    """Return the lockfile, if it lets an agent in."""
-    searched = list(dict.fromkeys(paths.lockfile_folders()))
-    ours = [Path(name) for name in status["lockfiles"]]
-    path = next((own for own in ours if own.parent in searched), None)
-    if path is None:
+def _visible_lockfile(status: Status) -> Path | None:
+    ours = map(Path, status["lockfiles"])
+    return next((path for path in ours if path.parent in searched_folders()), None)
+
+
+def findings(folder: Path, status: Status) -> Iterator[Finding]:
+    searched = searched_folders()
+    if (path := _visible_lockfile(status)) is None:
         text = f"There is none in {searched[0]}, where Claude Code looks"
         yield Finding("broken", "lockfile", text, _REWRITE)
-        return None
+        return
     try:
         lockfile = Lockfile.model_validate_json(path.read_bytes())
     except (OSError, ValidationError) as error:
         cause = error.strerror if isinstance(error, OSError) else "It is damaged"
         yield Finding("broken", "lockfile", f"{path}: {cause}", _REWRITE)
-        return None
+        return
     yield _lockfile(path, lockfile, folder)
-    yield from _rivals(folder, searched, ours)
-    yield (handshake := asyncio.run(_handshake(path, folder)))
-    return path if handshake.state == "ok" else None
+    yield from _rivals(folder, searched, [Path(name) for name in status["lockfiles"]])
+    yield asyncio.run(_handshake(path, folder))
 
 
 def _lockfile(path: Path, lockfile: Lockfile, folder: Path) -> Finding:
@@ -81,14 +86,36 @@ def _rivals(folder: Path, searched: list[Path], ours: list[Path]) -> Iterator[Fi
             )
 
 
+def _connected(lockfile: Path, folder: Path) -> "AbstractAsyncContextManager[IdeClient]":
+    # Every command that names an agent loads this file, and websockets is slow to load.
+    from server.agents.claude.ide.client import IdeClient
+
+    return IdeClient.open(lockfile, _AGENT_NAME, folder)
+
+
 async def _handshake(lockfile: Path, folder: Path) -> Finding:
     try:
         async with (
             asyncio.timeout(_HANDSHAKE_SECONDS),
-            IdeClient.open(lockfile, AGENT_NAME, folder) as daemon,
+            _connected(lockfile, folder) as daemon,
         ):
             tools = (await daemon.request("tools/list"))["tools"]
     except (CallError, OSError) as error:
         cause = str(error) or f"No answer in {_HANDSHAKE_SECONDS} seconds"
         return Finding("broken", "handshake", cause, RESTART)
     return Finding("ok", "handshake", f"Port {lockfile.stem} takes the token: {len(tools)} tools")
+
+
+def ask_editor(folder: Path, status: Status) -> str | None:
+    async def ask(lockfile: Path) -> None:
+        async with _connected(lockfile, folder) as daemon:
+            # From this the daemon learns whether we run inside a Neovim.
+            await daemon.notify("ide_connected", pid=os.getpid())
+            await daemon.tool("getOpenEditors")
+
+    try:
+        if lockfile := _visible_lockfile(status):
+            asyncio.run(ask(lockfile))
+    except CallError as error:
+        return str(error)
+    return None

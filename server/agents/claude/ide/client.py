@@ -18,10 +18,11 @@ from server import VERSION
 
 
 class IdeClient:
-    """Makes one call at a time, as Claude Code does."""
+    """A connection to the endpoint that makes one call at a time, as Claude Code does."""
 
     def __init__(self, socket: ClientConnection, folder: Path) -> None:
-        self._socket, self._folder = socket, folder
+        self._socket = socket
+        self._folder = folder
         self._ids = itertools.count()
 
     @classmethod
