@@ -6,25 +6,21 @@ it out. What may be someone else's stays in, and makes its file uncertain.
 """
 
 import hashlib
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from server.review.text import BOM
 from server.turns import brought
 from server.turns.brought import Brought
 from server.turns.extras import folders_of
-from server.turns.records import Change, Entry, OpenTurn, Rival, Save, Snapshot, Turn, blob_of
+from server.turns.records import Change, Entry, OpenTurn, Rival, Save, Snapshot, blob_of
 from server.turns.workspace import Workspace
 
 _IDLE = "it changed while none of the agent's tools ran"
 _LATE = "it changed after the turn's last tool event"
 _MIXED = "a change of yours, or another agent's, is mixed into it"
 _MIXED_BY_GIT = "what git brought is mixed into it"
-_MOVED_IN = "it is older than the turn, so it may have been moved here"
-_CLOCK_SECONDS = 2
 _UNWATCHED = "it changed while the daemon was not running"
 
 
@@ -44,16 +40,6 @@ def _leads(steps: Iterable[Save], before: Entry | None, after: Entry | None) -> 
     while more := {blob_of(s.after) for s in steps if blob_of(s.before) in reached} - reached:
         reached |= more
     return bool(steps) and blob_of(after) in reached
-
-
-def doubt_the_moved_in(root: Path, turn: Turn) -> None:
-    """Undoing the creation of a file that was moved here from out of sight would remove it."""
-    known = {change.before.blob for change in turn.changes if change.before}
-    for change in turn.changes:
-        path = root / change.name
-        is_new = change.after and not change.before and change.after.blob not in known
-        if is_new and os.path.lexists(path) and path.lstat().st_mtime < turn.began - _CLOCK_SECONDS:
-            change.uncertain = change.uncertain or _MOVED_IN
 
 
 class Attribution:

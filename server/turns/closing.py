@@ -7,10 +7,11 @@ and when work in the background ends.
 import asyncio
 import time
 from dataclasses import replace
+from pathlib import Path
 
-from server.turns import checkpoints, unrecorded
+from server.turns import checkpoints, folders, unrecorded
 from server.turns.activity import Activity
-from server.turns.attribution import Attribution, doubt_the_moved_in
+from server.turns.attribution import Attribution
 from server.turns.records import Change, OpenTurn, Snapshot, Turn
 from server.turns.workspace import Workspace
 
@@ -44,13 +45,14 @@ async def record(
         changes = [replace(c, uncertain=_UNHOOKED.format(opened.turn.agent)) for c in changes]
     left_out = await unrecorded.find(workspace, opened, activity, end, {c.name for c in changes})
     notes = earlier.notes if earlier else []
-    if not (changes or notes or left_out):
-        await workspace.history.remove(opened.turn.id)
-        return None
     turn = replace(opened.turn, ended=time.time(), notes=notes, unrecorded=left_out)
     turn.ending = "interrupted" if interrupted else "stopped"
-    await workspace.describe(turn, changes, opened.start, end)
-    await asyncio.to_thread(doubt_the_moved_in, workspace.root, turn)
+    if changes or opened.start.extras != end.extras:
+        await workspace.describe(turn, changes, opened.start, end)
+    has_folders = await asyncio.to_thread(_sort_out_folders, workspace.root, turn, opened, activity)
+    if not (changes or notes or left_out or has_folders):
+        await workspace.history.remove(opened.turn.id)
+        return None
     turn.changes = _with_reviews(turn.changes, earlier)
     if earlier and opened.was_announced and _outline(turn) == _outline(earlier):
         # It keeps its place in the history, behind the turns that have ended since.
@@ -59,9 +61,23 @@ async def record(
     return turn
 
 
+def _sort_out_folders(root: Path, turn: Turn, opened: OpenTurn, activity: Activity) -> bool:
+    """Drop the empty folders that someone else made. Say whether the agent changed any folder."""
+    found = False
+    for step in folders.own_steps(turn):
+        at = checkpoints.changed_at(root, step.name, opened.start_time)
+        if not activity.turn.reports_all_tools or (
+            at and activity.could_write(root / step.name, at)
+        ):
+            found = True
+        elif step.before is None:
+            del turn.folders[step.name]
+    return found
+
+
 def _outline(turn: Turn) -> object:
     changes = [(c.names, c.before, c.after, c.uncertain) for c in turn.changes]
-    return changes, turn.unrecorded, turn.ending
+    return changes, turn.unrecorded, turn.folders, turn.ending
 
 
 def _with_reviews(changes: list[Change], earlier: Turn | None) -> list[Change]:

@@ -1,4 +1,4 @@
-"""Finds the files of a turn that may hold bytes which no snapshot has seen elsewhere.
+"""Finds the files of a turn that may hold the only copy of what was somewhere else.
 
 After `mv .env .env.local`, a snapshot shows only a new file, and undoing that would remove the only
 copy of an ignored one. Such a file is made uncertain, so that an undo asks first. There are two
@@ -10,6 +10,7 @@ import ctypes
 import os
 import struct
 import sys
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -67,10 +68,30 @@ def _gone(root: Path, turn: Turn, old: Extras, new: Extras) -> list[str]:
     return sorted(gone, key=lambda name: (name.endswith("/"), name))
 
 
-async def _is_mostly_new(objects: Objects, change: Change) -> bool:
-    if not change.before or change.removed is None:
-        return True
-    return change.removed * 2 >= (await objects.get(change.before)).count(b"\n")
+async def _replaced_whole(objects: Objects, changes: Sequence[Change]) -> set[str]:
+    """Return the names of the files that are new or gone, or have lost most of their lines."""
+    edited = {c.name: (c.before, c.removed) for c in changes if c.before and c.after and c.removed}
+    texts = await objects.get_all([before.blob for before, _ in edited.values()])
+    pairs = zip(edited.items(), texts, strict=True)
+    rewritten = {name for (name, (_, removed)), text in pairs if removed * 2 >= text.count(b"\n")}
+    return rewritten | {c.name for c in changes if not (c.before and c.after) or c.removed is None}
+
+
+async def origins(objects: Objects, changes: Sequence[Change]) -> dict[str, str]:
+    """By a file's name, return the other file whose earlier text it has now.
+
+    A rename is one change. But after `mv a b; echo new > a` there are two, and undoing only that
+    to `b` would remove the text that the other was to bring back.
+    """
+    whole = await _replaced_whole(objects, changes)
+    changes = [change for change in changes if change.name in whole]
+    gone = [Change(f"old/{n}", c.before, None) for n, c in enumerate(changes) if c.before]
+    come = [Change(f"new/{n}", None, c.after) for n, c in enumerate(changes) if c.after]
+    if not (gone and come and len(changes) > 1):
+        return {}
+    names = {f"{side}/{n}": c.name for n, c in enumerate(changes) for side in ("old", "new")}
+    paired = (await objects.counted(gone + come, renames=True))[1]
+    return {names[pair.name]: names[pair.old_name] for pair in paired if pair.old_name}
 
 
 async def doubt(root: Path, objects: Objects, turn: Turn, old: Extras, new: Extras) -> None:
@@ -82,10 +103,12 @@ async def doubt(root: Path, objects: Objects, turn: Turn, old: Extras, new: Extr
     gone = await asyncio.to_thread(_gone, root, turn, old, new)
     made = {name for name, (before, _) in turn.folders.items() if before is None}
     older = await asyncio.to_thread(lambda: [_is_older(root, c, turn.began) for c in suspects])
+    whole = await _replaced_whole(objects, suspects) if gone else set()
+    explained = await origins(objects, turn.changes) if any(older) else {}
     for change, is_older in zip(suspects, older, strict=True):
         # Agents often clear caches, so a folder that has gone is looked for only in new folders.
         could_be = gone and not (gone[0].endswith("/") and made.isdisjoint(folders_of(change.name)))
-        if could_be and await _is_mostly_new(objects, change):
+        if could_be and change.name in whole:
             change.uncertain = f"it may be the only copy of {gone[0]}, which was not recorded"
-        elif is_older:
+        elif is_older and change.name not in explained:
             change.uncertain = _OLDER

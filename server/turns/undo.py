@@ -1,7 +1,7 @@
 """Plans an undo as a three-way merge against each file as it is now, and carries it out.
 
 Each of a turn's changes is a `Step`. Planning gives a step its writes, or the problem for which its
-file is left alone. One step's problem never stops the others.
+file is left alone. That stops no other step, except one that would remove its text.
 """
 
 import asyncio
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from protocol.errors import FileError
 from protocol.turn import UndoAction
-from server.turns import attributes
+from server.turns import attributes, moved_in
 from server.turns.disk import Disk, Found, Write, cause, folded
 from server.turns.extras import folders_of
 from server.turns.folders import Folders, FolderStep
@@ -42,6 +42,10 @@ class Step:
         return self.change.name
 
     @property
+    def entries(self) -> tuple[Entry | None, ...]:
+        return self.change.before, self.change.after, self.change.kept
+
+    @property
     def uncertain(self) -> str | None:
         return self.change.uncertain
 
@@ -69,6 +73,8 @@ class Undo:
         self._objects = objects
         self._turn = turn
         self._steps = steps
+        # By a file's name, the step that is to bring the text that it has back to another file.
+        self._origins: dict[str, Step] = {}
         self.folders = Folders(self._disk, turn, folder_steps)
 
     @property
@@ -83,7 +89,7 @@ class Undo:
         """Work out the writes, and store what they would replace. The workspace is only read."""
         found = await asyncio.to_thread(self._find_all)
         entries = [each.entry for each in found.values()]
-        entries += [e for step in self._due for e in (step.change.before, step.change.now)]
+        entries += [e for step in self._steps for e in step.entries]
         lost = await self._objects.lost({entry.blob for entry in entries if entry})
         for step in self._due:
             try:
@@ -94,6 +100,9 @@ class Undo:
                 step.problem = cause(error)
             if any(self._disk.root / write.name in unsaved for write in step.writes):
                 step.problem = "it has unsaved changes in Neovim"
+        sound = {s.name: s for s in self._steps if lost.isdisjoint(map(blob_of, s.entries))}
+        origins = await moved_in.origins(self._objects, [step.change for step in sound.values()])
+        self._origins = {name: sound[origin] for name, origin in origins.items()}
         await asyncio.to_thread(self._check_room)
         self._remark_on_links()
 
@@ -165,9 +174,15 @@ class Undo:
                         step.problem = self._disk.in_the_way(write.name, going)
                     except OSError as error:
                         step.problem = cause(error)
+                self._check_origin(step)
             if not any(step.problem for step in due):
                 self.folders.plan(going)
                 return
+
+    def _check_origin(self, step: Step) -> None:
+        origin = self._origins.get(step.name)
+        if origin and origin.problem and step.writes and not step.problem:
+            step.problem = f"it has the text of {origin.name}, which is left alone"
 
     def _remark_on_links(self) -> None:
         """A file is replaced, never written into, so its hard links outside the undo stay."""
@@ -201,6 +216,7 @@ class Undo:
         # Names that were hard links of one file, and get the same text, are linked again.
         linked: dict[object, Path] = {}
         for step, write in self._in_order():
+            self._check_origin(step)
             if step.problem:
                 continue
             try:

@@ -57,15 +57,18 @@ def an_uncertain_file_needs_a_confirmation_of_its_own(driver, talker, scratch):
 
 def whatever_an_undo_leaves_out_is_named(driver, talker, scratch):
     os.link(scratch.file("linked.txt", "old\n"), scratch.root / "elsewhere")
+    scratch.file(".gitignore", "*.log\n")
     with talker.turn():
-        talker.shell("echo new > linked.txt; echo new > later.txt; mkdir empty")
+        talker.shell("echo new > linked.txt; echo new > later.txt; mkdir empty; echo new > a.log")
     scratch.file("later.txt", "mine\n")
     driver.list()
     driver.see("the folder empty/ was made")
+    driver.see("a.log is not recorded: git ignores it")
 
     driver.undo_all()
-    driver.see("Undid 1 file and 1 folder; 1 left alone; 1 not wholly")
+    driver.see("Undid 1 file and 1 folder; 2 left alone; 1 not wholly")
     driver.see("left alone: it has changed since")
+    driver.see("left alone: it is not recorded")
     driver.see("another hard link to it stays")
     assert sorted(path.name for path in scratch.workspace.glob("[el]*")) == [
         "later.txt",

@@ -286,3 +286,47 @@ async def test_a_rename_by_case_alone_is_undone_where_case_is_ignored(
         assert tree(scratch.workspace) == expected
         turn = undoing.record
     monkeypatch.undo()
+
+
+@pytest.mark.parametrize(
+    ("command", "row"),
+    [
+        ("echo B=2 >> .env", {".env": "left alone: it is not recorded: git ignores it"}),
+        ("mkdir made", {"made/": "remove"}),
+    ],
+)
+def test_the_turn_before_is_never_undone_in_place_of_the_latest(
+    world, daemon, scratch, command, row
+):
+    talker = Talker(world, all_tools=True)
+    scratch.file(".gitignore", ".env\n")
+    scratch.file(".env", "A=1\n")
+    with talker.turn("good"):
+        talker.shell("echo good > good")
+    with talker.turn("bad"):
+        talker.shell(command)
+        scratch.folder("project/mine")
+    with talker.turn("only a question"):
+        scratch.folder("project/mine too")
+
+    done = scratch.cli("turn", "undo", "--yes")
+    assert dict([done.stdout.splitlines()[1].split(None, 1)]) == row
+    assert ("Undone" in done.stdout, done.returncode) == ("made/" in row, ".env" in row)
+    assert (scratch.workspace / "good").exists()
+    assert folders(scratch.workspace).keys() == {"mine", "mine too"}
+
+
+@pytest.mark.parametrize("target", ["new", "existing"])
+def test_a_moved_text_stays_while_its_old_place_is_left_alone(talker, scratch, target):
+    scratch.file("a", LINES)
+    scratch.file("existing", "other\n")
+    with talker.turn():
+        talker.shell(f"mv a {target}; echo more >> {target}; echo fresh > a; echo b > b")
+    scratch.file("a", "mine\n")
+
+    assert words(talker.undo()) == {
+        "a": "left alone: later changes conflict with the undo",
+        "b": "remove",
+        target: "left alone: it has the text of a, which is left alone",
+    }
+    assert talker.undo(paths=[str(scratch.workspace / target)])["is_whole"]
