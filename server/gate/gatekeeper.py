@@ -60,9 +60,9 @@ def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
         return {}
 
 
-def _tell(call: HookCall, reader: str | None) -> Verdict:
+def _tell(call: HookCall, action: Action, reader: str | None) -> Verdict:
     outbox = call.conversation.outbox
-    note = outbox.send(call, outbox.waiting(reader))
+    note = outbox.send(call, outbox.waiting(reader), action.note_bytes)
     return Tell(note) if note else NoOpinion()
 
 
@@ -293,7 +293,7 @@ class Gatekeeper:
         for key in {action.key, action.asked_key or action.key}:
             conversation.end_tool((action.conversation, key))
         await self._recording.follow(call, action)
-        return _tell(call, action.subagent or "") if action.takes_note else NoOpinion()
+        return _tell(call, action, action.subagent or "") if action.takes_note else NoOpinion()
 
     async def _turn_edge(self, call: HookCall, action: TurnEdge) -> Verdict:
         conversation = call.conversation
@@ -306,4 +306,4 @@ class Gatekeeper:
         if not action.takes_note:
             return NoOpinion()
         conversation.outbox.add(self._recording.notes(call))
-        return _tell(call, None)
+        return _tell(call, action, None)

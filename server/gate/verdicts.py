@@ -21,6 +21,8 @@ from server.review.reviewer import Reviewers
 from server.review.wording import joined
 
 LOST = Deny("code-preview stopped before the user decided. Nothing was written; try again.")
+# Every agent passes on a denial's reason of this size whole.
+_DENIAL_BYTES = 30_000
 _NOT_WRITTEN = "Nothing was written."
 _NOBODY_THERE = (
     " Do not write it in another way. Stop, and ask the user to open a reviewer again, "
@@ -76,7 +78,7 @@ def _add_accepted(plan: _Plan, file: ProposedFile, preview: Preview, outcome: Ac
 
 
 def _denial(call: HookCall, told: Sequence[Note], reason: str) -> Deny:
-    return Deny(joined([call.conversation.outbox.send(call, told), reason]))
+    return Deny(joined([call.conversation.outbox.send(call, told, _DENIAL_BYTES), reason]))
 
 
 def without_a_plan(proposal: Proposal, call: HookCall, action: Propose) -> Verdict:
@@ -134,7 +136,8 @@ async def conclude(
     told = outbox.add(Note(text, action.subagent or "") for text in plan.notes)
     if reason:
         return _denial(call, told, reason)
-    return replace(allow, note=outbox.send(call, told) or None) if action.takes_note else allow
+    note = outbox.send(call, told, action.note_bytes) if action.takes_note else None
+    return replace(allow, note=note or None)
 
 
 def _obstacle(call: HookCall, allow: Allow) -> str | None:

@@ -1,9 +1,14 @@
-"""What the model is told, with the next prompt, of the review of its turns."""
+"""What the model is told of the review of its turns.
+
+These notes are stored with the turn. At the conversation's next prompt they join its outbox, and
+they leave the turn once they have been delivered.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from server.review import wording
 from server.turns.archive import Archive
 from server.turns.open_turns import is_gone
 from server.turns.records import Change, Session
@@ -25,19 +30,28 @@ def _state(step: Step) -> str:
 
 
 def undone(steps: Sequence[Step], reason: str | None) -> list[str]:
+    """A note for each file that was undone in part, and one for all that were undone whole."""
     notes = [
-        f"The user undid part of your earlier change to {step.change.name}. "
-        f"From your version to theirs:\n{step.difference}"
+        wording.with_diff(
+            f"The user undid part of your earlier change to {step.change.name}.",
+            step.difference,
+            *step.change.names,
+        )
         for step in steps
         if step.wanted
     ]
-    if whole := [_state(step) for step in steps if not step.wanted]:
-        why = f"\nTheir reason: {reason}" if reason else ""
-        notes.append(f"The user undid these earlier changes of yours:{_listed(whole)}{why}")
+    if whole := [step for step in steps if not step.wanted]:
+        if reason:
+            # A note of its own goes first, and the others stay in the order of their events.
+            files = whole[0].change.name + f" and {len(whole) - 1:,} more" * (len(whole) > 1)
+            notes.append(f"The user undid your change to {files}. Their reason: {reason}")
+        states = _listed([_state(step) for step in whole])
+        notes.append(f"The user undid these earlier changes of yours:{states}")
     return notes
 
 
 def taken_back(changes: Sequence[Change]) -> list[str]:
+    """A note on how these changes stand, now that an undo of them was itself undone."""
     states = {"undone": "is undone again", "partly undone": "stands in part; read the file"}
     lines = [f"your change to {c.name} {states.get(c.review or '', 'stands')}" for c in changes]
     return [f"The user took an undo back:{_listed(lines)}"] if lines else []

@@ -71,7 +71,8 @@ def test_a_hunk_is_undone_a_file_kept_and_another_undone(turned, talker, scratch
     told = talker.prompt()
     assert "-second\n+line 20" in told
     assert "commented on a.txt:2:\n> first\nwhy this?" in told
-    assert "c.txt is back\nTheir reason: still needed" in told
+    assert "c.txt. Their reason: still needed" in told
+    assert "c.txt is back" in told
     assert "b.txt" not in told
 
 

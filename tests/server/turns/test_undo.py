@@ -244,8 +244,8 @@ def test_the_model_hears_once_of_an_undo_and_of_its_taking_back(world, talker, s
 
     assert Talker(world, "another").prompt() == ""
     assert talker.prompt() == (
-        "The user undid these earlier changes of yours:\n- a is as it was\n- b is removed\n"
-        "Their reason: not now"
+        "The user undid your change to a and 1 more. Their reason: not now\n\n"
+        "The user undid these earlier changes of yours:\n- a is as it was\n- b is removed"
     )
     assert talker.prompt() == ""
     talker.undo(undo, paths=[str(scratch.workspace / "b")])
