@@ -144,6 +144,7 @@ class Daemon:
                     self._registry.stop(STOPPED)
                     # Early, so that nobody joins a daemon that is about to go.
                     await ways_in.aclose()
+                    await self._gatekeeper.writes.stop()
                     await self._flush()
                 # Before the reviewers, which their handlers use.
                 await ide.aclose()

@@ -24,6 +24,14 @@ def _source(name: str, text: str | None, cell_id: str | None) -> str:
         raise EditError(f"{name} is not a notebook.") from None
 
 
+def sources(text: str) -> list[str]:
+    """The source of each cell. What is no notebook has none."""
+    try:
+        return ["".join(cell["source"]) for cell in json.loads(text.removeprefix(BOM))["cells"]]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return []
+
+
 def edit_cell(
     name: str, cell_id: str | None, mode: Mode, source: str, kind: str | None
 ) -> FileEdit:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from server.gate.actions import Verdict
-from server.review.preview import Caller, Outcome
+from server.review.preview import Accepted, Caller, Outcome
 
 if TYPE_CHECKING:
     from server.gate.conversation import Conversation
@@ -53,3 +53,5 @@ class DiffCall:
     source_name: str | None = None
     # Given the file's present text and a new one, returns what the agent would really write.
     as_written: Callable[[str, str], str] = lambda _, text: text
+    # Raises CallError for an accept that the answer could not carry.
+    check: Callable[[Accepted], None] = lambda _: None

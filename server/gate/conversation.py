@@ -12,14 +12,12 @@ from server.gate.call import HookCall
 from server.gate.outbox import Outbox
 from server.gate.policy import Policy, TurnPolicy
 from server.gate.proposal import Proposal
-from server.gate.results import Result
 from server.gate.running import RunningTools, ToolKey
 from server.gate.states import State
 from server.gate.verdicts import LOST
 from server.gate.waiting import is_running
 from server.review.changes import Changes
 from server.review.preview import Caller
-from server.review.registry import Registry
 from server.turns.activity import Activity
 
 # The integration's name, and the agent's own id for the conversation.
@@ -44,6 +42,8 @@ class Conversation:
         self.is_working = False
         # The current turn has had a reviewer, so its edits wait or are denied even with none.
         self.is_shut = False
+        # The person has heard in this turn that a file was not written as it was accepted.
+        self.has_said_otherwise = False
         # The policy of its current turn.
         self.policy = policy
         self.tools = tools
@@ -68,12 +68,16 @@ class Conversation:
     def is_waiting(self) -> bool:
         return any(proposal.state in states.OPEN for proposal in self.proposals)
 
-    def propose(self, registry: Registry, pairs_with: Result | None) -> Proposal:
+    def add(self, proposal: Proposal) -> None:
+        self.drop_proposals(keep=_MOST_ENDED_PROPOSALS)
+        self.proposals.append(proposal)
+
+    def drop_proposals(self, *, keep: int = 0) -> None:
+        """Forget the oldest proposals that the agent has had its answer to."""
         ended = [each for each in self.proposals if each.state not in states.OPEN]
-        for proposal in ended[:-_MOST_ENDED_PROPOSALS]:
+        for proposal in ended[: max(len(ended) - keep, 0)]:
             self.proposals.remove(proposal)
-        self.proposals.append(Proposal(registry, self.outbox, pairs_with))
-        return self.proposals[-1]
+            proposal.is_due.set()
 
     async def once(self, call: HookCall, judge: Callable[[], Awaitable[Verdict]]) -> Verdict:
         """Make one verdict for both calls of a hook that is wired up twice."""
@@ -95,12 +99,6 @@ class Conversation:
         for proposal in [each for each in self.proposals if key in each.tool_keys]:
             if proposal.state is State.HOOK_WAITS:
                 proposal.withdraw()
-            elif proposal.state is State.ALLOWED:
-                self.proposals.remove(proposal)
-
-    def end_tools(self) -> None:
-        self.tools.end_all()
-        self.proposals = [each for each in self.proposals if each.state in states.OPEN]
 
     def withdraw_hooks(self, calling_as: str | None) -> None:
         """Withdraw what the hooks with this id wait for, or with None what any hook does."""
@@ -164,6 +162,7 @@ class Conversations:
         if not conversation.has_hooks:
             # No hook tells of its prompts, so each of its calls counts as a turn.
             self.begin_turn(conversation)
+            conversation.has_said_otherwise = False
         return conversation
 
     def of_process(self, caller: Caller) -> list[Conversation]:
@@ -186,6 +185,7 @@ class Conversations:
     def forget(self, conversation: Conversation) -> None:
         del self._by_id[conversation.id]
         conversation.tools.end_all()
+        conversation.drop_proposals()
         self.set_gate(conversation, is_shut=False)
 
     def _begin(self, name: ConversationId, caller: Caller) -> Conversation:

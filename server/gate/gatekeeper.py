@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -10,7 +11,7 @@ from protocol.editor import ChangeStatus
 from protocol.errors import AbortedError, CallError, EditorError
 from protocol.session import State
 from server.config import Config
-from server.gate import pairing, verdicts, waiting
+from server.gate import pairing, running, verdicts, waiting
 from server.gate.actions import (
     Action,
     AgentStart,
@@ -31,6 +32,7 @@ from server.gate.files import ProposedFile, Target, locate
 from server.gate.proposal import Proposal
 from server.gate.recording import Recording
 from server.gate.results import Result
+from server.gate.writes import Writes
 from server.review.files import read_original
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
@@ -95,6 +97,7 @@ class Gatekeeper:
         self.conversations = conversations
         self._recording = recording
         self._connected = connected
+        self.writes = Writes(conversations, reviewers)
         # Each hears what a hook shows of its agent's state.
         self.on_state: list[Callable[[Caller, State], None]] = []
         reviewers.on_change.append(self._reviewers_changed)
@@ -107,6 +110,9 @@ class Gatekeeper:
     async def take(self, call: HookCall, action: Action) -> Verdict:
         """Give a hook's action its verdict. For an edit, that waits until the person decides."""
         self._keep_gate(call.conversation, action)
+        for key in running.keys_of(action) if isinstance(action, ToolEnd) else ():
+            call.conversation.end_tool(key)
+        await self.writes.look(call.conversation, action)
         match action:
             case Propose():
                 verdict = await self._edit(call, action)
@@ -137,15 +143,18 @@ class Gatekeeper:
             cause = f"{original.path} is in config.toml's skip; answer in the agent itself"
             raise SkippedError(cause)
         self.close_diff(caller, diff.tab_name)
+        self.writes.saw(conversation, original)
         # Only a process can send a hook as well.
         result = Result.of_diff(original, diff.text) if caller.pid else None
         if result and (proposal := pairing.join_diff(conversation.proposals, diff, result)):
             return proposal.withdraw
-        proposal = conversation.propose(self._registry, result)
+        proposal = self._new_proposal(conversation, result)
         proposal.diff_came(diff)
         text = diff.as_written(original.text, diff.text)
         other = source if source.path != original.path else None
-        proposal.open([Preview(caller, diff.tab_name, original, text, proposal.hear, other)])
+        preview = Preview(caller, diff.tab_name, original, text, proposal.hear, other)
+        preview.check = diff.check
+        proposal.open([preview])
         return proposal.withdraw
 
     def close_diff(self, caller: Caller, tab_name: str) -> None:
@@ -256,9 +265,7 @@ class Gatekeeper:
             call.announce_wait(NoOpinion() if self._has_ide(call, action) else verdicts.LOST)
             await waiting.wait(proposal, call, self._reviewers)
             passed = {f.target.path: f.status for f in files if f.target.path not in due}
-            verdict = await verdicts.conclude(
-                proposal, call, action, files, passed, self._reviewers
-            )
+            verdict = await verdicts.conclude(proposal, call, action, files, passed)
         finally:
             proposal.hook_left()
         if passed and isinstance(verdict, Allow):
@@ -275,10 +282,25 @@ class Gatekeeper:
         pairs_with = results[0][1] if action.asking and action.has_ide_route else None
         if pairs_with and (diffs := pairing.opened_by_diff(earlier, pairs_with.path)):
             return pairing.join_hook(diffs, pairs_with, key)
-        unseen = [file for file, result in results if not pairing.allow_again(earlier, result, key)]
-        proposal = call.conversation.propose(self._registry, pairs_with if unseen else None)
+        unseen = [
+            (f, result) for f, result in results if not pairing.allow_again(earlier, result, key)
+        ]
+        proposal = self._new_proposal(call.conversation, pairs_with if unseen else None)
         proposal.hook_came(key)
-        proposal.open([file.preview(call.caller, proposal.hear) for file in unseen])
+        previews = {file.preview(call.caller, proposal.hear): result for file, result in unseen}
+        for preview, result in previews.items():
+            preview.is_part = result.part is not None
+            preview.check = partial(verdicts.check, proposal, call, action, files, preview)
+        # Where the agent asks, the person can also allow the edit at its prompt.
+        proposal.proposed = {} if action.asking else previews
+        proposal.open(list(previews))
+        return proposal
+
+    def _new_proposal(self, conversation: Conversation, pairs_with: Result | None) -> Proposal:
+        on_allow = partial(self.writes.expect, conversation)
+        proposal = Proposal(self._registry, self._reviewers, conversation.outbox, on_allow)
+        proposal.pairs_with = pairs_with
+        conversation.add(proposal)
         return proposal
 
     async def _command(self, call: HookCall, action: RunShell) -> Verdict:
@@ -289,15 +311,15 @@ class Gatekeeper:
         return NoOpinion()
 
     async def _tool_end(self, call: HookCall, action: ToolEnd) -> Verdict:
-        conversation = call.conversation
-        for key in {action.key, action.asked_key or action.key}:
-            conversation.end_tool((action.conversation, key))
         await self._recording.follow(call, action)
         return _tell(call, action, action.subagent or "") if action.takes_note else NoOpinion()
 
     async def _turn_edge(self, call: HookCall, action: TurnEdge) -> Verdict:
         conversation = call.conversation
-        conversation.end_tools()
+        conversation.tools.end_all()
+        if action.begins:
+            conversation.has_said_otherwise = False
+            conversation.drop_proposals()
         if action.withdraws:
             conversation.withdraw_hooks(None if action.exits else action.conversation)
         for connection in self._connections_of(call.caller) if action.withdraws_diffs else []:

@@ -12,7 +12,7 @@ from server.gate.call import DiffCall
 from server.gate.proposal import Proposal
 from server.gate.results import Result
 from server.gate.running import ToolKey
-from server.gate.states import Event, State
+from server.gate.states import State
 
 
 def _unpaired(proposals: Iterable[Proposal], path: Path) -> list[Proposal]:
@@ -60,7 +60,7 @@ def allow_again(proposals: Iterable[Proposal], result: Result, key: ToolKey) -> 
     """Whether a hook may write this with no second review. If so, its tool is the one to watch."""
     if proposal := _that_accepted(proposals, result):
         proposal.tool_keys.add(key)
-        proposal.move(Event.ALLOW)
+        proposal.allow_again()
     return proposal is not None
 
 

@@ -1,22 +1,41 @@
 """One action of an agent that would write files, from its previews to the agent's answer."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from protocol.errors import CallError
+import structlog
+
+from protocol.errors import CallError, FileError
+from protocol.preview import EndingKind
 from server.gate import notes, states
 from server.gate.call import DiffCall
 from server.gate.outbox import Note, Outbox
 from server.gate.results import Result
 from server.gate.running import ToolKey
 from server.gate.states import Event, State
-from server.review.preview import Accepted, Outcome, Preview, Rejected, Withdrawn
+from server.review.endings import STOPPED
+from server.review.files import Original, read_original
+from server.review.preview import Aborted, Accepted, Outcome, Preview, Rejected, Withdrawn
 from server.review.registry import Registry
+from server.review.reviewer import Reviewers
 from server.review.text import Form, to_lines
+
+log = structlog.get_logger()
 
 # The hook and the `openDiff` are sent together, so the second is never later than this.
 _LATE_SECONDS = 2.0
+
+
+def _written_over(preview: Preview) -> Original:
+    """The file that an accepted text replaces. After a forced accept it is not the one shown."""
+    if isinstance(preview.outcome, Accepted) and preview.outcome.forced:
+        try:
+            return read_original(str(preview.path), None)
+        except FileError as error:
+            log.info("cannot read a file that was accepted by force", cause=str(error))
+    return preview.original
 
 
 class Proposal:
@@ -26,23 +45,51 @@ class Proposal:
     `news` instead, and its verdict is made in `verdicts`.
     """
 
-    def __init__(self, registry: Registry, outbox: Outbox, pairs_with: Result | None) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        reviewers: Reviewers,
+        outbox: Outbox,
+        on_allow: Callable[["Proposal"], None],
+    ) -> None:
         self._registry = registry
+        self._reviewers = reviewers
         self._outbox = outbox
+        self._on_allow = on_allow
         self.state = State.PROPOSED
         self.previews: Sequence[Preview] = ()
-        # The edit as proposed, while the agent may still tell of it in its other way.
-        self.pairs_with = pairs_with
+        # Set when a preview ends, or a reviewer comes or goes.
+        self.news = asyncio.Event()
+
         # The keys of the hooks that have asked about it. The end of their tool carries one of them.
         self.tool_keys: set[ToolKey] = set()
         self.has_diff = False
         # The `openDiff` that waits for an answer.
         self.diff: DiffCall | None = None
-        # What is to be written, for each accepted preview.
-        self.accepted: dict[Preview, Result] = {}
-        # What it has put in the outbox for a hook that waits beside it to deliver.
+        # The edit as proposed, while the agent may still tell of it in its other way.
+        self.pairs_with: Result | None = None
+        # What it has put in the outbox for its hook to deliver.
         self.notes: list[Note] = []
-        self.news = asyncio.Event()
+
+        # What each preview proposed, where only we can allow it, and what is to be written.
+        self.proposed: dict[Preview, Result] = {}
+        self.accepted: dict[Preview, Result] = {}
+        # Files that the person has since saved, or accepted another edit of.
+        self.overtaken: set[Path] = set()
+        # Set when there is no reason to wait any longer for an allowed write.
+        self.is_due = asyncio.Event()
+        self.had_last_look = False
+        self._announced: dict[Preview, EndingKind] = {}
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether a look at the disk could still change what we know of it."""
+        looks = {Event.FOUND_ACCEPTED, Event.FOUND_OTHER} & states.TABLE[self.state].keys()
+        return bool(looks and self.accepted) and not self.had_last_look
+
+    @property
+    def unaccepted(self) -> list[Result]:
+        return [result for each, result in self.proposed.items() if each not in self.accepted]
 
     def move(self, event: Event) -> None:
         """Nothing else assigns the state."""
@@ -50,6 +97,34 @@ class Proposal:
         self.state = states.after(self.state, event)
         if was_open and self.state not in states.OPEN:
             self._conclude()
+        if self.state is not State.ALLOWED:
+            self.is_due.set()
+        elif self.accepted:
+            self.is_due.clear()
+            for preview in self.accepted.keys() & self._announced:
+                self.announce(preview, "accepted")
+            self._on_allow(self)
+
+    def announce(self, preview: Preview, kind: EndingKind, cause: str = "") -> None:
+        """Tell the reviewers what has become of an accepted preview, if that is news."""
+        if self._announced.get(preview) != kind:
+            self._announced[preview] = kind
+            self._reviewers.ended(preview, kind, cause)
+
+    def announce_accepted(self, kind: EndingKind, cause: str = "") -> None:
+        for preview in self.previews:
+            # One that was denied by itself stays so.
+            if isinstance(preview.outcome, Accepted) and self._announced.get(preview) != "denied":
+                self.announce(preview, kind, cause)
+
+    def allow_again(self) -> None:
+        """The agent asks about the very text that was accepted here."""
+        if self.state is not State.ALLOWED:
+            self.move(Event.ALLOW)
+
+    def ask_to_repeat(self) -> None:
+        self.has_diff = False
+        self.move(Event.ASK_TO_REPEAT)
 
     def open(self, previews: Sequence[Preview]) -> None:
         """Queue previews whose `answer` is `hear`. If one is refused, none stays."""
@@ -94,7 +169,7 @@ class Proposal:
         outcome = next(iter(self.accepted)).outcome
         assert isinstance(outcome, Accepted)
         self.has_diff = True
-        self.move(Event.ALLOW)
+        self.allow_again()
         diff.answer(replace(outcome, text=diff.text))
 
     def withdraw(self) -> None:
@@ -117,6 +192,8 @@ class Proposal:
             self.move(Event.DECIDE)
             if self.diff:
                 self._conclude_for_diff(outcome)
+        else:
+            self.announce_accepted("waiting")
         if diff := self.diff:
             self.diff = None
             self._answer(diff, hook_waits=hook_waits)
@@ -140,13 +217,18 @@ class Proposal:
         """Nothing will be written, but the model should still hear what the person said."""
         self.move(Event.ABANDON)
         self.end_previews(outcome)
+        cause = outcome.cause if isinstance(outcome, Aborted) else "the agent withdrew its edit"
+        if cause == STOPPED:
+            self.announce_accepted("lost")
+        else:
+            self.announce_accepted("denied", cause)
         self.notes = self._outbox.add(Note(t) for p in self.previews for t in notes.remarks(p))
 
     def _conclude_for_diff(self, outcome: Accepted | Rejected) -> None:
         """An `openDiff`'s answer says yes or no, and all else must wait for a hook."""
         (preview,) = self.previews
         if isinstance(outcome, Accepted):
-            self.accepted = {preview: Result.of_diff(preview.original, outcome.text)}
+            self.accepted = {preview: Result.of_diff(_written_over(preview), outcome.text)}
         if isinstance(outcome, Accepted) or outcome.has_words:
             self.notes = self._outbox.add(map(Note, notes.about(preview)))
         self.move(Event.ALLOW if self.accepted else Event.DENY)
@@ -155,7 +237,8 @@ class Proposal:
         (preview,) = self.previews
         outcome = preview.outcome
         assert outcome
-        if isinstance(outcome, Accepted) and outcome.text == preview.proposed:
+        is_untouched = isinstance(outcome, Accepted) and outcome.text == preview.proposed
+        if isinstance(outcome, Accepted) and is_untouched and not preview.is_rebased:
             outcome = replace(outcome, text=diff.text)
         elif isinstance(outcome, Accepted) and preview.caller is not diff.caller:
             # A hook's preview has the file's line endings, and an `openDiff` expects its own.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from protocol.editor import ChangeStatus
+from server.gate.actions import ToolEnd
 from server.review.changes import Changes
 
 # No hook fires when the person refuses at the agent's own prompt, so each call also expires.
@@ -14,6 +15,11 @@ _MOST = 1000
 
 # The id under which the agent or its subagent calls, and the integration's key for the tool call.
 ToolKey = tuple[str, str]
+
+
+def keys_of(end: ToolEnd) -> set[ToolKey]:
+    """The keys under which the call that has ended may have passed the gate."""
+    return {(end.conversation, key) for key in (end.key, end.asked_key or end.key)}
 
 
 @dataclass(eq=False)

@@ -8,6 +8,8 @@
    way, the whole proposal is ABANDONED.
 4. The agent is told to write (ALLOWED) or not to (DENIED). Where a denial only means that this
    call cannot carry the person's text, the model is asked to propose that text (TO_BE_REPEATED).
+5. The disk then shows an allowed proposal as WRITTEN, WRITTEN_OTHERWISE or UNWRITTEN, unless the
+   daemon stops first (LOST). A later look can still find it written, or changed again.
 
 A pair that the table lacks is a fault of ours, and raises.
 """
@@ -27,6 +29,10 @@ class State(Enum):
     ALLOWED = auto()
     DENIED = auto()
     TO_BE_REPEATED = auto()
+    WRITTEN = auto()
+    WRITTEN_OTHERWISE = auto()
+    UNWRITTEN = auto()
+    LOST = auto()
 
 
 class Event(Enum):
@@ -40,6 +46,10 @@ class Event(Enum):
     ALLOW = auto()
     DENY = auto()
     ASK_TO_REPEAT = auto()
+    FOUND_ACCEPTED = auto()
+    FOUND_OTHER = auto()
+    FOUND_UNCHANGED = auto()
+    LOSE = auto()
 
 
 _PREVIEWS_END = {Event.DECIDE: State.DECIDED, Event.ABANDON: State.ABANDONED}
@@ -55,8 +65,20 @@ TABLE: dict[State, dict[Event, State]] = {
         Event.ASK_TO_REPEAT: State.TO_BE_REPEATED,
         Event.ABANDON: State.ABANDONED,
     },
-    State.TO_BE_REPEATED: {Event.ALLOW: State.ALLOWED},
-    State.ALLOWED: {Event.ALLOW: State.ALLOWED},
+    State.TO_BE_REPEATED: {Event.ALLOW: State.ALLOWED, Event.FOUND_ACCEPTED: State.WRITTEN},
+    State.ALLOWED: {
+        Event.FOUND_ACCEPTED: State.WRITTEN,
+        Event.FOUND_OTHER: State.WRITTEN_OTHERWISE,
+        Event.FOUND_UNCHANGED: State.UNWRITTEN,
+        Event.LOSE: State.LOST,
+    },
+    State.UNWRITTEN: {
+        Event.FOUND_ACCEPTED: State.WRITTEN,
+        Event.ASK_TO_REPEAT: State.TO_BE_REPEATED,
+    },
+    State.WRITTEN: {Event.FOUND_OTHER: State.WRITTEN_OTHERWISE},
+    State.WRITTEN_OTHERWISE: {},
+    State.LOST: {},
     State.DENIED: {},
     State.ABANDONED: {},
 }

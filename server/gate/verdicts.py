@@ -1,12 +1,12 @@
 """Turns the outcomes of a proposal's previews into the one verdict that its hook gets."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from protocol.errors import CallError
-from server.edits.file_edit import Reviewed
+from server.edits.file_edit import EditError, Reviewed
 from server.gate import notes
 from server.gate.actions import Allow, Deny, NoOpinion, Propose, Verdict
 from server.gate.call import HookCall
@@ -16,8 +16,7 @@ from server.gate.proposal import Proposal
 from server.gate.results import Result
 from server.gate.states import Event, State
 from server.gate.waiting import ORPHANED
-from server.review.preview import Aborted, Accepted, Preview, Rejected
-from server.review.reviewer import Reviewers
+from server.review.preview import Aborted, Accepted, Outcome, Preview, Rejected
 from server.review.wording import joined
 
 LOST = Deny("code-preview stopped before the user decided. Nothing was written; try again.")
@@ -29,6 +28,8 @@ _NOBODY_THERE = (
     "or to send a new prompt, after which edits no longer wait for one."
 )
 _FORCED = "{} changed on disk, and the user chose your version of the whole file over that."
+_LEFT_OUT = "{} changed on disk during the review, and was left out."
+_ASKED_TO_REPEAT = "its agent is asked to propose your version, which needs no second review"
 _REPEAT = (
     "This approval cannot carry the user's changes, so nothing was written. "
     "Propose the user's version, exactly; it will need no second review."
@@ -47,34 +48,69 @@ class _Plan:
     # Whether the agent's own input would write something else than the person decided.
     needs_new_input: bool = False
 
+    def allow(self, action: Propose) -> Allow:
+        is_exact = not self.needs_new_input and all(file.as_proposed for file in self.files)
+        return Allow(self.files, as_proposed=is_exact or not action.takes_input)
 
-def _plan(files: Sequence[ProposedFile], previews: Sequence[Preview]) -> _Plan:
+
+def _plan(files: Sequence[ProposedFile], outcomes: Mapping[Preview, Outcome | None]) -> _Plan:
     """Read the files again, since one may have changed while the others were under review."""
     plan = _Plan()
-    by_path = {preview.path: preview for preview in previews}
+    by_path = {preview.path: preview for preview in outcomes}
     for file in files:
         if (preview := by_path.get(file.original.path)) is None:
             plan.files.append(file.reviewed(file.computed.text))
-            continue
-        plan.notes += notes.about(preview)
-        if isinstance(preview.outcome, Accepted):
-            _add_accepted(plan, file, preview, preview.outcome)
-    plan.needs_new_input |= len(plan.files) < len(files)
+        elif isinstance(outcome := outcomes[preview], Accepted):
+            _add_accepted(plan, file, preview, outcome)
+        elif outcome:
+            plan.needs_new_input = True
     return plan
 
 
 def _add_accepted(plan: _Plan, file: ProposedFile, preview: Preview, outcome: Accepted) -> None:
-    name = preview.display_path
-    if (now := file.as_it_is_now()) is not file:
+    shown = file
+    if preview.is_rebased:
+        merged = replace(file.computed, exact=False)
+        shown = replace(file, original=preview.original, source=preview.source, computed=merged)
+    if (now := shown.as_it_is_now()) is not shown:
         if not outcome.forced:
             plan.left_out.append(preview)
-            plan.notes.append(f"{name} changed on disk during the review, and was left out.")
+            plan.notes.append(_LEFT_OUT.format(preview.display_path))
+            plan.needs_new_input = True
             return
-        plan.notes.append(_FORCED.format(name))
+        plan.notes.append(_FORCED.format(preview.display_path))
     text = file.final_text(outcome)
     plan.files.append(now.reviewed(text))
     plan.accepted[preview] = Result.of_file(now, text)
     plan.needs_new_input |= now is not file or text != file.computed.text
+
+
+def check(
+    proposal: Proposal,
+    call: HookCall,
+    action: Propose,
+    files: Sequence[ProposedFile],
+    preview: Preview,
+    accepted: Accepted,
+) -> None:
+    """Raise CallError if the agent could not write this accept, beside what is decided so far."""
+    outcomes = {each: accepted if each is preview else each.outcome for each in proposal.previews}
+    is_plain = (
+        isinstance(outcome, Accepted) and outcome.text == each.proposed and not each.is_rebased
+        for each, outcome in outcomes.items()
+        if outcome
+    )
+    if all(is_plain) and all(file.computed.exact for file in files) and not accepted.forced:
+        return
+    if action.takes_input:
+        plan = _plan(files, outcomes)
+        if plan.files and (cause := _obstacle(call, plan.allow(action))):
+            raise EditError(f"{call.caller.name} cannot write this: {cause}")
+    elif accepted.text != preview.proposed and not notes.can_quote(preview, accepted.text):
+        raise EditError(
+            f"{call.caller.name} could get this correction only through its model, and the text "
+            "is private. Accept it unchanged or reject it, and then edit the file yourself"
+        )
 
 
 def _denial(call: HookCall, told: Sequence[Note], reason: str) -> Deny:
@@ -105,7 +141,6 @@ async def conclude(
     action: Propose,
     files: Sequence[ProposedFile],
     unreviewed: Collection[Path],
-    reviewers: Reviewers,
 ) -> Verdict:
     """Make the verdict, now that the hook has stopped waiting, and move the proposal to match.
 
@@ -114,26 +149,26 @@ async def conclude(
     if proposal.state is not State.DECIDED:
         proposal.hook_left()
         return without_a_plan(proposal, call, action)
-    plan = await asyncio.to_thread(_plan, files, proposal.previews)
-    proposal.accepted = plan.accepted
-    for preview in plan.left_out:
-        text = f"{preview.display_path} changed on disk, so it was not written"
-        reviewers.notice(call.caller, text)
-    is_exact = not plan.needs_new_input and all(file.as_proposed for file in plan.files)
-    allow = Allow(plan.files, is_exact or not action.takes_input, skips_prompt=not unreviewed)
+    plan = await asyncio.to_thread(_plan, files, {each: each.outcome for each in proposal.previews})
+    allow = replace(plan.allow(action), skips_prompt=not unreviewed)
+    texts = await asyncio.to_thread(lambda: [t for p in proposal.previews for t in notes.about(p)])
     event, reason = Event.ALLOW, ""
+    for preview in plan.left_out:
+        proposal.announce(preview, "denied", "it changed on disk after it was accepted")
     if not plan.files:
         event, reason = Event.DENY, _NOT_WRITTEN
     elif plan.needs_new_input and not action.takes_input:
+        proposal.announce_accepted("denied", _ASKED_TO_REPEAT)
         event, reason = Event.ASK_TO_REPEAT, _REPEAT
     elif cause := await asyncio.to_thread(_obstacle, call, allow):
-        reviewers.notice(call.caller, f"not written: {cause}")
+        proposal.announce_accepted("denied", cause)
         event, reason = Event.DENY, f"The reviewed text cannot be written with this tool: {cause}"
     elif len(plan.files) < len(files):
         plan.notes.append("The other files of this edit go ahead.")
+    proposal.accepted = plan.accepted
     proposal.move(event)
     outbox = call.conversation.outbox
-    told = outbox.add(Note(text, action.subagent or "") for text in plan.notes)
+    told = outbox.add(Note(text, action.subagent or "") for text in [*texts, *plan.notes])
     if reason:
         return _denial(call, told, reason)
     note = outbox.send(call, told, action.note_bytes) if action.takes_note else None

@@ -84,6 +84,10 @@ class Caller:
     git_environment: dict[str, str] = field(default_factory=dict)
 
 
+def _any_text(_: Accepted) -> None:
+    """The check for an agent that can write whatever is accepted."""
+
+
 @dataclass(eq=False)
 class Preview:
     caller: Caller
@@ -99,6 +103,12 @@ class Preview:
     moves: bool = False
     # A hook holds the agent for it, so there is no prompt beside it to answer at.
     held: bool = False
+    # Its texts are one part of the file, such as a notebook's cell.
+    is_part: bool = False
+    # Raises CallError if the agent could not write this accept. It may read files.
+    check: Callable[[Accepted], None] = _any_text
+    # The file changed on disk, and `proposed` has been merged with that change.
+    is_rebased: bool = False
     id: str = field(default_factory=new_id)
     outcome: Outcome | None = None
     # The memory that its texts take.
@@ -108,9 +118,22 @@ class Preview:
         texts = [self.proposed, *(original.text for original in self.originals)]
         self.size = sum(map(sys.getsizeof, texts))
 
+    def rebase(self, original: Original, proposed: str, source: Original | None = None) -> None:
+        """Put the proposal over the file as it is now. `proposed` has both changes."""
+        self.original = original
+        self.proposed = proposed
+        self.source = source
+        self.is_rebased = True
+
+    @property
+    def is_over_newer_file(self) -> bool:
+        """Whether it was accepted over a file that is not the one that the agent had read."""
+        return isinstance(self.outcome, Accepted) and (self.is_rebased or self.outcome.forced)
+
     def free_texts(self) -> None:
         """Drop what is large from a preview that has ended. Its id and its names remain."""
         self.proposed = ""
+        self.check = _any_text
         self.original = replace(self.original, text="")
         self.source = self.source and replace(self.source, text="")
         if isinstance(self.outcome, Accepted):

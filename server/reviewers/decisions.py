@@ -27,8 +27,9 @@ async def accept(
         registry.get(preview_id)
         if change:
             raise FileChangedError(change)
-    text = preview.final_text(lines)
-    registry.end(preview, Accepted(text, reviewer, _on(preview, comments), forced=force))
+    accepted = Accepted(preview.final_text(lines), reviewer, _on(preview, comments), forced=force)
+    await asyncio.to_thread(preview.check, accepted)
+    registry.end(registry.get(preview_id), accepted)
 
 
 def reject(

@@ -11,6 +11,7 @@ from server.agents import opencode
 from server.agents.command import Command
 from server.config import ConfigError
 from tests.support.hooks import Hook
+from tests.support.waiting import until
 
 BEFORE, AFTER, ASKED = "tool.execute.before", "tool.execute.after", "permission.asked"
 EDIT = {"filePath": "a.txt", "oldString": "two", "newString": "2"}
@@ -57,7 +58,9 @@ def test_a_loose_edit_that_changes_nothing_is_not_left_to_opencode(send, nvim):
     hook = send(BEFORE, "edit", {**LOOSE, "newString": "one\ntwo"})
     accept(nvim, "one\ntwo")
 
-    assert "leaves a.txt as it is" in hook.answer()["deny"]
+    until(lambda: "leaves a.txt as it is" in nvim.messages(), nvim.screen)
+    nvim.keys(":CodePreview reject<CR>")
+    assert "rejected" in hook.answer()["deny"]
 
 
 def test_a_file_that_is_never_previewed_leaves_the_prompt_up(scratch, send, nvim):

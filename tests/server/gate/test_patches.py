@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.claude_hooks import denial, edit, said
-from tests.support.waiting import until
 
 
 def update(name, move=None):
@@ -68,17 +67,6 @@ def test_a_name_that_would_mislead_is_denied(review, codex, sections, cause):
 
 def test_a_known_tool_in_an_unreadable_payload_is_denied(codex):
     assert "tool_use_id" in denial(codex(update("a.txt"), tool_use_id=None))
-
-
-def test_a_file_that_changes_after_its_accept_is_left_out_and_the_person_told(review, codex):
-    hook = codex(update("a.txt"), update("b.txt"))
-    review.nvim.see(r"a\.txt +Codex")
-    review.nvim.keys(":w<CR>")
-    review.nvim.see(r"b\.txt +Codex")
-    review.scratch.file("a.txt", "newer\n")
-    review.nvim.keys(":w<CR>")
-    assert "a.txt" not in said(hook)["updatedInput"]["command"]
-    until(lambda: "a.txt changed on disk, so it was not written" in review.nvim.messages())
 
 
 def test_a_forced_accept_is_no_allow_where_the_text_cannot_be_handed_over(review, codex):

@@ -8,13 +8,19 @@ import structlog
 
 from protocol import gemini, jsonrpc
 from protocol.base import Model
-from protocol.errors import AbortedError, CallError, LimitError
+from protocol.errors import AbortedError, CallError, FileError, LimitError
 from protocol.limits import PENDING_PREVIEWS
 from server.gate.call import DiffCall
 from server.gate.gatekeeper import Gatekeeper, SkippedError
 from server.review.preview import Accepted, Caller, Outcome
 
 log = structlog.get_logger()
+
+
+def _refuse_empty(accepted: Accepted) -> None:
+    """Gemini CLI takes an empty text for no correction, and would write its own."""
+    if not accepted.text:
+        raise FileError("Gemini CLI cannot be told to empty a file; leave a line in it, or reject")
 
 
 class McpSession:
@@ -40,7 +46,15 @@ class McpSession:
             raise LimitError(f"The limit of {PENDING_PREVIEWS:,} unread decisions is reached")
         self._awaited[name] = call.new_content
         answer = partial(self._answer, name)
-        diff = DiffCall(self.caller, name, name, call.new_content, answer, None, gemini.as_written)
+        diff = DiffCall(
+            self.caller,
+            name,
+            name,
+            call.new_content,
+            answer,
+            as_written=gemini.as_written,
+            check=_refuse_empty if call.new_content else lambda _: None,
+        )
         try:
             await self._gatekeeper.open_diff(diff)
         except SkippedError:
@@ -65,12 +79,11 @@ class McpSession:
         self.events.put_nowait(None)
 
     def _answer(self, name: str, outcome: Outcome) -> None:
-        if (sent := self._awaited.pop(name, None)) is None:
+        if self._awaited.pop(name, None) is None:
             return
         if isinstance(outcome, Accepted):
-            # Gemini CLI takes an empty text for no correction, and would write its own.
-            text = outcome.text or ("\n" if sent else "")
-            self._notify(gemini.ACCEPTED, gemini.DiffAccepted(file_path=name, content=text))
+            accepted = gemini.DiffAccepted(file_path=name, content=outcome.text)
+            self._notify(gemini.ACCEPTED, accepted)
         else:
             # Also when the daemon stops: without its IDE, Gemini CLI's own prompt would hang.
             self._notify(gemini.REJECTED, gemini.DiffRejected(file_path=name))

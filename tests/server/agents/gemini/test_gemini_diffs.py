@@ -56,16 +56,24 @@ def test_a_rejection_names_the_file_as_the_agent_did(daemon, gemini, path):
     assert gemini.last_events() == [rejected(link)]
 
 
-@pytest.mark.parametrize(
-    ("keys", "content"), [("Aer<Esc>", "newer\n"), ("ggdG", "\n")], ids=["corrected", "emptied"]
-)
-def test_a_correction_is_sent_and_is_never_empty(gemini, nvim, path, keys, content):
+def test_a_correction_is_sent_and_an_empty_one_is_refused(gemini, nvim, path):
     gemini.open_diff(path, "new\n")
     nvim.wait_for_preview("new")
 
-    nvim.keys(f"{keys}:w<CR>")
+    nvim.keys("ggdG:w<CR>")
+    until(lambda: "cannot be told to empty a file" in nvim.messages(), nvim.screen)
+    nvim.keys("inewer<Esc>:w<CR>")
 
-    assert gemini.event() == accepted(path, content)
+    assert gemini.event() == accepted(path, "newer\n")
+
+
+def test_a_skipped_file_is_left_to_the_agents_prompt(daemon, gemini, scratch, path):
+    scratch.file(scratch.config, 'skip = ["*.txt"]')
+
+    assert gemini.open_diff(path, "new\n")["result"] == {"content": []}
+
+    assert daemon.previews() == []
+    assert gemini.close_diff(path, suppressNotification=True) == {"content": "new\n"}
 
 
 def test_a_crlf_file_is_shown_as_it_will_be_written(daemon, gemini, scratch):
