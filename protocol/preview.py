@@ -68,7 +68,7 @@ class ShownEnding(Model):
     where: str | None = None
     # Whether it went otherwise than the person would expect.
     warning: bool
-    # Whether no further ending will follow.
+    # Whether it stands, unless a later look at the disk finds something else.
     last: bool
 
 

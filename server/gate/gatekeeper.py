@@ -97,7 +97,7 @@ class Gatekeeper:
         self.conversations = conversations
         self._recording = recording
         self._connected = connected
-        self.writes = Writes(conversations, reviewers)
+        self.writes = Writes(conversations, reviewers, recording)
         # Each hears what a hook shows of its agent's state.
         self.on_state: list[Callable[[Caller, State], None]] = []
         reviewers.on_change.append(self._reviewers_changed)

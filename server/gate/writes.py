@@ -12,7 +12,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from protocol.preview import EndingKind
@@ -21,6 +21,7 @@ from server.gate.actions import Action, Propose, ToolEnd, TurnEdge
 from server.gate.conversation import Conversation, Conversations
 from server.gate.outbox import Note
 from server.gate.proposal import Proposal
+from server.gate.recording import Recording
 from server.gate.states import Event, State
 from server.review.files import Original
 from server.review.preview import Preview
@@ -43,13 +44,12 @@ def _find(proposal: Proposal) -> Findings:
 class Writes:
     """Gives every accepted preview its last ending, and moves its proposal to match."""
 
-    def __init__(self, conversations: Conversations, reviewers: Reviewers) -> None:
+    def __init__(
+        self, conversations: Conversations, reviewers: Reviewers, recording: Recording
+    ) -> None:
         self._conversations = conversations
         self._reviewers = reviewers
-        # These hear of a file that differs from what was accepted, and of one that was written
-        # although it was not accepted.
-        self.on_otherwise: list[Callable[[Conversation, Path], None]] = []
-        self.on_undecided: list[Callable[[Conversation, Path], None]] = []
+        self._recording = recording
         # One for each proposal that is allowed and not yet written.
         self._timers: dict[asyncio.Task[None], tuple[Conversation, Proposal]] = {}
         reviewers.editors.on_save.append(lambda path, *_: self._overtake(path, None))
@@ -133,8 +133,8 @@ class Writes:
             proposal.proposed = {}
         for path in await asyncio.to_thread(lambda: [r.path for r in results if r.has_landed()]):
             proposal.proposed = {}
-            for listener in self.on_undecided if path not in proposal.overtaken else []:
-                listener(conversation, path)
+            if path not in proposal.overtaken:
+                self._recording.written_undecided(conversation, path)
 
     def _conclude(
         self, conversation: Conversation, proposal: Proposal, found: Findings, *, is_over: bool
@@ -166,8 +166,7 @@ class Writes:
             conversation.outbox.add([Note(_TO_REPEAT.format(", ".join(names)))])
 
     def _written_otherwise(self, conversation: Conversation, preview: Preview) -> None:
-        for listener in self.on_otherwise:
-            listener(conversation, preview.path)
+        self._recording.written_otherwise(conversation, preview.path)
         if conversation.has_said_otherwise:
             return
         conversation.has_said_otherwise = True

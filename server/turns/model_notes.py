@@ -29,13 +29,13 @@ def _state(step: Step) -> str:
     return f"{change.name} {state}" + ", but for later changes" * step.keeps_later_work
 
 
-def undone(steps: Sequence[Step], reason: str | None) -> list[str]:
+def undone(root: Path, steps: Sequence[Step], reason: str | None) -> list[str]:
     """A note for each file that was undone in part, and one for all that were undone whole."""
     notes = [
         wording.with_diff(
             f"The user undid part of your earlier change to {step.change.name}.",
             step.difference,
-            *step.change.names,
+            *(root / name for name in step.change.names),
         )
         for step in steps
         if step.wanted

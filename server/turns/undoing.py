@@ -107,7 +107,7 @@ class Undoing:
             step.change.kept = step.wanted
         written = [step for step in done if step.writes]
         if not turn.undoes:
-            turn.notes += model_notes.undone(written, reason)
+            turn.notes += model_notes.undone(self._workspace.root, written, reason)
         await self._workspace.history.save(turn)
         # Taking an undo back puts back the reviews that it changed.
         names = {step.name for step in written}

@@ -14,6 +14,7 @@ from protocol import control
 from protocol.base import Model
 from protocol.editor import HeldSessions
 from protocol.errors import EditorError
+from protocol.limits import PENDING_PREVIEWS
 from protocol.preview import Notice, ShownEnding
 from server.review.preview import Caller, Preview
 from server.review.reviewer import Reviewer, TextEditor
@@ -42,7 +43,7 @@ class NeovimReviewer(Reviewer, TextEditor):
         self._services = services
         bridge = self.bridge = Bridge(paths.state_folder() / "editors")
         bridge.editors.objection = self._objection
-        # By preview id, the Neovim that had it and has yet to hear its last ending.
+        # By id, the Neovim that had each recent preview. Even a last ending may be corrected.
         self._awaiting: dict[str, Editor] = {}
         turns = NeovimTurns(services.turns, bridge)
         handle = partial(reports.handle, services, bridge)
@@ -88,10 +89,11 @@ class NeovimReviewer(Reviewer, TextEditor):
         assert preview.outcome
         applied = ending.where == reports.NAME
         editor = self.bridge.retract(preview.id, preview.outcome.ending, applied=applied)
-        if editor := editor or self._awaiting.pop(preview.id, None):
+        if editor := editor or self._awaiting.get(preview.id):
             editor.announce(ending)
-            if not ending.last:
-                self._awaiting[preview.id] = editor
+            self._awaiting[preview.id] = editor
+            if len(self._awaiting) > PENDING_PREVIEWS:
+                del self._awaiting[next(iter(self._awaiting))]
         # A withdrawal may mean that the person approved the edit in the agent's terminal.
         if ending.kind in ("accepted", "withdrawn"):
             self.expect(preview.path)

@@ -8,6 +8,7 @@ import pytest
 from tests.support.claude_hooks import denial, edit, said
 from tests.support.endings import Endings
 from tests.support.review import NEW, OLD
+from tests.support.turns import Talker
 from tests.support.waiting import until
 
 AS_CLAUDE = {"CLAUDE_PID": os.getpid()}
@@ -58,7 +59,7 @@ def update(name):
     return f"*** Update File: {name}\n@@\n-two\n+TWO\n"
 
 
-def test_each_way_in_which_a_tool_can_end(claude, endings, write, scratch):
+def test_each_way_in_which_a_tool_can_end(world, claude, endings, write, scratch):
     claude("UserPromptSubmit").answer()
     write("same", "first\n", "first\n")
     write("quirk", "second\n", "second\r\n")
@@ -76,6 +77,8 @@ def test_each_way_in_which_a_tool_can_end(claude, endings, write, scratch):
         ["written", "written_otherwise"],
         ["unconfirmed"],
     ]
+    reviews = {name: file.get("review") for name, file in Talker(world).files().items()}
+    assert reviews == {"same": "gate", "quirk": None, "formatted": None}
     scratch.file("silent", "fifth\n")
     claude("UserPromptSubmit").answer()
     endings.wait_for("silent", "written")
@@ -220,3 +223,17 @@ def test_an_accept_over_a_newer_file_that_the_agent_refuses_is_asked_for_again(
     review.path.write_text(NEW)
     claude("PostToolUse", "Edit", edit(review.path), env=AS_CLAUDE).answer()
     endings.wait_for("app.py", "written")
+
+
+def test_a_rejected_edit_that_is_written_all_the_same_is_noticed(world, review, claude, endings):
+    claude("UserPromptSubmit").answer()
+    hook = claude("PreToolUse", "Edit", edit(review.path))
+    review.nvim.wait_for_preview("welcome")
+    review.nvim.keys(":q<CR>")
+    assert "rejected" in denial(hook)
+
+    review.path.write_text(NEW)
+    claude("Stop").answer()
+
+    until(lambda: "app.py without your decision" in str(endings.notices()), endings.notices)
+    assert Talker(world).doubts() == {"app.py": "it was written without your decision"}
