@@ -1,6 +1,5 @@
 """The files of a hook's proposal: as they are, as proposed, and as the person left them."""
 
-import hashlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -119,12 +118,6 @@ class ProposedFile:
             return "deleted"
         return "modified" if self.original.fingerprint else "created"
 
-    def result(self, text: str | None) -> bytes:
-        """A digest that is equal only for the same text, written over the same files."""
-        source = self.source and (self.source.path, self.source.fingerprint)
-        whole = self.original.path, self.original.fingerprint, source, self.computed.part, text
-        return hashlib.sha256(repr(whole).encode()).digest()
-
     def preview(self, caller: Caller, answer: Callable[[Outcome], None]) -> Preview:
         original, text = self.original, self.computed.text
         if part := self.computed.part:
@@ -139,6 +132,7 @@ class ProposedFile:
             deletes=text is None,
             moves=self.source is not None,
             held=True,
+            is_part=part is not None,
         )
 
     def final_text(self, accepted: Accepted) -> str | None:

@@ -288,8 +288,7 @@ class Gatekeeper:
         proposal = self._new_proposal(call.conversation, pairs_with if unseen else None)
         proposal.hook_came(key)
         previews = {file.preview(call.caller, proposal.hear): result for file, result in unseen}
-        for preview, result in previews.items():
-            preview.is_part = result.part is not None
+        for preview in previews:
             preview.check = partial(verdicts.check, proposal, call, action, files, preview)
         # Where the agent asks, the person can also allow the edit at its prompt.
         proposal.proposed = {} if action.asking else previews
