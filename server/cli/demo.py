@@ -18,5 +18,5 @@ def _demo(arguments: argparse.Namespace) -> int:
 
     logs.warnings_only()
     return demo.run(
-        say, with_person=sys.stdin.isatty() and sys.stdout.isatty(), on_page=arguments.web
+        say, on_terminal=sys.stdin.isatty() and sys.stdout.isatty(), on_page=arguments.web
     )

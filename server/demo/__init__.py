@@ -1,4 +1,9 @@
-"""The demo: a private daemon, a sample project, a Neovim and a scripted agent."""
+"""The demo: a private daemon, a sample project, a Neovim and a scripted agent.
+
+`stage` makes a scratch home and starts the real programs in it. `agent` proposes the edits of
+`sample` as Claude Code would. The user reviews them in Neovim (`guided`) or on the page
+(`in_browser`). With no terminal, `unattended` types the keys itself and checks the answers.
+"""
 
 import asyncio
 import signal
@@ -11,15 +16,16 @@ from server.demo.stage import Stage
 from server.reviewers import web
 
 
-def run(say: Callable[[str], None], *, with_person: bool, on_page: bool = False) -> int:
+def run(say: Callable[[str], None], *, on_terminal: bool, on_page: bool = False) -> int:
+    """Play the demo, and return its exit code."""
     if sys.platform == "win32":
         raise CallError("The demo is not available on Windows")
     if on_page and not web.is_built():
         raise CallError(web.MISSING)
-    return asyncio.run(_run(say, with_person, on_page))
+    return asyncio.run(_run(say, on_terminal, on_page))
 
 
-async def _run(say: Callable[[str], None], with_person: bool, on_page: bool) -> int:
+async def _run(say: Callable[[str], None], on_terminal: bool, on_page: bool) -> int:
     task = asyncio.current_task()
     assert task is not None
     signals: list[int] = []
@@ -38,7 +44,7 @@ async def _run(say: Callable[[str], None], with_person: bool, on_page: bool) -> 
                 await in_browser.play(stage, say)
             else:
                 stage.check_neovim()
-                await (guided.play if with_person else unattended.play)(stage, say)
+                await (guided.play if on_terminal else unattended.play)(stage, say)
     except asyncio.CancelledError:
         return 128 + signals[0]
     return 0

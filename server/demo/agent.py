@@ -29,6 +29,7 @@ async def propose(daemon: IdeClient, project: Path, proposal: Proposal) -> str |
 
 
 def report(proposal: Proposal, accepted: str | None) -> list[str]:
+    """The lines that tell the user what the agent got."""
     if accepted is None:
         return [f"{proposal.name}: rejected (DIFF_REJECTED). The agent wrote nothing."]
     if accepted == proposal.text:

@@ -1,4 +1,4 @@
-"""The demo on a terminal: the person reviews, and a buffer beside them tells what the agent got."""
+"""The demo on a terminal: the user reviews, and a buffer beside them tells what the agent got."""
 
 import asyncio
 from collections.abc import Callable
@@ -45,7 +45,7 @@ async def play(stage: Stage, say: Callable[[str], None]) -> None:
     left = asyncio.create_task(stage.neovim_exited())
     try:
         await asyncio.wait([script, left], return_when=asyncio.FIRST_COMPLETED)
-        # A lost connection means only that the person has left before the end.
+        # A lost connection means only that the user has left before the end.
         if script.done() and not isinstance(script.exception(), DisconnectedError):
             script.result()
         await left

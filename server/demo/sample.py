@@ -66,6 +66,8 @@ FILES = {"cart.py": _CART, "shipping.py": _SHIPPING}
 
 @dataclass(frozen=True)
 class Proposal:
+    """One edit of the script, with what the user is told about it."""
+
     name: str
     text: str
     intent: str

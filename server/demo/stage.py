@@ -22,6 +22,7 @@ from protocol.errors import CallError
 from server.agents.claude.ide.client import IdeClient
 from server.control import client
 from server.demo import agent, sample
+from server.system import processes
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ PATIENCE_SECONDS = 30
 _STOP_SECONDS = 5
 # Sockets live in the scratch folder, and their paths are limited to about 100 bytes.
 _LONGEST_FOLDER = 50
-# Each would lead to the user's own files or Neovim.
+# Variables with these prefixes are left out: each would lead to the user's own files or Neovim.
 _PERSONAL = ("XDG_", "NVIM", "CLAUDE_")
 _NEEDED = f"The demo needs Neovim {dotted(OLDEST_NEOVIM)} or later"
 
@@ -45,10 +46,13 @@ async def until(condition: Callable[[], Awaitable[T | None]], what: str) -> T:
 
 
 class Stage:
+    """A scratch home with the sample project, in which the daemon and Neovim are started."""
+
     def __init__(self, root: Path, stack: AsyncExitStack) -> None:
         root = root.resolve()
         self.project, self._home, self._runtime = root / "shop", root / "home", root / "run"
-        self._errors, self._stack = root / "errors", stack
+        self._errors = root / "errors"
+        self._stack = stack
         for folder in (self.project, self._home, self._runtime):
             folder.mkdir(mode=0o700)
         for name, text in sample.FILES.items():
@@ -69,19 +73,19 @@ class Stage:
                 yield cls(Path(root), stack)
 
     async def start_daemon(self) -> IdeClient:
-        """Return the scripted agent's connection to it."""
+        """Start the daemon, and return the scripted agent's connection to it."""
         self._daemon = self._start([sys.executable, "-I", "-m", "server", "serve", "--quiet"])
         lockfile = await self._appears(self._home, ".claude/ide/*.lock", self._daemon, "The daemon")
         connecting = IdeClient.open(lockfile, agent.NAME, self.project)
         return await self._stack.enter_async_context(connecting)
 
     async def control(self, method: str) -> Any:
-        """One call on its control socket."""
+        """Make one call on the daemon's control socket."""
         record = await self._appears(self._home, "**/daemon.json", self._daemon, "The daemon")
         return await asyncio.to_thread(client.call_at, record, method)
 
     async def start_neovim(self, *, on_terminal: bool) -> Connection:
-        """It gets no plugin and no --listen: the daemon finds it as it would find any other."""
+        """Start Neovim with no plugin and no --listen. The daemon finds it like any other."""
         command = ["nvim", "--clean", *([] if on_terminal else ["--headless", "cart.py"])]
         self._neovim = self._start(command, on_terminal=on_terminal)
         socket = await self._appears(self._runtime, "nvim.*.0", self._neovim, "Neovim")
@@ -111,7 +115,7 @@ class Stage:
 
     def _start(self, command: list[str], *, on_terminal: bool = False) -> subprocess.Popen[bytes]:
         with self._errors.open("ab") as errors:
-            # In a session of its own it does not get Ctrl-C, and is ended in order from here.
+            # Cut off from the terminal, it does not get Ctrl-C, and is ended in order from here.
             away = {"stdin": subprocess.DEVNULL, "stdout": errors, "stderr": errors}
             streams: dict[str, Any] = {} if on_terminal else {**away, "start_new_session": True}
             process = subprocess.Popen(command, cwd=self.project, env=self._environment, **streams)
@@ -131,22 +135,17 @@ class Stage:
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """Blocks, so that no cancellation can leave a process behind."""
+    """End a process and its children. This blocks, so no cancellation can leave one behind."""
     if process.poll() is not None:
         return
     # On a terminal, Neovim is two processes.
     family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
     process.terminate()
     deadline = time.monotonic() + _STOP_SECONDS
-    while (alive := [each for each in family if _is_alive(each)]) and time.monotonic() < deadline:
+    while (
+        alive := [each for each in family if processes.is_alive(each)]
+    ) and time.monotonic() < deadline:
         time.sleep(0.01)
     for each in alive:
         each.kill()
     process.wait()
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

@@ -11,9 +11,9 @@ from nvim_bridge import RUNTIME
 from protocol.errors import FileError
 from server.system import paths
 
-_MARK = "-- code-preview loader, format "
-# It runs at every start, so all but two assignments waits for the first screen.
-_LOADER = """{mark}1. `code-preview uninstall nvim` removes this file.
+_HEADER = "-- code-preview loader, format "
+# The loader runs at every start, so all but two assignments waits for the first screen.
+_LOADER = """{header}1. `code-preview uninstall nvim` removes this file.
 local runtime, launchers = {runtime}, {launchers}
 local command = {{ {command} }}
 
@@ -42,7 +42,7 @@ exec {name} "$@"
 
 
 def loader_file() -> Path:
-    """In Neovim's data folder, which plugin managers keep and dotfile repositories leave out."""
+    """The loader's path. Plugin managers keep the data folder, and dotfiles leave it out."""
     name = os.environ.get("NVIM_APPNAME") or "nvim"
     default = Path.home() / ".local/share"
     if sys.platform == "win32":
@@ -55,27 +55,29 @@ def _launchers() -> Path:
 
 
 def path_without_launchers() -> str:
-    """Where the agents themselves are."""
+    """The PATH on which the agents themselves are found."""
     return os.pathsep.join(entry for entry in os.get_exec_path() if entry != str(_launchers()))
 
 
 def _lua(text: str | Path) -> str:
+    """A Lua string literal with exactly these bytes."""
     plain = {byte for byte in range(32, 127) if chr(byte) not in '"\\'}
     return '"' + "".join(chr(b) if b in plain else f"\\{b:03}" for b in os.fsencode(text)) + '"'
 
 
 def _ours(path: Path) -> bytes | None:
+    """The loader's content, or None if there is no file. Raise if the file is somebody else's."""
     if not path.exists():
         return None
-    if _MARK.encode() not in (content := path.read_bytes()):
+    if _HEADER.encode() not in (content := path.read_bytes()):
         raise FileError(f"{path} is not code-preview's loader, so it was left alone")
     return content
 
 
 def install() -> bool:
-    """Return whether anything changed."""
+    """Write the loader. Return whether anything changed."""
     text = _LOADER.format(
-        mark=_MARK,
+        header=_HEADER,
         runtime=_lua(RUNTIME),
         launchers=_lua(_launchers()),
         command=", ".join(map(_lua, paths.OWN_COMMAND)),
@@ -96,7 +98,7 @@ def uninstall() -> bool:
 
 
 def refresh_launchers(names: Iterable[str]) -> None:
-    """Only for agents that are installed: a launcher would make `executable()` lie otherwise."""
+    """Write a launcher for each installed agent. One for any other would fool `executable()`."""
     if sys.platform == "win32" or not loader_file().exists():
         return
     folder = _launchers()

@@ -1,4 +1,16 @@
-"""Programs on PTYs that the daemon holds, their grids, and what is attached to them."""
+"""Sessions: programs that the daemon holds on PTYs, so that they outlive their windows.
+
+1. `roster` keeps the sessions by name. Each `session` joins a `program` on a PTY to a `grid`, which
+   is the one true screen, and which alone answers the program's queries.
+2. `stream` cuts the program's output between escape sequences. Each piece goes to the viewers and
+   then to the grid.
+3. A `viewer` is a terminal, a Neovim or a page, connected through `endpoint`. One that keeps up and
+   has the grid's size gets the output itself. Any other is brought up to date by `painting`.
+4. The grid takes the smallest size in view. `resizing` collects the program's answer to a new size,
+   and `merge` joins that to the history, so that no text is doubled or lost.
+5. `activity` tells whether the program is working, waiting or idle. `methods` offers all this to
+   scripts, and `sending` types their prompts.
+"""
 
 from typing import NamedTuple
 
@@ -11,6 +23,8 @@ UNAVAILABLE = (
 
 
 class Size(NamedTuple):
+    """A terminal's size, in cells."""
+
     columns: int
     rows: int
 

@@ -1,4 +1,4 @@
-"""Takes a viewer's frames, and its connection on the control socket."""
+"""Serves a viewer's connection: keys and sizes come in as frames, and output goes out."""
 
 import asyncio
 import re
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from server.sessions.viewer import Link, Viewer
 
     class FrameLink(Link, Protocol):
+        """A link that can also carry an exit code or a refusal."""
+
         def send(self, kind: bytes, payload: bytes = b"") -> None: ...
 
 
@@ -30,6 +32,8 @@ _SIZE = re.compile(rb"([1-9]\d{0,4}) ([1-9]\d{0,4})")
 
 
 class _Link:
+    """A viewer on the control socket: a terminal or a Neovim."""
+
     adopts_size = False
 
     def __init__(self, writer: asyncio.StreamWriter) -> None:
@@ -61,7 +65,7 @@ async def _frames(reader: asyncio.StreamReader) -> AsyncIterator[Frame]:
         yield kind, await reader.readexactly(length)
 
 
-async def _hear(
+async def _take_frames(
     session: "Session",
     viewer: "Viewer",
     frames: AsyncIterator[Frame],
@@ -89,6 +93,7 @@ async def serve(
     reader: asyncio.StreamReader,
     writer: asyncio.StreamWriter,
 ) -> None:
+    """Serve a viewer that has connected to the control socket."""
     header = wire.ViewerHeader.parse(fields)
 
     def in_view(session: "Session") -> None:
@@ -105,14 +110,14 @@ async def view(
     frames: AsyncIterator[Frame],
     in_view: Callable[["Session"], None] = lambda _: None,
 ) -> None:
-    """Until the program exits, or `frames` raises because the viewer has gone."""
+    """Show a session until its program exits, or `frames` raises because the viewer has gone."""
     try:
         session = sessions.get(name)
         with session.viewed(link) as viewer:
             async with asyncio.TaskGroup() as tasks:
-                hearing = tasks.create_task(_hear(session, viewer, frames, in_view))
+                taking = tasks.create_task(_take_frames(session, viewer, frames, in_view))
                 await viewer.keep_up(lambda: session.state == "exited")
-                hearing.cancel()
+                taking.cancel()
         link.send(wire.EXIT, b"%d" % (session.exit_code or 0))
     except* (asyncio.IncompleteReadError, ConnectionError):
         log.debug("a viewer detached")

@@ -1,4 +1,7 @@
-"""The one true screen. Only this file calls pyghostty, whose version is pinned for its privates."""
+"""A session's screen and history.
+
+Only this file calls pyghostty. It uses private names of that library, so the version is pinned.
+"""
 
 import weakref
 from collections.abc import Callable, Iterator
@@ -23,7 +26,7 @@ _SHAPES = {
 }
 
 
-class Mark:
+class HistoryEnd:
     """The end of the history at some moment. It moves up as old rows are dropped."""
 
     def __init__(self, reference: Any = None) -> None:
@@ -42,7 +45,7 @@ class Mark:
 
 
 class Grid:
-    """Rows count from the oldest in the history."""
+    """A terminal with no display, fed with a program's output. Rows count from the oldest."""
 
     def __init__(self, size: Size) -> None:
         self._terminal = Terminal(*size)
@@ -57,6 +60,8 @@ class Grid:
         check(lib.ghostty_terminal_set(self._terminal._t[0], number, value), option)
 
     def listen(self, reply: Callable[[bytes], None], unknown_osc: Callable[[bytes], None]) -> None:
+        """Pass on the grid's replies to queries, and the OSC strings that it does not know."""
+
         def unknown(sequence: UnknownSequence) -> None:
             if sequence.kind == "osc":
                 unknown_osc(sequence.content)
@@ -88,6 +93,7 @@ class Grid:
         self.feed(("" if on_alternate else "\x1b[?47l") + ("" if wraps else "\x1b[?7l"))
 
     def _erasing_halves(self) -> str:
+        """The sequences that erase each wide character that the last column cuts in half."""
         (columns, rows), (column, row) = self.size, self.cursor
         cut = [each for each in range(rows) if self._is_wide(columns - 1, each)]
         erasing = "".join(f"\x1b[{each + 1};{columns}H\x1b[P" for each in cut)
@@ -126,7 +132,7 @@ class Grid:
         return bool(self._terminal.mode(number, ansi))
 
     def cursor_shape(self) -> int:
-        """As DECSCUSR numbers it."""
+        """The cursor's shape, as DECSCUSR numbers it."""
         state, shape = ffi.new("GhosttyRenderState*"), ffi.new("int*")
         check(lib.ghostty_render_state_new(ffi.NULL, state), "render state")
         try:
@@ -150,20 +156,20 @@ class Grid:
         return self._format(self._rows(first, last), unwrap=unwrap)
 
     def state(self, *parts: str) -> str:
-        """What sets these parts of the state, by the formatter's names for them."""
+        """The sequences that set these parts of the state. The names are the formatter's."""
         # The formatter always writes some text first.
         cell = self._rows(self.history_rows)
         cell.end = cell.start
         return self._format(cell, parts=parts).removeprefix(self._format(cell))
 
-    def mark(self) -> Mark:
+    def history_end(self) -> HistoryEnd:
         if not self.history_rows:
-            return Mark()
+            return HistoryEnd()
         point, out = ffi.new("GhosttyPointS*"), ffi.new("GhosttyTrackedGridRef*")
         point.tag, point.value.y = lib.GHOSTTY_POINT_TAG_SCREEN, self.history_rows - 1
         track = union_fn("ghostty_terminal_grid_ref_track", _TRACK)
-        check(track(self._terminal._t[0], point[0], out), "mark")
-        return Mark(out[0])
+        check(track(self._terminal._t[0], point[0], out), "history end")
+        return HistoryEnd(out[0])
 
     @contextmanager
     def primary(self) -> Iterator["Grid"]:

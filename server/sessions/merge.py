@@ -27,13 +27,14 @@ _PIECE = re.compile(rf"{_STYLE.pattern}|.")
 # Fewer equal characters than this could be chance.
 _ANCHOR = 24
 _TITLE_LINES = 4
-# So many old lines may go although the frame lacks them: a prompt and a status, drawn anew.
+# Up to this many old lines may go although the frame lacks them: a prompt and a status, drawn anew.
 _FOOTER_LINES = 6
-# Each costs a rewrite of the history, and a program that clears more often is animating.
+# Each frame costs a rewrite of the history, and a program that clears more often is animating.
 _MOST_FRAMES = 4
 
 
 def _key(text: str) -> str:
+    """The characters of a text that stay the same at any width."""
     return _LAYOUT.sub("", text)
 
 
@@ -44,13 +45,17 @@ class _Overlap(NamedTuple):
 
 
 def _overlap(old: str, screen: int, frame: str) -> _Overlap | None:
-    """All are keys, and `screen` counts the characters of `old` that are on the screen."""
-    history, found = len(old) - screen, []
+    """Find where the frame starts in the old text, if it does.
+
+    Both texts are keys. `screen` counts the characters of `old` that are on the screen.
+    """
+    history = len(old) - screen
+    found = []
     start = max(0, history - len(frame))
     while len(frame) >= _ANCHOR and (start := old.find(frame[:_ANCHOR], start)) >= 0:
         rest = old[start:]
         length = len(frame if rest.startswith(frame) else commonprefix([rest, frame]))  # noqa: RUF071
-        # One that stops short of the screen would drop history that the program never erased.
+        # An overlap must reach the screen, or it would drop history that the program never erased.
         if start + length >= history:
             found.append(_Overlap(length, len(rest)))
         if length == min(len(rest), len(frame)) and len(rest) <= len(frame):
@@ -71,7 +76,8 @@ def _cut(lines: list[str], count: int) -> tuple[list[str], list[str]]:
         count -= len(_key(lines[place]))
     if count == 0:
         return lines[:place], lines[place:]
-    pieces, taken = _PIECE.findall(lines[place]), 0
+    pieces = _PIECE.findall(lines[place])
+    taken = 0
     while count < 0:
         count += len(_key(pieces[taken]))
         taken += 1
@@ -87,8 +93,10 @@ def _without_title(lines: list[str], screen: int, title: int) -> list[str]:
 
 def _kept(grid: Grid, frame: list[str]) -> tuple[list[str], bool]:
     """The old lines that come before the frame, and whether it took the place of any."""
-    lines, screen = grid.styled(0).split("\r\n"), _key(grid.text())
-    old, keys = _key("".join(lines)), [_key(line) for line in frame]
+    lines = grid.styled(0).split("\r\n")
+    screen = _key(grid.text())
+    old = _key("".join(lines))
+    keys = [_key(line) for line in frame]
     best, best_title = _Overlap(0, 0), 0
     for skipped in range(_TITLE_LINES + 1):
         # A title that is pinned to the top is in both, and says nothing of where the rest belongs.
@@ -115,7 +123,7 @@ def _lines_of(repaint: bytes, size: Size) -> list[str]:
 
 
 def _rewrite(grid: Grid, size: Size, lines: list[str], newlines: int) -> None:
-    """On the same grid, so that its modes stay."""
+    """Resize the grid and replace its text. It stays the same grid, so that its modes do too."""
     wraps = grid.mode(7)
     grid.feed("\x1b[0m\x1b[r\x1b[?7h\x1b[H\x1b[J\x1b[3J")
     grid.resize(size)
@@ -125,7 +133,7 @@ def _rewrite(grid: Grid, size: Size, lines: list[str], newlines: int) -> None:
 
 
 def resize(grid: Grid, size: Size, output: bytes) -> None:
-    """`output` is all that the program has written since its PTY took the new size."""
+    """Resize the grid and feed it `output`: all that was written since the PTY took that size."""
     if not (grid.on_alternate or b"\x1b[?1049h" in output):
         if starts := [found.start() for found in _CLEAR.finditer(output)][:_MOST_FRAMES]:
             # What comes before the first was written for the old size.

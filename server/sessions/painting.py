@@ -6,7 +6,7 @@ from protocol.viewer import INPUT_MODES, PLAIN_INPUT, PLAIN_TEXT
 from server.sessions import Size
 from server.sessions.grid import Grid
 
-# In two steps, since tmux takes an erase from the corner for a wish to keep the screen in history.
+# This erases in two steps. After one erase from the corner, tmux would keep the screen in history.
 _BLANK = "\x1b[H\x1b[2K\x1b[B\x1b[J\x1b[H"
 _PLAIN = "\x1b[?6l" + PLAIN_TEXT
 _MOST_BLANK_ROWS = 100
@@ -28,7 +28,7 @@ def _screen(grid: Grid, size: Size) -> str:
     return f"{_BLANK}{text}\x1b[0m\x1b[{row + 1};{column + 1}H"
 
 
-def glimpse(grid: Grid, size: Size) -> str:
+def screen_only(grid: Grid, size: Size) -> str:
     """As much of the screen as fits a terminal of any size, with nothing added to its history."""
     column, row = grid.cursor
     skipped = max(row + 1 - size.rows, 0)
@@ -38,7 +38,7 @@ def glimpse(grid: Grid, size: Size) -> str:
 
 
 def everything(grid: Grid, size: Size) -> str:
-    """For an empty terminal of this size, which is the grid's or larger."""
+    """The history, screen and title, for an empty terminal of the grid's size or larger."""
     with grid.primary() as primary:
         text = _PLAIN + _history(primary, 0, size) + _screen(primary, size)
     if grid.on_alternate:
@@ -48,11 +48,12 @@ def everything(grid: Grid, size: Size) -> str:
 
 
 def since(grid: Grid, row: int, size: Size) -> str:
-    """For a terminal that has the history up to this row."""
+    """The newer history and the screen, for a terminal that has the history up to this row."""
     return _PLAIN + _history(grid, row, size) + _screen(grid, size)
 
 
 def input_modes(grid: Grid) -> str:
+    """The modes that decide how a terminal sends keys, the mouse and pastes."""
     modes = "".join(f"\x1b[?{mode}h" for mode in INPUT_MODES if grid.mode(mode))
     # Some terminals know the keypad's mode only by its older name.
     keypad = "\x1b=" if grid.mode(66) else ""
@@ -63,8 +64,8 @@ def cursor(grid: Grid) -> str:
     return f"\x1b[{grid.cursor_shape()} q\x1b[?25{'h' if grid.mode(25) else 'l'}"
 
 
-def pen(grid: Grid) -> str:
-    """What the program's next output counts on, in a terminal of the grid's own size."""
+def drawing_state(grid: Grid) -> str:
+    """The margins, style and modes that the program's next output counts on, at the grid's size."""
     text = ("\x1b[?69h" if grid.mode(69) else "") + grid.state("scrolling_region")
     if grid.mode(6):
         # In origin mode, rows count from the top margin.

@@ -24,8 +24,8 @@ log = structlog.get_logger()
 # A PTY gives 4 KiB at most. One turn of the event loop takes this many, to be fair to the rest.
 _READS_A_TURN, _FULL_READ = 8, 1024
 _GRACE_SECONDS = 2.0
-# With no shell above it, the system drops a program's SIGTSTP, and nothing shows that it has given
-# up the terminal and waits for SIGCONT. So that follows the key, and again for a slow one.
+# A program is sent SIGCONT after each Ctrl-Z, and again later in case it is slow. With no shell
+# above it, the system drops its SIGTSTP, so nothing shows that it has given up the terminal.
 _CTRL_Z = re.compile(with_ctrl("z"))
 _RESUME_SECONDS = 0.3, 1.5, 5.0
 # Erasing takes a whole character. Linux and macOS agree on it; Python 3.11 has no name for it.
@@ -51,15 +51,8 @@ def _signal(processes: set[psutil.Process], *numbers: int) -> None:
             log.warning("cannot end a process of another user", pid=process.pid)
 
 
-def _is_alive(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def _family(leader: int) -> set[psutil.Process]:
-    """Those on its terminal, whatever their process group, and all that they have started."""
+    """The processes on the leader's terminal, in any process group, and all that they started."""
     found: set[psutil.Process] = set()
     for pid in psutil.pids():
         try:
@@ -71,20 +64,23 @@ def _family(leader: int) -> set[psutil.Process]:
 
 
 class Program:
+    """A PTY and the program on it. `output` is called with all that the program writes."""
+
     _process: asyncio.subprocess.Process
 
     def __init__(self, size: Size, output: Callable[[bytes], None]) -> None:
-        self._output, self._loop = output, asyncio.get_running_loop()
-        # The far side stays open here too, so that a program can close it and open it again.
-        self._near, self._far = os.openpty()
+        self._output = output
+        self._loop = asyncio.get_running_loop()
+        # The program's side stays open here too, so that a program can close it and open it again.
+        self._daemon_side, self._program_side = os.openpty()
         self.is_open = True
         self._unread = bytearray()
         self._ending = asyncio.Lock()
         self._has_ended = False
-        os.set_blocking(self._near, False)
-        modes = termios.tcgetattr(self._far)
+        os.set_blocking(self._daemon_side, False)
+        modes = termios.tcgetattr(self._program_side)
         modes[0] |= _IUTF8
-        termios.tcsetattr(self._far, termios.TCSANOW, modes)
+        termios.tcsetattr(self._program_side, termios.TCSANOW, modes)
         self.resize(size)
 
     async def start(self, start: Start, environment: dict[str, str]) -> None:
@@ -95,9 +91,9 @@ class Program:
                 cwd=start.folder,
                 env=environment,
                 umask=start.umask,
-                stdin=self._far,
-                stdout=self._far,
-                stderr=self._far,
+                stdin=self._program_side,
+                stdout=self._program_side,
+                stderr=self._program_side,
                 start_new_session=True,
                 preexec_fn=_in_child,
             )
@@ -105,16 +101,16 @@ class Program:
             self._close()
             raise SessionError(f"Cannot start {start.command[0]}: {error}") from None
         self.pid = self._process.pid
-        self._loop.add_reader(self._near, self.read)
+        self._loop.add_reader(self._daemon_side, self.read)
 
     def read(self) -> bool:
-        """Return whether there may be more."""
+        """Pass on the output that is waiting. Return whether there may be more."""
         pieces: list[bytes] = []
         try:
             while self.is_open and len(pieces) < _READS_A_TURN:
-                if not (piece := os.read(self._near, 65536)):
+                if not (piece := os.read(self._daemon_side, 65536)):
                     # macOS takes the terminal away when its program exits.
-                    self._loop.remove_reader(self._near)
+                    self._loop.remove_reader(self._daemon_side)
                     break
                 pieces.append(piece)
                 if len(piece) < _FULL_READ:
@@ -123,7 +119,7 @@ class Program:
             pass
         except OSError as error:
             log.info("a session's terminal has hung up", cause=error.strerror)
-            self._loop.remove_reader(self._near)
+            self._loop.remove_reader(self._daemon_side)
         if pieces:
             self._output(b"".join(pieces))
         return bool(pieces)
@@ -146,32 +142,32 @@ class Program:
 
     @property
     def longest_line(self) -> int | None:
-        """While the terminal gathers input into lines, it drops what passes this many bytes."""
-        return _LINE_BYTES if termios.tcgetattr(self._near)[3] & termios.ICANON else None
+        """The bytes of a line past which input is dropped, or None if it is not read by lines."""
+        return _LINE_BYTES if termios.tcgetattr(self._daemon_side)[3] & termios.ICANON else None
 
     def _flush(self) -> None:
         try:
-            del self._unread[: os.write(self._near, self._unread)]
+            del self._unread[: os.write(self._daemon_side, self._unread)]
         except BlockingIOError:
             pass
         except OSError as error:
             log.info("a session's terminal takes no input", cause=error.strerror)
             self._unread.clear()
         if self._unread:
-            self._loop.add_writer(self._near, self._flush)
+            self._loop.add_writer(self._daemon_side, self._flush)
         else:
-            self._loop.remove_writer(self._near)
+            self._loop.remove_writer(self._daemon_side)
 
     def resize(self, size: Size) -> None:
         if self.is_open:
-            termios.tcsetwinsize(self._near, (size.rows, size.columns))
+            termios.tcsetwinsize(self._daemon_side, (size.rows, size.columns))
 
     def foreground(self) -> int | None:
         """The process group that has the terminal."""
-        return os.tcgetpgrp(self._near) if self.is_open else None
+        return os.tcgetpgrp(self._daemon_side) if self.is_open else None
 
     def resume_if_stopped(self) -> None:
-        """One that suspends itself has no shell here to bring it back."""
+        """Resume a program that has suspended itself, since no shell is here to bring it back."""
         try:
             if self.is_open and psutil.Process(self.pid).status() == psutil.STATUS_STOPPED:
                 self._resume()
@@ -197,6 +193,7 @@ class Program:
         return code if code >= 0 else 128 - code
 
     async def end(self) -> None:
+        """End the program and all that it started: by SIGHUP and SIGTERM, and later SIGKILL."""
         async with self._ending:
             # Once they have all gone, the pid may become another's.
             if self._has_ended:
@@ -205,7 +202,7 @@ class Program:
             _signal(family, signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)
             deadline = self._loop.time() + _GRACE_SECONDS
             # Most are not our children, so there is nothing to wait on.
-            while any(map(_is_alive, family)) and self._loop.time() < deadline:  # noqa: ASYNC110
+            while any(map(processes.is_alive, family)) and self._loop.time() < deadline:  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
             family |= await asyncio.to_thread(_family, self.pid)
             # All stop first: an agent that saw its hook die would write the file.
@@ -216,7 +213,7 @@ class Program:
     def _close(self) -> None:
         self.is_open = False
         self._unread.clear()
-        self._loop.remove_reader(self._near)
-        self._loop.remove_writer(self._near)
-        os.close(self._near)
-        os.close(self._far)
+        self._loop.remove_reader(self._daemon_side)
+        self._loop.remove_writer(self._daemon_side)
+        os.close(self._daemon_side)
+        os.close(self._program_side)

@@ -1,4 +1,4 @@
-"""When a session is resized: after requests have settled, and the program has answered."""
+"""Times a resize: the PTY's once requests have settled, and the grid's once the program answers."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,20 +8,22 @@ from server.sessions.grid import Grid
 from server.sessions.program import Program
 
 SETTLE_SECONDS = 0.12
-# The answer is over after this quiet. It is waited for so long, or longer inside a frame that the
-# program has marked as synchronized.
-_QUIET_SECONDS, _ANSWER_SECONDS, _FRAME_SECONDS = 0.1, 0.5, 2.0
-_MOST_HELD_BYTES = 8 * 1024 * 1024
+# The program's answer is over once it has been quiet for this long.
+_QUIET_SECONDS = 0.1
+# The longest wait for the answer, and the longest while it is inside a synchronized frame.
+_ANSWER_SECONDS, _FRAME_SECONDS = 0.5, 2.0
+_MOST_ANSWER_BYTES = 8 * 1024 * 1024
 
 
 class Resizing:
+    """One session's resizes. `done` follows each, with the bells and titles in the answer."""
+
     def __init__(self, grid: Grid, program: Program, done: Callable[[bytes], None]) -> None:
-        """`done` follows each resize of the grid, with the signals in the output that was held."""
         self._grid, self._program, self._done = grid, program, done
         self._loop = asyncio.get_running_loop()
         self._wanted = self._given = grid.size
         self._timer: asyncio.TimerHandle | None = None
-        self._held: bytearray | None = None
+        self._answer: bytearray | None = None
         self._in_frame = False
         self._began = 0.0
 
@@ -32,26 +34,27 @@ class Resizing:
     def want(self, size: Size) -> None:
         if size != self._wanted:
             self._wanted = size
-            if self._held is None:
+            if self._answer is None:
                 self._settle()
 
-    def holds(self, output: bytes) -> bool:
-        """Take the output, if it may be the program's answer to a resize."""
-        if self._held is None:
+    def collects(self, output: bytes) -> bool:
+        """Keep the output if it may be the program's answer to a resize. Return whether it is."""
+        if self._answer is None:
             return False
-        self._held += output
+        self._answer += output
         begins, ends = output.rfind(b"\x1b[?2026h"), output.rfind(b"\x1b[?2026l")
         self._in_frame = begins > ends or (begins == ends and self._in_frame)
         quiet = min(self._loop.time() + _QUIET_SECONDS, self._began + _ANSWER_SECONDS)
         self._at(self._began + _FRAME_SECONDS if self._in_frame else quiet, self.release)
-        if len(self._held) > _MOST_HELD_BYTES:
+        if len(self._answer) > _MOST_ANSWER_BYTES:
             self.release()
         return True
 
     def release(self) -> None:
-        if self._held is None:
+        """Stop waiting: resize the grid, and merge the answer into it."""
+        if self._answer is None:
             return
-        output, self._held = bytes(self._held), None
+        output, self._answer = bytes(self._answer), None
         try:
             merge.resize(self._grid, self._given, output)
         finally:
@@ -76,7 +79,7 @@ class Resizing:
         # What is waiting to be read was written for the old size.
         self._program.read()
         self._given, self._began = self._wanted, self._loop.time()
-        self._held, self._in_frame = bytearray(), False
+        self._answer, self._in_frame = bytearray(), False
         self._program.resize(self._given)
         # The alternate screen has no history to keep right.
         if self._grid.on_alternate or not self._program.is_open:

@@ -36,6 +36,8 @@ def _session_class() -> type["Session"]:
 
 
 class Sessions:
+    """Starts, finds and ends sessions. `on_change` hears when a summary may have changed."""
+
     def __init__(self, prompts_on_screen: Sequence[str] = ()) -> None:
         self._prompts_on_screen = prompts_on_screen
         self._by_name: dict[str, Session] = {}
@@ -45,7 +47,7 @@ class Sessions:
 
     @asynccontextmanager
     async def holding(self) -> AsyncIterator[None]:
-        """On the way out, every program is ended."""
+        """Sessions can be started inside this block. On the way out, every program is ended."""
         async with asyncio.TaskGroup() as self._tasks:
             try:
                 yield
@@ -84,6 +86,7 @@ class Sessions:
         return session
 
     async def kill(self, session: "Session") -> Killed:
+        """End a running session, or dismiss one that has exited."""
         dismissed = session.state == "exited"
         if dismissed:
             self.dismiss(session.name)
@@ -101,10 +104,12 @@ class Sessions:
             self._changed()
 
     def follow(self, preview: Preview) -> None:
+        """Tell an agent's session that one of its previews has opened or ended."""
         if session := self._of(preview.caller):
             session.follow_preview(preview.id, is_pending=preview.outcome is None)
 
     def hooked(self, caller: Caller, state: State) -> None:
+        """Tell an agent's session what its latest hook shows of its state."""
         if session := self._of(caller):
             session.hooked(state)
 

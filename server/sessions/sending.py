@@ -17,6 +17,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 async def send(session: "Session", prompt: Send) -> None:
+    """Type the text as one paste, and then Enter. An error says how much was typed."""
     text = prompt.text.replace("\r\n", "\n").replace("\r", "\n")
     # An escape could end the paste early, and what follows would be keys.
     if found := _CONTROL.search(text):

@@ -20,9 +20,9 @@ from server.sessions.viewer import Link, Viewer
 log = structlog.get_logger()
 
 # The screen's text is read this long after output, and so never while there is none.
-_LOOK_SECONDS = 0.2
+_SCREEN_SECONDS = 0.2
 _STATUS = b"7501;"
-# They describe the terminal that it was started from, and its terminal is the grid.
+# These variables are left out. They describe the user's terminal, and the program's is the grid.
 _OF_THE_TERMINAL = re.compile(
     r"COLUMNS|LINES|STY|TMUX(_PANE)?|TERM_PROGRAM(_VERSION)?|TERMCAP|VTE_VERSION|LC_TERMINAL.*"
     r"|ZELLIJ.*|KITTY_WINDOW_ID|WEZTERM_PANE|ITERM_SESSION_ID"
@@ -39,43 +39,47 @@ def _readable(word: str) -> str:
 
 
 class Session:
+    """Carries output to the grid and the viewers, and keys to the program, and tracks its state."""
+
     def __init__(
         self, name: str, start: Start, changed: Callable[[], None], prompts: Sequence[str]
     ) -> None:
-        self.name, self._changed = name, changed
+        self.name = name
+        self._changed = changed
         self._command, self._folder = list(map(_readable, start.command)), _readable(start.folder)
         self._loop = asyncio.get_running_loop()
         size = Size(start.columns, start.rows)
         self.program = Program(size, self._take)
-        self.grid, self._splitter = Grid(size), Splitter()
+        self.grid = Grid(size)
+        self._splitter = Splitter()
         self.grid.listen(self._reply, self._osc)
         self._resizing = Resizing(self.grid, self.program, self._resized)
         self._viewers: list[Viewer] = []
         self._activity = Activity(self._loop.time(), prompts)
         self._foreground: int | None = None
-        self._look: asyncio.TimerHandle | None = None
+        self._screen_reading: asyncio.TimerHandle | None = None
         self._expiry: asyncio.TimerHandle | None = None
         self.sending = asyncio.Lock()
-        self._news = asyncio.Event()
+        self._state_changed = asyncio.Event()
         self._previews: list[str] = []
         self.state: State = "working"
         self.exit_code: int | None = None
 
     async def start(self, start: Start) -> None:
         await self.program.start(start, _environment(start.environment, self.name))
-        self._judge()
+        self._update_state()
 
     async def run(self) -> None:
         try:
             code = await self.program.wait()
             self._resizing.release()
         except Exception:
-            # Or every other session would end with it.
+            # An error that left this task would end every other session too.
             log.exception("session failed", name=self.name)
             code = 1
         self.exit_code = code
         log.info("session exited", name=self.name, code=code)
-        self._judge()
+        self._update_state()
         for viewer in self._viewers:
             viewer.wake()
 
@@ -97,12 +101,14 @@ class Session:
 
     def _take(self, data: bytes) -> None:
         output = self._splitter.whole(data)
-        if not output or self._resizing.holds(output):
+        if not output or self._resizing.collects(output):
             return
         for viewer in self._viewers:
             viewer.pass_on(output)
         self.grid.feed(output)
-        self._look = self._look or self._loop.call_later(_LOOK_SECONDS, self._read_screen)
+        self._screen_reading = self._screen_reading or self._loop.call_later(
+            _SCREEN_SECONDS, self._read_screen
+        )
 
     def _reply(self, data: bytes) -> None:
         try:
@@ -116,7 +122,7 @@ class Session:
         elif content.startswith(_STATUS):
             self._note_foreground()
             self._activity.reported(content.removeprefix(_STATUS))
-            self._judge()
+            self._update_state()
 
     # Viewers
 
@@ -151,59 +157,60 @@ class Session:
         self.program.write(keys)
         self._activity.typed(keys, self._loop.time())
         if self.state == "waiting":
-            self._judge()
+            self._update_state()
 
     def submit(self) -> None:
         self.type(b"\r")
         self._activity.sent(self._loop.time())
-        self._judge()
+        self._update_state()
 
     # State
 
     def catch_up(self) -> None:
-        """Judge by all that the program has written so far."""
+        """Update the state from all that the program has written so far."""
         self.program.read()
         self._read_screen()
 
     def hooked(self, state: State) -> None:
         self._note_foreground()
         self._activity.hooked(state, self._loop.time())
-        self._judge()
+        self._update_state()
 
     def follow_preview(self, preview_id: str, *, is_pending: bool) -> None:
         self._previews = [each for each in self._previews if each != preview_id]
         self._previews += [preview_id] if is_pending else []
-        self._judge()
+        self._update_state()
         self._changed()
 
     async def wait(self, states: Collection[State]) -> None:
-        """Until it is in one of these states, or has exited."""
+        """Wait until it is in one of these states, or has exited."""
         while self.state != "exited" and self.state not in states:
-            await self._news.wait()
+            await self._state_changed.wait()
 
     def _note_foreground(self) -> None:
+        """Forget what hooks and reports said, once another program has the terminal."""
         if (group := self.program.foreground()) != self._foreground:
             self._foreground = group
             self._activity.forget()
 
     def _read_screen(self) -> None:
-        if self._look:
-            self._look.cancel()
-        self._look = None
+        if self._screen_reading:
+            self._screen_reading.cancel()
+        self._screen_reading = None
         self._note_foreground()
         self._activity.saw(self.grid.text(), self._loop.time())
-        self._judge()
+        self._update_state()
 
-    def _judge(self) -> None:
+    def _update_state(self) -> None:
         now = self._loop.time()
         if self._expiry:
             self._expiry.cancel()
         later = self._activity.next_change(now) if self.exit_code is None else None
-        self._expiry = self._loop.call_at(later, self._judge) if later else None
+        self._expiry = self._loop.call_at(later, self._update_state) if later else None
         state = "waiting" if self._previews else self._activity.state(now)
         state = state if self.exit_code is None else "exited"
         if state != self.state:
             self.state = state
-            self._news.set()
-            self._news = asyncio.Event()
+            self._state_changed.set()
+            self._state_changed = asyncio.Event()
             self._changed()

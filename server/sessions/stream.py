@@ -1,4 +1,4 @@
-"""A program's output: cut between escape sequences, and with nothing that a viewer would answer."""
+"""Cuts a program's output between escape sequences, and takes out what a viewer would answer."""
 
 import re
 
@@ -30,7 +30,7 @@ _WITHHELD = re.compile(
     re.VERBOSE,
 )
 # After one of these, a terminal that missed it cannot be brought up to date from the screen alone.
-UPHEAVAL = re.compile(rb"\x1b(?:c|\[3J|\[\?(?:[0-9]*;)*(?:47|1047|1049)[;hl])")
+NEEDS_FULL_REPAINT = re.compile(rb"\x1b(?:c|\[3J|\[\?(?:[0-9]*;)*(?:47|1047|1049)[;hl])")
 
 
 class Splitter:
@@ -60,6 +60,7 @@ def _stand_in(found: re.Match[bytes]) -> bytes:
 
 
 def without_queries(data: bytes) -> bytes:
+    """The output as a viewer gets it. Only the grid may answer, or the program would hear twice."""
     return _WITHHELD.sub(_stand_in, data).replace(b"\x05", b"\x00")
 
 

@@ -11,7 +11,7 @@ from enum import Enum, auto
 from typing import Protocol
 
 from server.sessions import Size, painting, stream
-from server.sessions.grid import Grid, Mark
+from server.sessions.grid import Grid, HistoryEnd
 
 _BACKLOG_BYTES = 256 * 1024
 _FRAME_SECONDS = 1 / 60
@@ -20,6 +20,8 @@ _REST = 8
 
 
 class Link(Protocol):
+    """What carries bytes to a viewer: the control socket, or a page's WebSocket."""
+
     @property
     def adopts_size(self) -> bool:
         """Whether its terminal takes the size that a reset gives, whatever it asked for."""
@@ -35,37 +37,43 @@ class Link(Protocol):
     async def drain(self) -> None: ...
 
 
-class _Has(Enum):
+class _Contents(Enum):
     """What the viewer's terminal holds."""
 
     NOTHING = auto()
     # The screen alone, on a terminal that was emptied for it.
-    GLIMPSE = auto()
+    SCREEN_ONLY = auto()
     OLD_PAINT = auto()
     PAINT = auto()
     LIVE_OUTPUT = auto()
 
 
 class Viewer:
+    """One attached terminal: what it has been sent, and what it still needs."""
+
     def __init__(self, grid: Grid, link: Link, may_paint: Callable[[], bool]) -> None:
         self._grid, self._link, self._may_paint = grid, link, may_paint
         self.size: Size | None = None
         self.is_hidden = False
-        self._has = _Has.NOTHING
+        self._contents = _Contents.NOTHING
         # Where its history ends, while it is not live. None if it needs everything.
-        self._mark: Mark | None = None
+        self._history_end: HistoryEnd | None = None
         self._modes = ""
         self._allowance = _BACKLOG_BYTES
         self._woken = asyncio.Event()
 
     @property
     def _is_up_to_date(self) -> bool:
-        return self._has in (_Has.PAINT, _Has.LIVE_OUTPUT)
+        return self._contents in (_Contents.PAINT, _Contents.LIVE_OUTPUT)
 
     def show(self, size: Size) -> None:
-        if size != self.size and self._has is not _Has.NOTHING and not self._link.adopts_size:
+        if (
+            size != self.size
+            and self._contents is not _Contents.NOTHING
+            and not self._link.adopts_size
+        ):
             # Its terminal has reflowed or cut the text in a way of its own.
-            self._has, self._mark = _Has.OLD_PAINT, None
+            self._contents, self._history_end = _Contents.OLD_PAINT, None
         self.size, self.is_hidden = size, False
         self.wake()
 
@@ -73,29 +81,30 @@ class Viewer:
         self.is_hidden = True
 
     def lose_track(self) -> None:
-        self._mark = None
-        if self._link.adopts_size and self._has is _Has.GLIMPSE:
-            self._has = _Has.OLD_PAINT
+        """Paint it whole next time, since the grid's history was rewritten."""
+        self._history_end = None
+        if self._link.adopts_size and self._contents is _Contents.SCREEN_ONLY:
+            self._contents = _Contents.OLD_PAINT
         self._fall_behind()
         self.wake()
 
     def _fall_behind(self) -> None:
         if self._is_up_to_date:
-            self._has = _Has.OLD_PAINT
+            self._contents = _Contents.OLD_PAINT
 
     def wake(self) -> None:
         self._woken.set()
 
     def pass_on(self, output: bytes) -> None:
-        """Call it before the grid is fed this output."""
+        """Send output to a live viewer, or leave it behind. Call this before the grid is fed."""
         has_room = self._link.backlog < self._allowance
-        if self._has is _Has.LIVE_OUTPUT:
+        if self._contents is _Contents.LIVE_OUTPUT:
             if has_room and not self.is_hidden:
                 self._link.output(stream.without_queries(output))
                 return
-            self._mark, self._modes = self._grid.mark(), ""
-        if self._mark and stream.UPHEAVAL.search(output):
-            self._mark = None
+            self._history_end, self._modes = self._grid.history_end(), ""
+        if self._history_end and stream.NEEDS_FULL_REPAINT.search(output):
+            self._history_end = None
         self.signal(output)
         self._fall_behind()
         if not self.is_hidden:
@@ -106,16 +115,16 @@ class Viewer:
             self._link.output(signals)
 
     async def keep_up(self, is_over: Callable[[], bool]) -> None:
-        """Return when `is_over`, and the viewer has the last screen."""
+        """Paint whenever it is behind. Return when `is_over`, and it has the last screen."""
         while await self._woken.wait():
             await self._link.drain()
             self._woken.clear()
             size = None if self.is_hidden else self.size
             if size and self._link.adopts_size:
                 size = self._grid.size
-            is_new = self._has is _Has.NOTHING
+            is_new = self._contents is _Contents.NOTHING
             if size and is_new and (self._grid.history_rows or not self._may_paint()):
-                self._glimpse(size)
+                self._paint_screen_only(size)
                 await asyncio.sleep(_FRAME_SECONDS)
                 self.wake()
             elif size and not self._is_up_to_date and self._may_paint():
@@ -126,31 +135,33 @@ class Viewer:
             if is_over() and self._is_up_to_date:
                 return
 
-    def _glimpse(self, size: Size) -> None:
-        """The screen comes first, as the history or the program's answer to a resize takes time."""
+    def _paint_screen_only(self, size: Size) -> None:
+        """Paint the screen at once, since the history or the answer to a resize takes time."""
         self._link.reset(size)
-        self._has = _Has.GLIMPSE
-        self._link.output((painting.glimpse(self._grid, size) + self._new_modes()).encode())
+        self._contents = _Contents.SCREEN_ONLY
+        self._link.output((painting.screen_only(self._grid, size) + self._new_modes()).encode())
 
     def _new_modes(self) -> str:
-        # Only when they change: some terminals answer each request for focus events.
+        # Modes are sent only on a change, as some terminals answer each request for focus events.
         before, self._modes = self._modes, painting.input_modes(self._grid)
         return "" if self._modes == before else self._modes
 
     def _paint(self, size: Size) -> None:
         grid = self._grid
-        row = self._mark.next_row() if self._mark else None
+        row = self._history_end.next_row() if self._history_end else None
         if row is None:
-            if self._has is not _Has.GLIMPSE:
+            if self._contents is not _Contents.SCREEN_ONLY:
                 self._link.reset(size)
             text, self._modes = painting.everything(grid, size), ""
         else:
             text = painting.since(grid, row, size)
         text += self._new_modes()
         is_live = size == grid.size
-        self._has, self._mark = (_Has.LIVE_OUTPUT, None) if is_live else (_Has.PAINT, grid.mark())
-        text += (painting.pen(grid) if is_live else "") + painting.cursor(grid)
+        self._contents, self._history_end = (
+            (_Contents.LIVE_OUTPUT, None) if is_live else (_Contents.PAINT, grid.history_end())
+        )
+        text += (painting.drawing_state(grid) if is_live else "") + painting.cursor(grid)
         data = f"\x1b[?2026h{text}\x1b[?2026l".encode()
-        # Or a slow viewer would be behind again at the next byte, for ever.
+        # The paint itself is allowed for, or a slow viewer would be behind again at the next byte.
         self._allowance = len(data) + _BACKLOG_BYTES
         self._link.output(data)

@@ -46,6 +46,11 @@ def find(pid: int | None) -> psutil.Process | None:
     return _visible(lambda: psutil.Process(pid)) if pid else None
 
 
+def is_alive(process: psutil.Process) -> bool:
+    """Whether a process still runs. A zombie does not, and its parent may never reap it."""
+    return process.is_running() and _visible(process.status) not in (None, psutil.STATUS_ZOMBIE)
+
+
 def leader(pid: int | None) -> int | None:
     """The first process on this one's terminal. In a session, that is the session's program."""
     if sys.platform == "win32" or not pid:

@@ -211,7 +211,7 @@ def test_whatever_a_program_writes_no_viewer_is_made_to_answer(pieces, step):
         grid.feed(output)
         viewer.feed(stream.without_queries(output))
     viewer.feed(painting.everything(grid, grid.size) + painting.input_modes(grid))
-    viewer.feed(painting.pen(grid) + painting.cursor(grid))
+    viewer.feed(painting.drawing_state(grid) + painting.cursor(grid))
 
     assert answers == []
 

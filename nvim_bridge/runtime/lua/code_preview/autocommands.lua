@@ -1,4 +1,5 @@
--- Everything that Neovim tells us. Handlers take note and wake the queue; they change no window.
+-- Every autocommand of the plugin. A handler only takes note and wakes the scheduler: it changes no
+-- window, since Neovim may be in the middle of changing one itself.
 local buffers = require("code_preview.preview.buffers")
 local compat = require("code_preview.compat")
 local consent = require("code_preview.preview.consent")
@@ -37,12 +38,14 @@ end
 ---@param key string
 ---@param typed? string
 local function on_key(key, typed)
-  -- A key that our own :normal runs is not the person's.
+  -- A key that our own :normal runs is not the user's.
   if typed ~= "" and not state.reconciling then
     if timers.now() - state.key_at > AWAY_MILLISECONDS then
       presence.report(true)
     end
-    state.key_at, state.unfocused, state.carry_focus = timers.now(), false, false
+    state.key_at = timers.now()
+    state.unfocused = false
+    state.carry_focus = false
     if state.view then
       view.note_cursor(state.view)
     end
@@ -81,10 +84,10 @@ end
 
 local function on_exit()
   local current = state.view
-  -- After a signal nobody has decided anything.
+  -- Quitting rejects the preview on the screen. Being ended by a signal decides nothing.
   if current and vim.v.dying == 0 and vim.v.exiting == 0 and not current.preview.ending then
     local exists = vim.api.nvim_win_is_valid(current.win)
-    -- A held session outlives this Neovim, and so does its preview, unless :q closed that.
+    -- A session outlives this Neovim, and so does its preview, unless :q closed that.
     if not exists or (view.is_on_screen(current) and not roster.owns(current.preview)) then
       decide.close(current.preview)
     end
@@ -103,7 +106,7 @@ local function on_exit()
   presence.remove_pidfile()
 end
 
----:mksession leaves our windows out, but not their tab.
+---Have a :mksession file close the preview's tab. It leaves our windows out, but not their tab.
 local function on_session_written()
   local tab = state.view and state.view.own_tab
   if tab and vim.api.nvim_tabpage_is_valid(tab) and vim.o.sessionoptions:find("tabpages") then
@@ -170,13 +173,13 @@ local function define_for_sessions()
   end
   on({ "WinLeave", "WinClosed" }, call("on_leave"))
   on("VimResized", call("fit_floats"))
-  on({ "WinResized", "VimResized", "WinScrolled", "VimSuspend", "VimResume" }, call("look"))
+  on({ "WinResized", "VimResized", "WinScrolled", "VimSuspend", "VimResume" }, call("report_size"))
   on(
     { "WinClosed", "BufWinEnter", "TabEnter", "TermEnter", "UIEnter", "UILeave" },
-    call("look", true)
+    call("report_size", true)
   )
   on("SessionWritePost", call("on_session_written"))
-  compat.on_unreported_resize(call("look", true))
+  compat.on_unreported_resize(call("report_size", true))
 end
 
 local function define_for_turns()

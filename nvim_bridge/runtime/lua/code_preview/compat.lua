@@ -1,4 +1,4 @@
--- What has another name, or is missing, in some supported Neovim.
+-- The Neovim functions that have another name, or are missing, in some supported version.
 ---@diagnostic disable: deprecated
 
 return {

@@ -156,7 +156,7 @@ function M.problems()
   return problems
 end
 
----Tell the person of each problem once.
+---Tell the user of each problem once.
 function M.report_problems()
   for _, problem in ipairs(M.problems()) do
     if not state.reported[problem] then

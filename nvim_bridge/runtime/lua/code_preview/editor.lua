@@ -1,4 +1,4 @@
--- Small things asked of Neovim by many modules.
+-- Small questions about windows and buffers, which many modules ask.
 local uv = require("code_preview.compat").uv
 
 local M = {}
@@ -18,7 +18,7 @@ function M.quietly(action)
   return result
 end
 
----As :setlocal, so that no other buffer in the window gets these. Unknown options are left out.
+---Set window options as :setlocal does, so no other buffer gets them. Unknown ones are left out.
 ---@param win integer
 ---@param options table<string, any>
 function M.set_local(win, options)
@@ -69,7 +69,7 @@ function M.file_path(buf)
   end
 end
 
----Not bufnr(), which takes its argument as a pattern.
+---The loaded buffer of a file. bufnr() would take the path as a pattern.
 ---@param path string
 ---@return integer?
 function M.loaded_buffer(path)

@@ -1,4 +1,19 @@
--- What users' configuration calls. See :help code-preview.
+-- The functions that a user's configuration calls. See :help code-preview.
+--
+-- The rest of the plugin is a view of the daemon's state, in folders by job:
+--
+--   daemon/    The daemon says which previews should exist, and hears what the user did.
+--   screen/    Decides when the screen may change, and brings it into line with the state.
+--   preview/   One preview: its buffers, its keys, and the decision on it.
+--   view/      The windows of the preview that is on show.
+--   context/   What an agent may ask about the editor: selections, diagnostics, open files.
+--   turns/     Lists a recorded turn's files, to keep or undo them.
+--   sessions/  Terminal buffers that show the daemon's sessions.
+--   tree/      Indicators in file trees.
+--
+-- An edit arrives in daemon/bridge.lua, which adds it to state.lua and wakes screen/scheduler.lua.
+-- screen/reconcile.lua shows it once the user pauses. Their :w is checked by preview/consent.lua
+-- and sent by preview/decide.lua. The windows close only when the daemon says that it has ended.
 local lookup = require("code_preview.preview.lookup")
 local roster = require("code_preview.sessions.roster")
 local state = require("code_preview.state")
@@ -9,7 +24,8 @@ local M = {}
 ---@return string
 function M.status()
   local count = #lookup.proposed()
-  local parts, waiting = {}, roster.waiting()
+  local parts = {}
+  local waiting = roster.waiting()
   parts[1] = count > 0 and ("%d preview%s"):format(count, count > 1 and "s" or "") or nil
   parts[#parts + 1] = waiting[1] and "waiting: " .. table.concat(waiting, ", ") or nil
   return table.concat(parts, ", ")

@@ -48,7 +48,7 @@
 ---@field cursor? integer[] Where it was when the windows last closed.
 ---@field invisible? integer How many invisible characters the added lines hold.
 ---@field opened? boolean It has been on screen.
----@field parked? boolean The person went elsewhere, so it waits to be asked for.
+---@field parked? boolean The user went elsewhere, so it waits to be asked for.
 ---@field guarded_until? number It took the cursor just now, and cannot be decided yet.
 ---@field announced? boolean
 ---@field sent? string The text of a decision that the daemon has yet to confirm.
@@ -69,7 +69,7 @@
 ---@field own_tab? integer
 ---@field before code_preview.Arrangement
 ---@field borrowed table<string, { own: string, ours: string }> Global options to put back.
----@field inside boolean The person was last in one of its windows.
+---@field inside boolean The user was last in one of its windows.
 ---@field drawn_for? string The window's size at the last drawing.
 ---@field stale? boolean It must be built again.
 ---@field blocks? code_preview.Block[]
@@ -115,7 +115,7 @@
 ---@field turn_versions table<string, string> By a turn's id, the version of it that was listed.
 ---@field turn_request? code_preview.TurnRequest
 ---@field turn_asked_for? boolean The next file of a turn to arrive was picked from the list.
----@field reported table<string, boolean> Problems with options that the person has been told of.
+---@field reported table<string, boolean> Problems with options that the user has been told of.
 
 local registry = debug.getregistry()
 

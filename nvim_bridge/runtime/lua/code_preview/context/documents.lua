@@ -47,8 +47,9 @@ end
 
 ---@return table[]
 function M.open_editors()
-  local tabs, region = {}, state.selection.region
-  -- From the agent's terminal, the active file is the one that the person was last in.
+  local tabs = {}
+  local region = state.selection.region
+  -- From the agent's terminal, the active file is the one that the user was last in.
   local active = editor.file_path(0) and vim.api.nvim_get_current_buf() or region and region.buf
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
     local path = vim.bo[buf].buflisted and privacy.shared_name(buf)
@@ -71,17 +72,18 @@ function M.state_of(path)
   return buf and { filePath = path, isDirty = vim.bo[buf].modified }
 end
 
----A :write would stop at a question, or overwrite the newer version.
+---Whether the file is newer than its buffer. A :write would then stop at a question.
 ---@param buf integer
 ---@return boolean
 local function changed_on_disk(buf)
   local probe = vim.api.nvim_create_autocmd("FileChangedShell", {
     buffer = buf,
     callback = function()
-      vim.v.fcs_choice, vim.b[buf].code_preview_outdated = "", vim.v.fcs_reason ~= "deleted"
+      vim.v.fcs_choice = ""
+      vim.b[buf].code_preview_outdated = vim.v.fcs_reason ~= "deleted"
     end,
   })
-  -- A change is reported once, so autocommands.lua takes note of the person's checks as well.
+  -- A change is reported once, so autocommands.lua takes note of the user's checks as well.
   local ok, failure = pcall(vim.api.nvim_command, "checktime " .. buf)
   vim.api.nvim_del_autocmd(probe)
   assert(ok, failure)

@@ -27,11 +27,13 @@ local function reload_if_changed(buf)
   end
 end
 
+---Reload the buffers whose files have been written.
 ---@return boolean eager Whether a write was announced just now.
 function M.catch_up()
   local eager = false
   for path, write in pairs(state.writes) do
-    local buf, age = editor.loaded_buffer(path), timers.now() - write.since
+    local buf = editor.loaded_buffer(path)
+    local age = timers.now() - write.since
     local info = uv.fs_stat(path)
     local seen = info and { info.mtime, info.size, info.ino }
     if buf and seen and not vim.bo[buf].modified and not vim.deep_equal(seen, write.seen) then
@@ -53,6 +55,7 @@ local function look()
   end
 end
 
+---Watch a file that an agent may be about to write.
 ---@param path string
 function M.expect(path)
   state.writes[path] = { since = timers.now() }

@@ -1,4 +1,10 @@
--- Answers the daemon's questions about the editor.
+-- Answers the daemon's questions about the editor, which it asks for an agent or before an undo.
+--
+-- The table below has a function for each question. One that only reads answers at once. One that
+-- changes the editor answers "busy" while it is locked, and the daemon asks again.
+--
+-- selection.lua also reports unasked, and follow.lua reloads the buffers of files that agents
+-- write. privacy.lua keeps buffers back from both questions and reports.
 local activity = require("code_preview.screen.activity")
 local documents = require("code_preview.context.documents")
 local editor = require("code_preview.editor")

@@ -80,7 +80,7 @@ function M.open(request)
       vim.cmd("normal! zvv")
       vim.api.nvim_win_set_cursor(0, places[2])
       selection.on_move()
-      -- In Visual mode the person's next key would replace the text. `gv` selects it again.
+      -- In Visual mode the user's next key would replace the text. `gv` selects it again.
       vim.cmd("normal! o\27")
       selection.on_move()
     end

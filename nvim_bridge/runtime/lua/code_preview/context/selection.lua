@@ -1,4 +1,4 @@
--- Follows the person's selection, and tells the daemon once it has settled.
+-- Follows the user's selection, and tells the daemon once it has settled.
 local compat = require("code_preview.compat")
 local privacy = require("code_preview.context.privacy")
 local reports = require("code_preview.daemon.reports")
@@ -18,7 +18,7 @@ local M = {}
 ---@field region? code_preview.Region
 ---@field left_at? integer[] Where the cursor stood when Visual mode ended.
 ---@field sent? table
----@field latest? table The last selection that held text.
+---@field latest? table The last selection that was not empty.
 
 local tracked = state.selection
 
@@ -49,7 +49,8 @@ end
 ---@return integer first_byte Counted from 0.
 ---@return integer end_byte Just past the last.
 local function cut(region, lines)
-  local last, first_byte = lines[#lines], region.from[2] - 1
+  local last = lines[#lines]
+  local first_byte = region.from[2] - 1
   if not region.kind then
     return "", first_byte, first_byte
   elseif region.kind == "V" then
@@ -124,17 +125,18 @@ local function send()
   end
 end
 
----A selection outlives Visual mode until the cursor moves: people select, then go to the agent.
+---Note the selection or the cursor's place. A selection outlives Visual mode until the cursor moves,
+---since people select and then go to the agent.
 function M.on_move()
   -- A terminal's buffer starts as an ordinary one with no name.
   if not state.channel or vim.bo.buftype ~= "" or vim.api.nvim_buf_get_name(0) == "" then
     return
   end
-  local region, held = region_here(), tracked.region
-  if not region.kind and held and held.kind then
+  local region, previous = region_here(), tracked.region
+  if not region.kind and previous and previous.kind then
     local place = { region.buf, vim.b.changedtick, unpack(region.to) }
     tracked.left_at = tracked.left_at or place
-    if held.buf == region.buf and vim.deep_equal(place, tracked.left_at) then
+    if previous.buf == region.buf and vim.deep_equal(place, tracked.left_at) then
       return
     end
   end
@@ -142,7 +144,7 @@ function M.on_move()
   timers.start("selection", DEBOUNCE_MILLISECONDS, send)
 end
 
----Visual mode has ended, and an operator may be about to change the text.
+---Read the selection as Visual mode ends, since an operator may be about to change its text.
 function M.on_leave_visual()
   M.current()
   M.on_move()

@@ -1,4 +1,8 @@
--- Reports to the daemon. Nothing here waits for it.
+-- Sends reports to the daemon, and notices when it has gone.
+--
+-- The daemon calls bridge.lua, and waits for its answers. Nothing here waits for the daemon: a report
+-- is a notification, and its outcome comes back through the bridge. presence.lua reports where this
+-- Neovim works, and program.lua runs a `code-preview` command for what needs a new process.
 local roster = require("code_preview.sessions.roster")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
@@ -9,7 +13,7 @@ local M = {}
 -- A turn's indicators may stand for days.
 local PING_MILLISECONDS, SLOW_PING_MILLISECONDS = 500, 5000
 
----Nobody waits for these previews' answers any more.
+---Forget a daemon that has gone. Nobody waits for its previews' answers any more.
 function M.forget()
   state.channel, state.recording = nil, {}
   for _, preview in ipairs(state.previews) do

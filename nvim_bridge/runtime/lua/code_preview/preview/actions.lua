@@ -117,7 +117,9 @@ end
 ---@param steps integer Negative to go up.
 local function move(current, steps)
   view.draw(current)
-  local side, line, beyond = side_of_cursor(current), vim.fn.line("."), {}
+  local side = side_of_cursor(current)
+  local line = vim.fn.line(".")
+  local beyond = {}
   for _, hunk in ipairs(buffers.hunks(current.preview)) do
     local first = hunks.span(hunk, side, vim.fn.line("$"))
     if steps > 0 and first > line then
@@ -149,7 +151,8 @@ function M.layout(current, request)
   local name = request.text ~= "" and request.text or nil
   local place = vim.fn.index(config.LAYOUTS, current.layout) + 1
   state.switched.layout = name or config.LAYOUTS[place % #config.LAYOUTS + 1]
-  current.stale, state.asked_for = true, current.preview
+  current.stale = true
+  state.asked_for = current.preview
   scheduler.wake()
 end
 

@@ -71,7 +71,8 @@ local function fill(buf, lines)
   options.undolevels, options.modified = vim.go.undolevels, false
 end
 
----Setting 'syntax' takes a tenth of a small preview's time, also where there is nothing to load.
+---Whether a syntax file may exist. Setting 'syntax' takes a tenth of a small preview's time, even
+---where there is nothing to load.
 ---@param filetype string
 ---@return boolean
 local function has_syntax(filetype)
@@ -106,7 +107,7 @@ local function highlight(buf, preview)
   end
 end
 
----No ftplugin runs, so corrections are indented like the open file, or like the text.
+---Indent corrections like the open file, or else like the text. No ftplugin runs here to do it.
 ---@param buf integer
 ---@param preview code_preview.Preview
 local function match_indent(buf, preview)
@@ -160,9 +161,11 @@ end
 ---@param changed fun()
 function M.load(preview, changed)
   local role = preview.turn and "written" or "proposed"
-  local buf, lines = preview.buf or create(preview, role), hunks.split(preview.text)
+  local buf = preview.buf or create(preview, role)
+  local lines = hunks.split(preview.text)
   local starts, longest = hunks.line_starts(preview.old)
-  preview.buf, preview.old_starts = buf, starts
+  preview.buf = buf
+  preview.old_starts = starts
   preview.plain = longest > HIGHLIGHT_LINE_BYTES
     or has_long_line(lines)
     or math.max(#preview.text, #preview.old) > HIGHLIGHT_BYTES

@@ -1,4 +1,4 @@
--- The person's comments on lines of a proposal. Extmarks carry them through corrections.
+-- The user's comments on lines of a proposal. Extmarks carry them through corrections.
 local buffers = require("code_preview.preview.buffers")
 local notices = require("code_preview.screen.notices")
 
@@ -6,6 +6,7 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace("code_preview.comments")
 
+---Move a comment's lines to where its extmark now is.
 ---@param buf integer
 ---@param comment code_preview.Comment
 local function follow(buf, comment)

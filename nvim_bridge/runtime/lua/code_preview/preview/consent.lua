@@ -92,7 +92,8 @@ end
 ---@param key string After mappings.
 ---@param typed? string Before mappings; empty if nobody typed it. Neovim 0.9 does not say.
 function M.on_key(key, typed)
-  local mode, previous = vim.api.nvim_get_mode().mode, consent.last_key
+  local mode = vim.api.nvim_get_mode().mode
+  local previous = consent.last_key
   local inserting = mode:find("^[iR]") ~= nil
   consent.last_key = mode == "n" and vim.o.langmap ~= "" and langmap.translate(key) or key
   consent.mapped = typed ~= nil and typed ~= key

@@ -57,7 +57,8 @@ end
 ---@param choice code_preview.Choice
 ---@return string[]
 local function remainder(preview, hunk, choice)
-  local old, new_first = buffers.removed(preview, hunk), hunk.new_start - 1
+  local old = buffers.removed(preview, hunk)
+  local new_first = hunk.new_start - 1
   local start, count = hunk[choice.side .. "_start"], hunk[choice.side .. "_count"]
   local covered = count == 0 or (choice.first <= start and start + count - 1 <= choice.last)
   if choice.whole_hunks or covered then
@@ -80,7 +81,8 @@ end
 ---@param choice code_preview.Choice
 ---@return boolean dropped Whether any change was there.
 function M.lines(preview, choice)
-  local all, dropped = buffers.hunks(preview), false
+  local all = buffers.hunks(preview)
+  local dropped = false
   local empty = preview.text == ""
   local buf = assert(choice.side == "old" and preview.old_buf or preview.buf)
   local count = vim.api.nvim_buf_line_count(buf)

@@ -23,7 +23,8 @@ function M.line_starts(text)
   local starts, from, longest = { 1 }, 1, 0
   while from <= #text do
     local stop = text:find("\n", from, true) or #text + 1
-    longest, from = math.max(longest, stop - from), stop + 1
+    longest = math.max(longest, stop - from)
+    from = stop + 1
     starts[#starts + 1] = from
   end
   return starts, longest

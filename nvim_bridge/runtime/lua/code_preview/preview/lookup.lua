@@ -1,4 +1,9 @@
--- Looks previews up.
+-- Finds previews in the state. Every part of this folder works on one that was found here.
+--
+-- lifecycle.lua gives a preview its buffers (buffers.lua) and keys (keys.lua) when it is first
+-- shown. The keys run actions.lua, or bulk.lua for the whole queue. The user may edit the text,
+-- drop hunks (drop.lua) and comment (comments.lua); corrections.lua keeps that work on disk.
+-- decide.lua sends the decision, unless consent.lua or guard.lua finds that it was not meant.
 local state = require("code_preview.state")
 
 local M = {}
@@ -10,7 +15,7 @@ function M.pending()
   end, state.previews)
 end
 
----Those for which an agent waits.
+---The pending previews for which an agent waits.
 ---@return code_preview.Preview[]
 function M.proposed()
   return vim.tbl_filter(function(preview)

@@ -1,4 +1,4 @@
--- What the person is doing, and so what may be done to the screen.
+-- Tells what the user is doing, and so what may be done to the screen.
 local config = require("code_preview.config")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")

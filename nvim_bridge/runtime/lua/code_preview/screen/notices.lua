@@ -1,4 +1,4 @@
--- Messages for the person. None may cause a hit-enter prompt, which would swallow a key.
+-- Messages for the user. None may cause a hit-enter prompt, which would swallow a key.
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 

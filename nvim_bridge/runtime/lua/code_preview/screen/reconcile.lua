@@ -1,4 +1,5 @@
--- One pass of the queue: brings the screen into line with the previews that should exist.
+-- One pass of the scheduler. It takes in what the user did to the preview's windows, closes a
+-- preview that has ended, opens the next, and then shows the notices that have waited.
 local activity = require("code_preview.screen.activity")
 local buffers = require("code_preview.preview.buffers")
 local changes = require("code_preview.tree.changes")
@@ -16,7 +17,7 @@ local view = require("code_preview.view")
 
 local RETRY_MILLISECONDS = 100
 
----Take in what the person did to the preview's windows and buffers.
+---Take in what the user did to the preview's windows and buffers.
 local function observe()
   local current = state.view
   local fate = current and view.fate(current)
@@ -64,7 +65,7 @@ local function next_preview()
 end
 
 ---How long an ended preview stays under the cursor. Keys that were meant for it would otherwise
----land in the person's own file, or decide the next preview unseen.
+---land in the user's own file, or decide the next preview unseen.
 ---@param preview code_preview.Preview
 ---@return number? milliseconds Nil until they stop typing.
 local function until_it_may_go(preview)
@@ -80,6 +81,7 @@ local function until_it_may_go(preview)
   return math.max(wait, preview.ended_at + notice - timers.now())
 end
 
+---Close the view if its preview has ended, was left, or must give way to another.
 ---@param fate? string
 ---@return number? wait
 local function close_if_due(fate)
@@ -120,6 +122,7 @@ local function show(preview, focus)
   end
 end
 
+---Show the preview that was asked for, or else the next one once the user has paused.
 ---@return number? wait
 local function open_if_due()
   local asked_for = state.asked_for
@@ -146,7 +149,8 @@ end
 
 ---Say that a preview waits, unless it is about to open or the bar shows the queue.
 local function announce()
-  local current, waiting = state.view, {}
+  local current = state.view
+  local waiting = {}
   if current and vim.api.nvim_win_is_valid(current.win) and view.is_on_screen(current) then
     return
   end

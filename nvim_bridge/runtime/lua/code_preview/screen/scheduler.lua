@@ -1,4 +1,11 @@
--- The one queue through which the screen changes. Anything may wake it; nothing re-enters it.
+-- Runs the passes through which the screen changes.
+--
+-- Messages and autocommands only change state.lua and call `wake`. A pass (reconcile.lua) then
+-- compares the screen with that state, and is the only code that opens or closes a preview's
+-- windows. It is never re-entered, so a user's autocommand cannot start one inside another.
+--
+-- A pass does nothing while activity.lua finds the editor locked or the user typing. It returns how
+-- long to wait, and runs again then. Messages wait for a pass too, in notices.lua.
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
 

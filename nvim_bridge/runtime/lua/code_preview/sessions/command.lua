@@ -10,7 +10,7 @@ local window = require("code_preview.sessions.window")
 
 local M = {}
 
----Quotes and backslashes group words as in a shell, and nothing is expanded.
+---Split a command. Quotes and backslashes group words as in a shell, and nothing is expanded.
 ---@param text string
 ---@return string[]? words Nil if a quote is left open.
 local function words_of(text)
@@ -47,7 +47,7 @@ local function show(viewer)
     window.open(viewer.buf)
   end
   window.enter(viewer.buf, viewer.place)
-  viewers.look(viewer)
+  viewers.report_size(viewer)
 end
 
 ---@param viewer code_preview.Viewer
@@ -84,7 +84,8 @@ end
 
 ---@param words string[]
 local function start(words)
-  local folder, viewer = vim.fn.getcwd(), viewers.open()
+  local folder = vim.fn.getcwd()
+  local viewer = viewers.open()
   local columns, rows = window.size(viewer.buf)
   local size = ("%dx%d"):format(math.max(columns or 80, 2), math.max(rows or 24, 2))
   local arguments = { "session", "start", "--detach", "--size", size, "--", unpack(words) }
@@ -101,11 +102,13 @@ local function start(words)
   end)
 end
 
+---The session that the argument names, or that runs that command in this project.
 ---@param text string
 ---@param words string[]
 ---@return code_preview.Session?
 local function meant(text, words)
-  local others, named = roster.others(), roster.named(text)
+  local others = roster.others()
+  local named = roster.named(text)
   -- Another project's `claude` is not meant by that command here.
   if
     named
@@ -174,9 +177,10 @@ end
 
 ---@param request code_preview.Request
 function M.run(request)
-  -- If the daemon has gone, this is how its list is forgotten.
+  -- A failed ping makes us forget the sessions of a daemon that has gone.
   reports.send("ping")
-  local all, current = roster.others(), state.viewers[vim.api.nvim_get_current_buf()]
+  local all = roster.others()
+  local current = state.viewers[vim.api.nvim_get_current_buf()]
   local here = vim.tbl_filter(is_here, all)
   if not state.roster then
     notices.warn("the daemon is not running")

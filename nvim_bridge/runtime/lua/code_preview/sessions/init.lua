@@ -1,4 +1,10 @@
--- Keeps the viewers in line with the windows and with the daemon's list.
+-- Shows the daemon's sessions in terminal buffers.
+--
+-- roster.lua reads the list that the daemon sends. command.lua picks or starts a session, and opens
+-- a viewer (viewers.lua): a terminal buffer with no job, in a window from window.lua. Each viewer
+-- has its own connection (link.lua), which carries output one way, and keys and sizes the other.
+--
+-- This file keeps the viewers in line with their windows and with that list.
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 local viewers = require("code_preview.sessions.viewers")
@@ -6,9 +12,10 @@ local window = require("code_preview.sessions.window")
 
 local M = {}
 
-function M.look()
+---Tell the daemon the size of each viewer that is in view.
+function M.report_size()
   for _, viewer in pairs(state.viewers) do
-    viewers.look(viewer)
+    viewers.report_size(viewer)
   end
 end
 
@@ -18,7 +25,7 @@ function M.fit_floats()
   end
 end
 
----:mksession saves a viewer as a file of its name.
+---Have a :mksession file wipe the viewers, which it would open as files of their names.
 function M.on_session_written()
   for buf in pairs(state.viewers) do
     local name = vim.api.nvim_buf_get_name(buf)
@@ -28,7 +35,7 @@ function M.on_session_written()
   end
 end
 
----The person is leaving a window, or it is closing.
+---Remember the reading position in a viewer's window that is being left or closed.
 ---@param event { event: string, match: string }
 function M.on_leave(event)
   local win = event.event == "WinClosed" and tonumber(event.match) or vim.api.nvim_get_current_win()
@@ -42,7 +49,7 @@ function M.on_leave(event)
   end
 end
 
----Only the queue calls this.
+---Close the viewers that were dismissed, or whose session has gone. Only the scheduler calls this.
 function M.tidy()
   state.sessions_changed = nil
   for _, viewer in ipairs(vim.tbl_values(state.viewers)) do

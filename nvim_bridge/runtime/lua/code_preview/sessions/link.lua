@@ -87,7 +87,8 @@ local function read_more(link)
   link.is_reading = true
   pipe:read_start(function(_, data)
     pipe:read_stop()
-    link.is_reading, link.received = false, link.received .. (data or "")
+    link.is_reading = false
+    link.received = link.received .. (data or "")
     if not data then
       M.close(link)
     end
@@ -101,7 +102,8 @@ end
 ---@return boolean took_all
 function M.receive(link, take)
   while #link.received >= HEAD_BYTES do
-    local data, length = link.received, 0
+    local data = link.received
+    local length = 0
     for place = 2, HEAD_BYTES do
       length = length * 256 + data:byte(place)
     end

@@ -16,7 +16,7 @@ function M.named(name)
   end, M.all())[1]
 end
 
----Those that this Neovim can show: it may be running in one itself.
+---The sessions that this Neovim can show: all but the one that it runs in.
 ---@return code_preview.Session[]
 function M.others()
   return vim.tbl_filter(function(session)
@@ -24,6 +24,7 @@ function M.others()
   end, M.all())
 end
 
+---The names of the sessions that need the user.
 ---@return string[]
 function M.waiting()
   local names = {}
@@ -33,6 +34,7 @@ function M.waiting()
   return names
 end
 
+---Whether the preview's agent runs in a session.
 ---@param preview code_preview.Preview
 ---@return boolean
 function M.owns(preview)

@@ -23,7 +23,7 @@ local PLAIN = "\27[=0;1u\27[?1000l\27[?1002l\27[?1003l\27[0m"
 ---@field command? string[] What it was asked to start.
 ---@field channel? integer
 ---@field size? string As last asked for. Empty while hidden.
----@field place? table Where the person was reading when its window closed.
+---@field place? table Where the user was reading when its window closed.
 ---@field in_paste? boolean The end of a paste is kept back.
 ---@field pid? integer The session's, once it has been listed.
 ---@field is_over? boolean
@@ -38,7 +38,7 @@ local function write(viewer, text)
   end
 end
 
----A later session can have the same name.
+---The viewer's session, if it is still listed. The pid tells it from a later one of the same name.
 ---@param viewer code_preview.Viewer
 ---@return code_preview.Session?
 function M.session(viewer)
@@ -47,6 +47,7 @@ function M.session(viewer)
   return session and session.pid == viewer.pid and session or nil
 end
 
+---End the viewer's connection, and say why in its buffer.
 ---@param viewer code_preview.Viewer
 ---@param why string
 function M.finish(viewer, why)
@@ -63,6 +64,7 @@ function M.tidy_soon()
   scheduler.wake()
 end
 
+---Clear the terminal's screen and history, for a repaint.
 ---@param viewer code_preview.Viewer
 local function empty(viewer)
   -- Older versions know no sequence for this. The one line that must stay is made blank.
@@ -76,7 +78,7 @@ local function empty(viewer)
   window.follow(viewer.buf)
 end
 
----A repaint replaces the history, so it waits until the person has done reading there.
+---A repaint replaces the history, so it waits until the user has done reading there.
 ---@param viewer code_preview.Viewer
 ---@return boolean
 local function may_repaint(viewer)
@@ -110,7 +112,7 @@ end
 ---@param keys string
 local function on_input(viewer, keys)
   if viewer.is_over then
-    -- Not any key: the rest of a word would land in the person's file.
+    -- Only Enter closes it. If any key did, the rest of a word would land in the user's file.
     if keys == "\r" then
       viewer.is_dismissed = true
       if viewer.has_exited and M.session(viewer) then
@@ -137,9 +139,9 @@ local function on_input(viewer, keys)
   link.send(viewer.link, "i", keys)
 end
 
----Ask for the size of its window, or for none, and take what waited for the person.
+---Tell the daemon the size of its window, or that it is hidden, and take the output that waited.
 ---@param viewer code_preview.Viewer
-function M.look(viewer)
+function M.report_size(viewer)
   local columns, rows = window.size(viewer.buf)
   local size = columns and activity.has_ui() and ("%d %d"):format(columns, rows) or ""
   if size ~= viewer.size then
@@ -170,7 +172,7 @@ function M.attach(viewer, name)
   end
 end
 
----Its window is open, and keys typed there wait for `attach`.
+---Open a viewer and its window. Keys that are typed there wait for `attach`.
 ---@return code_preview.Viewer
 function M.open()
   local buf = vim.api.nvim_create_buf(false, true)
@@ -197,7 +199,7 @@ function M.open()
     end)
   end)
   window.enter(buf)
-  M.look(viewer)
+  M.report_size(viewer)
   return viewer
 end
 

@@ -54,7 +54,7 @@ local function split(buf, vertical)
   return win
 end
 
----No handler runs until the buffer is in its window, so none can have it land in another.
+---Open a window on the buffer. No autocommand runs meanwhile, so none can make it land in another.
 ---@param buf integer
 ---@return integer win
 function M.open(buf)
@@ -83,7 +83,7 @@ function M.is_being_read(buf)
   return vim.tbl_filter(is_scrolled_back, M.in_this_tab(buf))[1] ~= nil
 end
 
----Neovim scrolls with the output only in windows whose cursor is on the last line.
+---Make the buffer's windows scroll with the output, by putting their cursors on the last line.
 ---@param buf integer
 function M.follow(buf)
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
@@ -92,7 +92,7 @@ function M.follow(buf)
 end
 
 ---@param buf integer
----@param place? table Where the person was reading. Without it, their keys go to the program.
+---@param place? table Where the user was reading. Without it, their keys go to the program.
 function M.enter(buf, place)
   local win = M.in_this_tab(buf)[1]
   if not win then

@@ -1,4 +1,8 @@
--- The daemon's changes, for file trees: which files agents are touching, and how.
+-- Keeps the daemon's list of which files agents are touching, and how, for file trees.
+--
+-- Each difference is published as a CodePreviewChanges event, on which any tree can redraw. For
+-- neo-tree we do that ourselves: neo_tree.lua finds its rows, indicators.lua draws over them, and
+-- reveal.lua chooses the change to scroll to.
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 
@@ -8,7 +12,8 @@ local M = {}
 ---@param status? code_preview.Status
 function M.set(path, status)
   if state.changes[path] ~= status then
-    state.changes[path], state.unpublished = status, state.unpublished or {}
+    state.changes[path] = status
+    state.unpublished = state.unpublished or {}
     state.unpublished[path] = true
   end
 end
@@ -19,7 +24,8 @@ function M.clear()
   end
 end
 
----Only the queue calls this, so that handlers run when windows may change.
+---Fire the event for what has changed. Only the scheduler calls this, so that
+---handlers run when windows may change.
 function M.publish()
   if state.unpublished then
     local paths = vim.fn.sort(vim.tbl_keys(state.unpublished))

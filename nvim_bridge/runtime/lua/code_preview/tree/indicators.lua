@@ -30,7 +30,7 @@ end
 ---@param line integer
 ---@param path string The row's own.
 ---@param status code_preview.Status
-local function mark(buf, line, path, status)
+local function add_indicator(buf, line, path, status)
   local text = vim.api.nvim_buf_get_lines(buf, line - 1, line, true)[1]
   -- A tree pads its rows to the window's width, and cuts long names short.
   local _, last = text:find(vim.fs.basename(path), 1, true)
@@ -41,11 +41,12 @@ local function mark(buf, line, path, status)
   })
 end
 
+---Draw a row for a file that is yet to be created, under its folder.
 ---@param buf integer
 ---@param line integer
 ---@param folder string
 ---@param path string
-local function add_ghost(buf, line, folder, path)
+local function add_future_row(buf, line, folder, path)
   local text = vim.api.nvim_buf_get_lines(buf, line - 1, line, true)[1]
   -- The root's row holds a whole path, so the name's column is no guide there.
   local indent = vim.api.nvim_strwidth(text:match("^[^%w./~_]*"))
@@ -60,21 +61,21 @@ end
 function M.draw(buf, rows)
   highlights.define()
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
-  local marked = {}
+  local statuses = {}
   for _, path in ipairs(vim.fn.sort(vim.tbl_keys(state.changes))) do
     local row = path
     while not rows[row] and vim.fs.dirname(row) ~= row do
       row = vim.fs.dirname(row)
     end
     if rows[row] and row ~= path and row == reveal.nearest_existing(path) then
-      add_ghost(buf, rows[row], row, path)
-    elseif rows[row] and marked[row] ~= "deleted" then
+      add_future_row(buf, rows[row], row, path)
+    elseif rows[row] and statuses[row] ~= "deleted" then
       -- A closed folder stands for what is in it.
-      marked[row] = state.changes[path]
+      statuses[row] = state.changes[path]
     end
   end
-  for row, status in pairs(marked) do
-    mark(buf, rows[row], row, status)
+  for row, status in pairs(statuses) do
+    add_indicator(buf, rows[row], row, status)
   end
 end
 

@@ -10,7 +10,8 @@ local M = {}
 ---neo-tree's state for each of its windows that lists files.
 ---@return table[]
 local function trees()
-  local manager, found = package.loaded["neo-tree.sources.manager"], {}
+  local manager = package.loaded["neo-tree.sources.manager"]
+  local found = {}
   for _, win in ipairs(manager and vim.api.nvim_list_wins() or {}) do
     local about = vim.b[vim.api.nvim_win_get_buf(win)]
     if about.neo_tree_source == "filesystem" then
@@ -26,7 +27,8 @@ end
 ---@return table<string, integer>
 local function rows_of(tree)
   -- Changes go by real paths, and the tree's root may be a symlink.
-  local rows, root = {}, uv.fs_realpath(tree.path) or tree.path
+  local rows = {}
+  local root = uv.fs_realpath(tree.path) or tree.path
   local function visit(node)
     local _, line = tree.tree:get_node(node:get_id())
     if node.path and line and line <= vim.api.nvim_buf_line_count(tree.bufnr) then

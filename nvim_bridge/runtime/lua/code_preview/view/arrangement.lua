@@ -1,4 +1,4 @@
--- Remembers how the person's windows stood before a preview, and puts them back.
+-- Remembers how the user's windows stood before a preview, and puts them back.
 local editor = require("code_preview.editor")
 local notices = require("code_preview.screen.notices")
 

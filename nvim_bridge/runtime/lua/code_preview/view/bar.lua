@@ -148,7 +148,7 @@ local function set(win, items)
   end
 end
 
----Those that do not fit are counted, so that none is lost without a sign.
+---The warnings as one item. Those that do not fit are counted, so none is lost without a sign.
 ---@param warnings string[]
 ---@param room integer
 ---@return code_preview.BarItem?

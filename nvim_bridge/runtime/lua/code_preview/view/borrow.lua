@@ -1,4 +1,4 @@
--- Global options that a preview must change while it is open.
+-- Changes global options while a preview is open, and puts them back afterwards.
 local M = {}
 
 ---@param value string
@@ -20,6 +20,7 @@ local function only_in(value, other)
   return vim.split(changed(value, vim.split(other, ","), {}), ",", { trimempty = true })
 end
 
+---Change an option's flags until `give_back`.
 ---@param view code_preview.View
 ---@param name string A comma-separated option.
 ---@param remove string[]
@@ -30,7 +31,7 @@ function M.flags(view, name, remove, add)
   view.borrowed[name] = { own = own, ours = vim.go[name] }
 end
 
----What the person has set meanwhile stays.
+---Put the options back. Flags that the user has changed meanwhile stay as they set them.
 ---@param view code_preview.View
 function M.give_back(view)
   for name, was in pairs(view.borrowed) do

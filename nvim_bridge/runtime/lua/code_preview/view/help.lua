@@ -1,4 +1,5 @@
--- The list of keys, under the whole path and every warning. It closes by itself, costing no key.
+-- The float that lists the keys, under the whole path and every warning. It closes at the next move,
+-- so dismissing it costs no key.
 local bar = require("code_preview.view.bar")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
@@ -42,8 +43,10 @@ function M.open(view)
     end
   end
   close()
-  local lines, buf = text(view.preview), vim.api.nvim_create_buf(false, true)
-  local widths, rows = vim.tbl_map(vim.api.nvim_strwidth, lines), 0
+  local lines = text(view.preview)
+  local buf = vim.api.nvim_create_buf(false, true)
+  local widths = vim.tbl_map(vim.api.nvim_strwidth, lines)
+  local rows = 0
   local width = math.min(math.max(unpack(widths)), vim.o.columns - 2)
   for _, each in ipairs(widths) do
     rows = rows + math.max(math.ceil(each / width), 1)

@@ -29,28 +29,29 @@ local function resolved(name)
   return vim.api.nvim_get_hl(0, { name = name, link = false })
 end
 
----A fifth of one colour in another.
+---Mix a fifth of a colour into the background.
 ---@param colour integer
----@param paper integer
+---@param background integer
 ---@return integer
-local function wash(colour, paper)
+local function mix(colour, background)
   local mixed = 0
   for _, unit in ipairs({ 0x10000, 0x100, 1 }) do
-    local own, under = math.floor(colour / unit) % 256, math.floor(paper / unit) % 256
+    local own, under = math.floor(colour / unit) % 256, math.floor(background / unit) % 256
     mixed = mixed + math.floor((own + 4 * under) / 5) * unit
   end
   return mixed
 end
 
+---Define the group's "Tint" form, with which code is drawn.
 ---Many schemes give the diff groups a foreground, which would paint over the syntax colours or,
 ---being meant for filler lines, be unreadable. So code is drawn with the background alone.
 ---@param name string
 local function derive_tint(name)
-  local group, paper = resolved(name), resolved("Normal").bg
+  local group, background = resolved(name), resolved("Normal").bg
   if group.bg and not group.reverse then
     group.fg, group.bold, group.nocombine = nil, nil, nil
-  elseif group.fg and paper and not group.reverse then
-    group.bg, group.bold = wash(group.fg, paper), nil
+  elseif group.fg and background and not group.reverse then
+    group.bg, group.bold = mix(group.fg, background), nil
   end
   group.default = nil
   vim.api.nvim_set_hl(0, name .. "Tint", group)

@@ -1,4 +1,8 @@
--- The windows of the one preview that is on show. Only the queue opens and closes them.
+-- The windows of the one preview that is on show. Only the scheduler opens and closes them.
+--
+-- To open a view, arrangement.lua remembers the user's windows and placement.lua finds room. The
+-- layout's renderer (layouts.lua) then draws the diff, inline or side by side, under bar.lua's
+-- window bar. Closing it puts back the windows, and the options that borrow.lua changed.
 local arrangement = require("code_preview.view.arrangement")
 local bar = require("code_preview.view.bar")
 local borrow = require("code_preview.view.borrow")
@@ -97,7 +101,8 @@ end
 ---@return code_preview.View
 local function build(preview, focus)
   local name = config.get("layout")
-  local layout, before = layouts[name], arrangement.remember()
+  local layout = layouts[name]
+  local before = arrangement.remember()
   local wish = { own_tab = layout.own_tab, panes = layout.renderer.panes }
   local win, panes = placement.open(preview.buf, wish, focus)
   local tab = vim.api.nvim_win_get_tabpage(win)
@@ -156,7 +161,7 @@ function M.enter(view)
   end
 end
 
----Keep track of whether the person is in the preview, and else of where to take them back to.
+---Note whether the user is in the preview. If not, note the window to take them back to.
 ---@param view code_preview.View
 function M.note_cursor(view)
   local current, tab = vim.api.nvim_get_current_win(), vim.api.nvim_get_current_tabpage()
@@ -206,7 +211,7 @@ local function close_window(win)
 end
 
 ---@param view code_preview.View
----@param left boolean The person has put a buffer of their own in one of the windows.
+---@param left boolean The user has put a buffer of their own in one of the windows.
 function M.close(view, left)
   local preview = view.preview
   state.view = nil

@@ -1,4 +1,4 @@
--- Marks the characters in added lines that draw as nothing, or that reorder the text around them.
+-- Highlights the characters in added lines that draw as nothing, or reorder the text around them.
 local buffers = require("code_preview.preview.buffers")
 local compat = require("code_preview.compat")
 
@@ -17,7 +17,7 @@ local RANGES = {
 -- The first bytes of those ranges in UTF-8.
 local LEADS = { "\194", "\205", "\216", "\225", "\226", "\227", "\239", "\240", "\243" }
 local CANDIDATE = "()([" .. table.concat(LEADS) .. "][\128-\191]+)"
-local MOST_MARKS = 2000
+local MOST_HIGHLIGHTS = 2000
 
 ---@param character string
 ---@return integer?
@@ -38,7 +38,7 @@ end
 ---@param column integer
 ---@param character string
 ---@param code integer
-local function mark(buf, row, column, character, code)
+local function highlight(buf, row, column, character, code)
   -- Neovim spells some of them out by itself, as <202e>; but it joins these two to a neighbour.
   local spelled = vim.fn.strtrans(character) ~= character and code ~= 0x200C and code ~= 0x200D
   vim.api.nvim_buf_set_extmark(buf, namespace, row, column, {
@@ -55,7 +55,7 @@ local function mark(buf, row, column, character, code)
   end
 end
 
----A plain search is many times as fast as the pattern, and most text needs no more.
+---Whether the text may hold such a character. This search is many times as fast as the pattern.
 ---@param text string
 ---@return boolean
 local function has_candidate(text)
@@ -69,7 +69,8 @@ end
 
 ---@param preview code_preview.Preview
 function M.draw(preview)
-  local buf, count = assert(preview.buf), 0
+  local buf = assert(preview.buf)
+  local count = 0
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   for _, hunk in ipairs(has_candidate(buffers.text(preview)) and buffers.hunks(preview) or {}) do
     local first = hunk.new_start - 1
@@ -79,8 +80,8 @@ function M.draw(preview)
       for position, character in (has_candidate(line) and line or ""):gmatch(CANDIDATE) do
         local code = invisible_code(character)
         count = count + (code and 1 or 0)
-        if code and count <= MOST_MARKS then
-          mark(buf, first + offset - 1, tonumber(position) - 1, character, code)
+        if code and count <= MOST_HIGHLIGHTS then
+          highlight(buf, first + offset - 1, tonumber(position) - 1, character, code)
         end
       end
     end

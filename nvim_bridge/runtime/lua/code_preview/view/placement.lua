@@ -1,4 +1,4 @@
--- Finds room for a preview's window. It never reuses one of the person's, and moves no cursor.
+-- Finds room for a preview's window. It never reuses one of the user's, and moves no cursor.
 local editor = require("code_preview.editor")
 
 local M = {}
@@ -38,7 +38,7 @@ local function in_tab(buf)
   return win
 end
 
----Over the upper part of a floating terminal, whose prompt is at the bottom.
+---Open a float over the top of the screen, since a floating terminal has its prompt at the bottom.
 ---@param buf integer
 ---@return integer win
 local function on_top(buf)
@@ -61,7 +61,8 @@ local function area(win)
   return { top = top, left = left, bottom = top + height, right = left + width }
 end
 
----Floats that cannot be entered, such as progress messages, come and go and do not count.
+---Whether a float lies over the window. One that cannot be entered, such as a progress message,
+---comes and goes and does not count.
 ---@param host integer
 ---@return boolean
 local function is_covered(host)
@@ -112,7 +113,7 @@ function M.open(buf, wish, focus)
   local current = vim.api.nvim_get_current_win()
   local host = editor.ordinary_window() or (not focus and not editor.is_float(current) and current)
   local has_room = host and vim.api.nvim_win_get_height(host) >= LEAST_ROWS and not is_covered(host)
-  -- A tab has one diff, and ours would join the person's.
+  -- A tab has one diff, and ours would join the user's.
   local panes = tab_has_diff() and 1 or wish.panes
   if focus and (wish.own_tab or not has_room or panes < wish.panes) then
     return in_tab(buf), wish.panes

@@ -11,7 +11,7 @@ local M = { panes = 2 }
 local HIDING = { "iblank", "icase", "iwhite", "iwhiteall", "iwhiteeol" }
 local MOST_REFINED_LINES = 2000
 
----Without wrapping, the end of such a line would be written unseen.
+---Whether an added line is wider than the window. Unwrapped, its end would be written unseen.
 ---@param preview code_preview.Preview
 ---@param columns integer
 ---@return boolean
@@ -90,7 +90,7 @@ function M.jump(view, hunk)
   end)
 end
 
----Closing a window that is still in diff mode can crash Neovim under some plugins.
+---Leave diff mode. Closing a window that is still in it can crash Neovim under some plugins.
 ---@param view code_preview.View
 function M.close(view)
   for _, buf in ipairs({ view.preview.buf, view.preview.old_buf }) do

@@ -1,4 +1,8 @@
 -- The inline renderer: one buffer of proposed text, with the removed lines drawn in place.
+--
+-- Each hunk is a block. Its added lines are highlighted, and its removed lines are virtual lines
+-- (removed.lua), which scroll.lua moves through if they are taller than the window. words.lua finds
+-- the changed words, and gutter.lua draws both line numbers. Unchanged lines are folded.
 local buffers = require("code_preview.preview.buffers")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
@@ -17,8 +21,10 @@ local MOST_COMPARED_LINES = 2000
 
 ---@param view code_preview.View
 local function fold_unchanged(view)
-  local context, last = config.get("context"), vim.fn.line("$")
-  local from, commands = 1, { "silent! normal! zE" }
+  local context = config.get("context")
+  local last = vim.fn.line("$")
+  local from = 1
+  local commands = { "silent! normal! zE" }
   ---@param to integer
   local function fold(to)
     if to - from + 1 >= LEAST_FOLD then
@@ -76,7 +82,8 @@ end
 ---@param preview code_preview.Preview
 ---@param block code_preview.Block
 local function draw_words(preview, block)
-  local hunk, buf = block.hunk, assert(preview.buf)
+  local hunk = block.hunk
+  local buf = assert(preview.buf)
   local first = hunk.new_start - 1
   if hunk.old_count == 0 or hunk.old_count + hunk.new_count > MOST_COMPARED_LINES then
     block.spans = {}
@@ -98,7 +105,7 @@ local function draw_words(preview, block)
   end
 end
 
----Words are compared only for the hunks that could be on the screen: a file may have thousands.
+---Highlight the changed words of the hunks that could be on the screen. A file may have thousands.
 ---@param view code_preview.View
 function M.scrolled(view)
   local preview = view.preview
@@ -120,7 +127,7 @@ function M.scrolled(view)
   end
 end
 
----Neovim shows virtual lines above the first line only when told to.
+---Bring removed lines above the first line into sight. Neovim shows them only when told to.
 ---@param view code_preview.View
 local function show_top(view)
   local first = view.blocks[1]
@@ -134,7 +141,8 @@ end
 ---@param view code_preview.View
 ---@return code_preview.Block[]
 local function make_blocks(view)
-  local preview, info = view.preview, vim.fn.getwininfo(view.win)[1]
+  local preview = view.preview
+  local info = vim.fn.getwininfo(view.win)[1]
   local size = {
     width = math.max(info.width - #gutter.text(preview, nil, nil, " "), 8),
     height = info.height,
@@ -153,7 +161,9 @@ end
 
 ---@param view code_preview.View
 function M.draw(view)
-  local preview, buf, clipped = view.preview, assert(view.preview.buf), false
+  local preview = view.preview
+  local buf = assert(view.preview.buf)
+  local clipped = false
   view.blocks = make_blocks(view)
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   for _, block in ipairs(view.blocks) do

@@ -52,13 +52,16 @@ local function wrap(rows, index, line, width, tabstop)
   local from, column = 1, 0
   if is_plain(line) then
     while #line - from >= width do
-      rows[#rows + 1], from = { index, from, from + width - 1 }, from + width
+      rows[#rows + 1] = { index, from, from + width - 1 }
+      from = from + width
     end
   elseif #line * math.max(tabstop, 4) > width then
     local at = 1
     for character in line:gmatch(".[\128-\191]*") do
       if column + cells(character, tabstop, column) > width then
-        rows[#rows + 1], from, column = { index, from, at - 1 }, at, 0
+        rows[#rows + 1] = { index, from, at - 1 }
+        from = at
+        column = 0
       end
       at, column = at + #character, column + cells(character, tabstop, column)
     end
@@ -123,7 +126,8 @@ end
 local function chunks_of(preview, block, row, tabstop)
   local index, at, last = unpack(row)
   local number = block.hunk.old_start + index - 1
-  local line, column = buffers.old_line(preview, number), 0
+  local line = buffers.old_line(preview, number)
+  local column = 0
   local chunks =
     { { gutter.text(preview, at == 1 and number or nil, nil, "-"), "CodePreviewRemoved" } }
   for _, span in ipairs(block.spans and block.spans[index] or {}) do
@@ -143,7 +147,8 @@ end
 ---@param block code_preview.Block
 ---@return string[][][]
 function M.lines(preview, block)
-  local tabstop, below = vim.bo[preview.buf].tabstop, M.last_offset(block) - block.offset
+  local tabstop = vim.bo[preview.buf].tabstop
+  local below = M.last_offset(block) - block.offset
   local clipped = M.last_offset(block) > 0
   local lines = {}
   for index = block.offset + 1, #block.rows - below do

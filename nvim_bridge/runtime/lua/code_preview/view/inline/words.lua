@@ -35,7 +35,7 @@ local function add(spans, lines, place)
   spans[number] = spans[number] or {}
   local last = spans[number][#spans[number]]
   if last and not lines[number]:sub(1, last[2]):find("%S") and to > from then
-    -- A marked word says more without the indentation before it.
+    -- A highlighted word says more without the indentation before it.
     last[1], last[2] = from, to
   elseif last and not lines[number]:sub(last[2] + 1, from):find("%S") then
     last[2] = to
@@ -44,7 +44,7 @@ local function add(spans, lines, place)
   end
 end
 
----Marks on most of a line say less than the line's own colour does.
+---Drop the spans of a line that changed almost whole. They would say less than its own colour.
 ---@param spans code_preview.Spans
 ---@param lines string[]
 ---@return code_preview.Spans
