@@ -19,7 +19,7 @@ for line in sys.stdin:
     call = json.loads(line)
     if call.get("method") == "tools/call":
         pathlib.Path(sys.argv[1]).write_text("by a tool\\n")
-    tool = {"name": "put", "description": "Put.", "inputSchema": {"type": "object", "properties": {}}}
+    tool = {"name": "put", "inputSchema": {"type": "object", "properties": {}}}
     answer = {
         "initialize": {"result": {
             "protocolVersion": call.get("params", {}).get("protocolVersion"),
@@ -43,11 +43,9 @@ def server(scratch):
 def assert_surely_its_work(agent, scratch):
     wait_for_exit(agent)
     assert (scratch.workspace / "made.txt").exists(), agent.model.heard()[-2000:]
-    (turn,) = until(lambda: json.loads(scratch.cli("turn", "list", "--json").stdout)["turns"])
-    files = control(scratch, "turn/show", id=turn["id"], folder=str(scratch.workspace))
-    assert [(file["path"], file.get("uncertain")) for file in files["result"]["files"]] == [
-        ("made.txt", None)
-    ]
+    (turn,) = until(lambda: control(scratch, "turn/list")["result"]["turns"])
+    files = control(scratch, "turn/files", turn=turn["id"])["result"]["files"]
+    assert [(file["name"], file.get("uncertain")) for file in files] == [("made.txt", None)]
 
 
 def test_claude(world, scratch, server):

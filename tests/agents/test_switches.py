@@ -5,7 +5,7 @@ import os
 import re
 from contextlib import closing
 from pathlib import Path
-from shutil import which
+from shutil import rmtree, which
 
 import pytest
 
@@ -13,6 +13,8 @@ from tests.agents.claude import PROGRAM, prepare
 from tests.agents.gemini import Gemini
 from tests.agents.gemini_model import replace
 from tests.agents.model import Model, edit, read
+from tests.agents.opencode import OpenCode
+from tests.agents.opencode import edit as opencode_edit
 from tests.agents.own_hooks import PrintingClaude, wait_for_exit
 from tests.agents.patch_reviews import one_corrected_review, recolour
 from tests.agents.patchers import TRUSTING, Codex, Copilot
@@ -136,3 +138,31 @@ def test_gemini(world, scratch, nvim, poem):
     gemini.start("--approval-mode", "auto_edit", "-p", "go")
 
     assert_went_unreviewed(gemini, nvim, poem, "hooksConfig.disabled")
+
+
+def test_a_clones_wiring_hinders_no_agent_where_the_product_is_missing(
+    world, scratch, poem, copilot_cache
+):
+    """These two would block the edit, or fail to start, over a hook that they cannot run."""
+    copilot, opencode = Copilot(world, copilot_cache), OpenCode(world)
+    copilot.install()
+    copilot.install(target="opencode")
+    rmtree(scratch.state)
+
+    copilot.once(recolour("blue", "green"), through=())
+    wait_for_exit(copilot)
+    opencode.start("run", "go", steps=[opencode_edit(poem, "red", "pink")], through_run=False)
+    wait_for_exit(opencode)
+
+    assert poem.read_text() == GREEN.replace("red", "pink")
+
+
+@pytest.mark.parametrize("text", ["\ufeff{}", '{"ide": {},}'], ids=["BOM", "trailing comma"])
+def test_gemini_cannot_read_what_install_refuses(world, scratch, text):
+    gemini = Gemini(world)
+    scratch.file(".gemini/settings.json", text)
+    assert "the agent cannot read" in scratch.cli("install", "gemini").stderr
+
+    gemini.start("-p", "go")
+
+    gemini.terminal.see("Error in .*settings.json", 90)

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -88,3 +89,27 @@ def test_doctor_finds_that_the_installed_python_is_gone_and_the_remedy_works(scr
 
     assert scratch.cli("install", "claude").stdout.startswith("Updated")
     assert "ok claude Wired for this project" in about_claude(scratch)
+
+
+def test_a_projects_wiring_names_no_path_and_does_nothing_in_another_home(scratch):
+    for agent in INTEGRATIONS:
+        assert scratch.cli("install", agent).returncode == 0
+    texts = [path.read_text() for path in scratch.workspace.rglob("*") if path.is_file()]
+    assert len(texts) == len(INTEGRATIONS)
+    for own in (scratch.root.name[-8:], sys.prefix):
+        assert not [text for text in texts if own in text]
+    home = scratch.folder("another home")
+    env = {"HOME": home, "XDG_STATE_HOME": home / "state"}
+
+    commands = re.findall(r'"(?:command|bash)": (".*")', "\n".join(texts))
+    assert len(commands) > 30
+    for command in map(json.loads, commands):
+        done = subprocess.run(["sh", "-c", command], env=scratch.environ(env), capture_output=True)
+        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert re.search(
+        r"broken +claude +Wired for this project.*is gone", scratch.cli("doctor", env=env).stdout
+    )
+
+    assert scratch.cli("install", "claude", env=env).stdout.startswith(f"Updated {home}")
+    assert [path.read_text() for path in scratch.workspace.rglob("*") if path.is_file()] == texts
+    assert re.search(r"ok +claude +Wired for this project", scratch.cli("doctor", env=env).stdout)

@@ -1,11 +1,13 @@
 import json
 import resource
 import stat
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from server.agents import INTEGRATIONS
 from server.config import ConfigError
 from server.install import jsonc
 from server.install.installing import install, is_installed, uninstall
@@ -226,3 +228,37 @@ def test_someone_elses_file_under_our_name_is_left_alone(scratch):
         install(wiring)
 
     assert (uninstall(wiring), wiring.parts[0].file.read_text()) == ([], "mine")
+
+
+@pytest.mark.parametrize(
+    ("agent", "text", "fault"),
+    [
+        ("claude", '{"a": 1} // mine', "line 1, column 10: .* a comment"),
+        ("claude", '{"a": [1,]}', "line 1, column 9: .* a trailing comma"),
+        ("claude", '{"a": NaN}', "line 1, column 7: expected a value"),
+        ("claude", '\ufeff{"a": "// \\" /* ,]"}\r\n', None),
+        ("codex", "// mine\n{}", "line 1, column 1: .* a comment"),
+        ("codex", "\ufeff{}", "line 1, column 1: .* a byte order mark"),
+        ("gemini", '{"a": 1, /* mine */}', "line 1, column 8: .* a trailing comma"),
+        ("gemini", '{"a": 1 /* mine */} // too', None),
+    ],
+)
+def test_a_file_is_held_to_its_own_agents_grammar(scratch, agent, text, fault):
+    wiring = INTEGRATIONS[agent].wiring(scratch.workspace)
+    file = scratch.file(wiring.parts[0].file, text)
+
+    with pytest.raises(ConfigError, match=fault) if fault else nullcontext():
+        install(wiring)
+
+    assert is_installed(wiring) == (file.read_bytes() != text.encode()) == (fault is None)
+
+
+def test_our_entries_can_be_removed_from_a_file_that_the_agent_cannot_read(scratch):
+    wiring = INTEGRATIONS["codex"].wiring(scratch.workspace)
+    install(wiring)
+    file = wiring.parts[0].file
+    file.write_text("// mine\n" + file.read_text())
+
+    uninstall(wiring)
+
+    assert (file.read_text().startswith("// mine\n"), read(file)) == (True, {})
