@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from server.review.privacy import is_private
 from server.system import paths
 from server.turns import scope
 from server.turns.checkouts import Checkout, Rules, Stamp
@@ -22,6 +23,7 @@ class Ignoring:
         self._git = git
         self._environment: dict[str, str] = {}
         self._checkouts: dict[str, Checkout] = {}
+        # The repository around the workspace, if that is not its top: it may be an ignored folder.
         self._enclosing: Checkout | None = None
         self._rules: dict[str, Rules] = {}
         # The state of the .gitignore file of each folder that has one.
@@ -55,7 +57,10 @@ class Ignoring:
 
     async def _rules_of(self, folder: str) -> Rules:
         rules, root = await self.checkout(folder).rules(), self._git.root
-        if folder or not (top := scope.enclosing(root)):
+        if folder:
+            return rules
+        if not (top := scope.enclosing(root)):
+            self._enclosing = None
             return rules
         if not (self._enclosing and self._enclosing.top == top):
             self._enclosing = Checkout(top, self._environment)
@@ -99,4 +104,8 @@ class Ignoring:
         )
         tracked = {checkout + name for name in rules.tracked}
         leading_there = {folder for name in tracked for folder in folders_of(name)}
-        return {asked[name] for name in names(output)} - tracked - leading_there
+        ignored = {asked[name] for name in names(output)}
+        if self._enclosing and not checkout:
+            # Nobody lists the secrets of a folder that is ignored whole.
+            ignored.update(filter(is_private, entries))
+        return ignored - tracked - leading_there

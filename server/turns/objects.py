@@ -57,7 +57,10 @@ class Objects:
         return await self._git("cat-file", option, given=_lines(blobs))
 
     async def merge(self, base: Entry, ours: Entry, theirs: Entry) -> tuple[Entry, bool]:
-        """Apply to `ours` what led from `base` to `theirs`. False for a conflict: ours stays."""
+        """Apply to `ours` what led from `base` to `theirs`, and say whether that was clean.
+
+        Where they conflict, the result keeps what `ours` has.
+        """
         mode = theirs.mode if ours.mode == base.mode else ours.mode
         if len({base.is_link, ours.is_link, theirs.is_link}) > 1:
             is_clean = ours.is_link == base.is_link and ours.blob == base.blob
@@ -122,16 +125,17 @@ class Objects:
         for row in rows:
             added, removed, name = row.split("\t", 2)
             if not name:
-                old, name = by_name.pop(next(rows)), next(rows)
-                new = by_name[name]
-                doubt = new.uncertain or old.uncertain
-                review = new.review if old.review else None
-                by_name[name] = Change(name, old.before, new.after, old.name, 0, 0, doubt, review)
+                old = by_name.pop(next(rows))
+                name = next(rows)
+                by_name[name] = _renamed(old, by_name[name])
             counts = (None, None) if added == "-" else (int(added), int(removed))
             by_name[name] = replace(by_name[name], added=counts[0], removed=counts[1])
+        if renames:
+            _pair_by_case(by_name)
         return sorted(by_name.values(), key=lambda change: change.name)
 
     async def patch(self, changes: Sequence[Change], *, binary: bool) -> bytes:
+        """The changes as a patch that `git apply` takes."""
         compare = ("-c", "core.quotePath=false", "diff-tree", "-p", "-M", *["--binary"] * binary)
         return await self._on_trees(changes, lambda trees: self._git(*compare, *trees))
 
@@ -145,6 +149,30 @@ class Objects:
             await asyncio.to_thread(self.files.check)
             reached = await self._git(*words, given=_lines(trees))
         await asyncio.to_thread(self.files.keep_only, blobs.union(reached.decode().split()))
+
+
+def _renamed(old: Change, new: Change) -> Change:
+    """A deletion and a creation as one change."""
+    return replace(
+        new,
+        before=old.before,
+        old_name=old.name,
+        added=None if old.removed is None else new.added,
+        removed=None if new.added is None else old.removed,
+        uncertain=new.uncertain or old.uncertain,
+        review=new.review if old.review else None,
+    )
+
+
+def _pair_by_case(changes: dict[str, Change]) -> None:
+    """Take names that differ only in case for a rename, however unlike their texts are.
+
+    On a disk that ignores case they are one file, so neither half could be undone alone.
+    """
+    deleted = {name.casefold(): name for name, change in changes.items() if not change.after}
+    for new in [change for change in changes.values() if not change.before]:
+        if old_name := deleted.pop(new.name.casefold(), None):
+            changes[new.name] = _renamed(changes.pop(old_name), new)
 
 
 def _lines(objects: Iterable[str]) -> bytes:

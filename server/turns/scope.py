@@ -9,9 +9,6 @@ from protocol.errors import TurnError
 from server.turns.checkouts import Checkout, patterns_in
 from server.turns.git_data import GitData
 
-# Nobody lists the secrets of a folder that is ignored whole, so the usual ones are left out there.
-_SECRETS = (".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", "*.pem", "*.key")
-
 
 def _holds_home(folder: Path) -> bool:
     return Path.home().resolve().is_relative_to(folder)
@@ -67,7 +64,7 @@ def inherited_patterns(root: Path, top: Path, excludes: str) -> str:
         for line in text.replace("\r\n", "\n").split("\n")
         for moved in _moved_down(line, root.relative_to(folder).parts)
     ]
-    return "\n".join([*_SECRETS, *patterns])
+    return "\n".join(patterns)
 
 
 def _moved_down(line: str, steps: Sequence[str]) -> Iterator[str]:

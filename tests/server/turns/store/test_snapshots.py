@@ -40,6 +40,19 @@ async def test_a_turn_knows_the_attributes_that_its_files_had(store, scratch):
     )
 
 
+@pytest.mark.parametrize("edit", ["", "echo other > Src/A"])
+async def test_a_rename_by_case_is_one_change_whatever_its_text(store, edit):
+    store.sh("mkdir src; seq 30 > src/a")
+    await store.turn(f"mv src/a src/A; mv src Src; {edit}")
+    (change,) = (await described(store)).changes
+    counts = (1, 30) if edit else (0, 0)
+    assert (change.old_name, change.name, change.added, change.removed) == (
+        "src/a",
+        "Src/A",
+        *counts,
+    )
+
+
 async def test_a_snapshot_says_when_a_file_changed_or_went(store, scratch):
     store.sh("mkdir -p d/e; touch d/e/gone")
     await store.turn("rm -r d/e; touch new")
