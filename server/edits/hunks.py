@@ -16,10 +16,14 @@ _FOLDS: tuple[Fold, ...] = (verbatim, str.rstrip, str.strip, plain)
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
-    # Takes what Codex refuses, such as hunks out of order, part of an anchor or a file twice.
-    # We know Codex's rules in full, and of the others only the plainest case.
+    """How one agent's patch tool finds lines and writes them. The defaults are Codex's."""
+
+    # It takes what Codex refuses, such as hunks out of order, part of an anchor or a file twice.
+    # We do not know such a tool's rules in full, so only its plainest patches count as exact.
     lenient: bool = False
+    # Added lines are shifted by as much as the match's indentation differs.
     reindents: bool = False
+    # A hunk that only adds goes after its @@ line, and not at the file's end.
     inserts_at_anchor: bool = False
     # Whether Add File may replace a file.
     overwrites: bool = True
@@ -34,12 +38,12 @@ class Dialect:
     endings: Literal["first", "opening", "patch"] = "first"
 
     def split(self, text: str) -> list[str]:
-        """With their endings. `str.splitlines` would also break at a form feed and the like."""
+        """The lines with their endings. `str.splitlines` would also break at a form feed."""
         line = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+" if self.endings == "first" else r".*\n|.+"
         return re.findall(line, text)
 
     def ending(self, lines: Sequence[str]) -> str:
-        """What a line that is added to these ends in."""
+        """The ending that the tool gives to a line that it adds to these."""
         if self.endings == "first":
             return (lines[0].removeprefix(bare(lines[0])) if lines else "") or "\n"
         return "\r\n" if opens_in_crlf("".join(lines)) else "\n"
@@ -47,6 +51,8 @@ class Dialect:
 
 @dataclass(frozen=True)
 class _Placed:
+    """A hunk at its place: the file's lines from `start` to `end` become `lines`."""
+
     start: int
     end: int
     # With their endings.
@@ -55,10 +61,12 @@ class _Placed:
 
 
 def bare(line: str) -> str:
+    """The line without its ending."""
     return line.removesuffix("\n").removesuffix("\r")
 
 
 def apply(name: str, text: str, hunks: Sequence[Hunk], dialect: Dialect) -> Computed:
+    """The text with these hunks applied. Raise EditError if one does not fit."""
     # A patch may quote the BOM with the first line. The lenient agents let it leave it out, too.
     quoted = any(line.startswith(BOM) for hunk in hunks for line in hunk.without("+")[:1])
     bom = BOM if dialect.lenient and text.startswith(BOM) and not quoted else ""
@@ -66,7 +74,8 @@ def apply(name: str, text: str, hunks: Sequence[Hunk], dialect: Dialect) -> Comp
     placed = sorted((file.place(hunk) for hunk in hunks), key=lambda each: (each.start, each.end))
     if any(a.end > b.start for a, b in pairwise(placed)):
         raise EditError(f"Two hunks change the same lines of {name}.")
-    lines, done = [], 0
+    lines = []
+    done = 0
     for each in placed:
         lines += [*file.lines[done : each.start], *each.lines]
         done = each.end
@@ -83,13 +92,14 @@ def apply(name: str, text: str, hunks: Sequence[Hunk], dialect: Dialect) -> Comp
 
 
 class _File:
-    """Finds each hunk's place, starting from the end of the one before."""
+    """A file's lines, in which each hunk is sought from the end of the one before."""
 
     def __init__(self, name: str, text: str, dialect: Dialect) -> None:
         self.lines = dialect.split(text)
         self.is_unterminated = bool(text) and bare(self.lines[-1]) == self.lines[-1]
         self.ending = dialect.ending(self.lines)
-        self._name, self._dialect = name, dialect
+        self._name = name
+        self._dialect = dialect
         if self.is_unterminated:
             self.lines[-1] += self.ending
         self._search = Search([bare(line) for line in self.lines])
@@ -101,7 +111,8 @@ class _File:
         self._exact = not (self._dialect.lenient and hunk.at_end)
         for anchor in hunk.anchors:
             self._cursor = self._anchor(anchor) + 1
-        body, old = hunk.lines, hunk.without("+")
+        body = hunk.lines
+        old = hunk.without("+")
         if not old:
             at_anchor = self._dialect.inserts_at_anchor and hunk.anchors
             start = self._cursor if at_anchor else len(self.lines)
@@ -111,7 +122,9 @@ class _File:
             start = found
         elif body[-1] == " " and old[1:] and (found := self._locate(old[:-1], hunk)) is not None:
             # Models leave a blank line between hunks, which reads as context.
-            start, body, old, self._exact = found, body[:-1], old[:-1], False
+            start = found
+            body, old = body[:-1], old[:-1]
+            self._exact = False
         else:
             quoted = "\n".join(old[:10])
             raise EditError(
@@ -125,7 +138,9 @@ class _File:
     def _anchor(self, anchor: str) -> int:
         found = self._find([anchor], self._cursor)
         if found is None and self._dialect.lenient:
-            self._exact, lines, part = False, self._search.lines, anchor.strip()
+            self._exact = False
+            lines = self._search.lines
+            part = anchor.strip()
             found = next((n for n in range(self._cursor, len(lines)) if part in lines[n]), None)
         if found is None:
             raise EditError(f"No line of {self._name} is {anchor!r}. After @@ comes a whole line.")
@@ -158,7 +173,8 @@ class _File:
         added = [line[1:] for line in body if line[0] == "+"]
         if self._dialect.reindents:
             added = reindent(added, old, self._search.lines[start : start + len(old)])
-        new, present = iter(added), iter(self.lines[start : start + len(old)])
+        new = iter(added)
+        present = iter(self.lines[start : start + len(old)])
         lines = []
         for line in body:
             taken = next(new) + self.ending if line[0] == "+" else next(present)

@@ -107,7 +107,8 @@ def _but_for_quotes(text: str, old: str, new: str, _: Matching) -> Iterator[Matc
 
 
 def _but_for_spacing(text: str, old: str, new: str, matching: Matching) -> Iterator[Match]:
-    search, sought = Search(text.split("\n")), old.removesuffix("\n").split("\n")
+    search = Search(text.split("\n"))
+    sought = old.removesuffix("\n").split("\n")
 
     def firsts() -> Iterator[int]:
         start = 0
@@ -146,7 +147,8 @@ def _whole_lines(
     lines: Sequence[str], firsts: Iterator[int], old: str, new: str, matching: Matching
 ) -> Iterator[Match]:
     offsets = list(accumulate((len(line) + 1 for line in lines), initial=0))
-    sought, given = old.removesuffix("\n").split("\n"), new.split("\n")
+    sought = old.removesuffix("\n").split("\n")
+    given = new.split("\n")
     for first in firsts:
         found = lines[first : first + len(sought)]
         end = offsets[first + len(sought)] - (not old.endswith("\n"))

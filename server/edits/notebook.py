@@ -35,6 +35,8 @@ def sources(text: str) -> list[str]:
 def edit_cell(
     name: str, cell_id: str | None, mode: Mode, source: str, kind: str | None
 ) -> FileEdit:
+    """An edit that replaces, inserts or deletes one cell."""
+
     def compute(text: str | None) -> Computed:
         if mode == "insert":
             where = f"after cell {cell_id}" if cell_id else "at the top"

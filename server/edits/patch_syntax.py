@@ -5,7 +5,8 @@ from typing import Literal
 
 from server.edits.file_edit import EditError
 
-BEGIN, END = "*** Begin Patch", "*** End Patch"
+BEGIN = "*** Begin Patch"
+END = "*** End Patch"
 MOVE = "*** Move to: "
 _END_OF_FILE = "*** End of File"
 Verb = Literal["Add", "Delete", "Update"]
@@ -14,13 +15,17 @@ _VERBS: tuple[Verb, ...] = ("Add", "Delete", "Update")
 
 @dataclass
 class Hunk:
-    # Lines to find first, one after another.
+    """One run of changed lines with their context."""
+
+    # The text of its @@ lines, which are sought one after another before the hunk itself.
     anchors: list[str] = field(default_factory=list)
     # Each starts with a space, "-" or "+".
     lines: list[str] = field(default_factory=list, repr=False)
+    # It was followed by `*** End of File`.
     at_end: bool = False
 
     def without(self, sign: str) -> list[str]:
+        """The old lines if `sign` is "+", and the new ones if it is "-"."""
         return [line[1:] for line in self.lines if line[0] != sign]
 
 
@@ -41,6 +46,7 @@ def header(verb: Verb, name: str) -> str:
 
 
 def parse(patch: str, *, lenient: bool) -> list[Section]:
+    """The patch's sections, in order. Raise EditError for a line that is out of place."""
     sections: list[Section] = []
     for number, raw in _body(patch):
         line = raw.removesuffix("\r")
@@ -62,6 +68,7 @@ def parse(patch: str, *, lenient: bool) -> list[Section]:
 
 
 def _body(patch: str) -> list[tuple[int, str]]:
+    """The numbered lines between the patch's first and last, inside any heredoc around it."""
     lines = patch.strip().split("\n")
     if lines[0].strip() in ("<<EOF", "<<'EOF'", '<<"EOF"') and lines[-1].endswith("EOF"):
         lines = lines[1:-1]
@@ -71,6 +78,7 @@ def _body(patch: str) -> list[tuple[int, str]]:
 
 
 def _opening(line: str) -> Section | None:
+    """The section that this line opens, if it is a file's header."""
     for verb in _VERBS:
         if line.startswith(prefix := header(verb, "")):
             name = line.removeprefix(prefix)

@@ -28,12 +28,14 @@ OPENCODE = Dialect(lenient=True, absorbs_blank=True, keeps_bom=True, endings="pa
 
 
 def edits(patch: str, dialect: Dialect) -> list[FileEdit]:
+    """One edit for each file that the patch names."""
     sections = parse(patch, lenient=dialect.lenient)
     by_file: dict[str, list[Section]] = {}
     for section in sections:
         by_file.setdefault(os.path.normpath(section.name), []).append(section)
         if section.destination and _same(section.destination, section.name):
-            section.destination, section.regular = None, False
+            section.destination = None
+            section.regular = False
     ends = [name for each in sections for name in (each.name, each.destination) if name]
     uses = Counter(map(os.path.normpath, ends))
     for section in sections:
@@ -66,10 +68,12 @@ def _fit(dialect: Dialect, before: str, after: str) -> str:
 
 
 def _compute(sections: list[Section], dialect: Dialect, before: str | None) -> Computed:
-    text, exact = before, len(sections) == 1
+    text = before
+    exact = len(sections) == 1
     for section in sections:
         step = _step(section, dialect, text)
-        text, exact = step.text, exact and step.exact and (section.regular or not dialect.lenient)
+        text = step.text
+        exact &= step.exact and (section.regular or not dialect.lenient)
     return Computed(text, exact)
 
 
@@ -94,7 +98,9 @@ def explicit(files: Sequence[Reviewed], dialect: Dialect) -> str:
 
 
 def _section(file: Reviewed, dialect: Dialect) -> list[str]:
-    edit, before, after = file.edit, file.before, file.after
+    edit = file.edit
+    before = file.before
+    after = file.after
     if after is None:
         return [header("Delete", edit.source or edit.name)]
     # Where the old text was not needed it may be binary, and so cannot be quoted.
@@ -114,7 +120,7 @@ def _cannot(name: str, cause: str) -> EditError:
 
 
 def _plus(lines: list[str], dialect: Dialect) -> list[str]:
-    """The lines that end a file, as added lines."""
+    """These last lines of a file as added lines, so that the tool writes them as they are."""
     sent = [line[:-1] if dialect.endings == "patch" else bare(line) for line in lines]
     if dialect.absorbs_blank and sent[-1:] == [""]:
         sent.append("")
@@ -122,6 +128,7 @@ def _plus(lines: list[str], dialect: Dialect) -> list[str]:
 
 
 def _addition(name: str, text: str, dialect: Dialect) -> list[str]:
+    """The added lines that make up a whole file."""
     if text and not text.endswith("\n"):
         raise _cannot(name, "it would add a final newline")
     if dialect.endings == "patch":
@@ -138,7 +145,8 @@ def _rewrite(name: str, before: str, after: str, dialect: Dialect) -> list[str]:
     if dialect.keeps_bom and before.startswith(BOM):
         if not after.startswith(BOM):
             raise _cannot(name, "it would keep the BOM")
-        before, after = before.removeprefix(BOM), after.removeprefix(BOM)
+        before = before.removeprefix(BOM)
+        after = after.removeprefix(BOM)
     old, new = dialect.split(before), dialect.split(after)
     if dialect.endings == "patch":
         return ["-" + line.removesuffix("\n") for line in old] + _addition(name, after, dialect)
@@ -165,10 +173,12 @@ def _rewrite(name: str, before: str, after: str, dialect: Dialect) -> list[str]:
 
 
 def _keeping_endings(name: str, old: list[str], new: list[str], ending: str) -> list[str]:
-    """Only as context does a line keep an ending that is not the file's usual one."""
+    """A hunk in which unchanged lines are context, since only context keeps an unusual ending."""
     mixed = any(bare(line) + ending != line for line in new)
     kept = PatienceSequenceMatcher(None, old, new).get_matching_blocks() if mixed else []
-    hunk, removed_to, added_to = [], 0, 0
+    hunk = []
+    removed_to = 0
+    added_to = 0
     for in_old, in_new, count in [*kept, (len(old), len(new), 0)]:
         if any(bare(line) + ending != line for line in new[added_to:in_new]):
             raise _cannot(name, "it would change line endings")

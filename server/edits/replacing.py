@@ -191,7 +191,8 @@ def _splice(text: str, matches: list[Match], *, crlf: bool) -> str:
 
 
 def _joined(text: str, places: list[Match], *, crlf: bool) -> str:
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for start, end, new in places:
         pieces += [text[done:start], _crlf(new) if crlf else new]
         done = end
@@ -218,7 +219,8 @@ def _keep_endings(text: str, edited: str) -> str:
     """
     had_crlf = [line.endswith("\r") for line in text.split("\n")[:-1]]
     is_usual = 2 * sum(had_crlf) > len(had_crlf)
-    lines, gets_crlf = edited.split("\n"), []
+    lines = edited.split("\n")
+    gets_crlf = []
     for is_same, was, now in aligned(_lf(text).split("\n"), _lf(edited).split("\n")):
         around = had_crlf[was.start : was.stop] or [had_crlf[max(was.start - 1, 0)]]
         if is_same:

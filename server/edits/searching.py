@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
 
-# Lines match when this makes them equal.
+# A fold removes what a match may differ in: two lines match if it makes them equal.
 Fold = Callable[[str], str]
 
 STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
@@ -23,11 +23,12 @@ def verbatim(line: str) -> str:
 
 
 def plain(line: str) -> str:
-    """Trimmed, with typographic dashes, quotes and spaces in ASCII."""
+    """The line trimmed, with typographic dashes, quotes and spaces in ASCII."""
     return line.strip().translate(_PLAIN)
 
 
 def squeezed(line: str) -> str:
+    """The line trimmed, with each run of whitespace as one space."""
     return " ".join(line.split())
 
 
@@ -50,6 +51,8 @@ class _Index:
 
 
 class Search:
+    """Searches one file's lines many times, each search in linear time."""
+
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
         self._indexes: dict[Fold, _Index] = {}
@@ -80,6 +83,6 @@ def reindent(new: Sequence[str], sought: Sequence[str], found: Sequence[str]) ->
 
 
 def opens_in_crlf(text: str) -> bool:
-    """Copilot CLI goes by the first five lines of a file."""
+    """Whether most of the first five lines end in CRLF, which is what Copilot CLI goes by."""
     *lines, _ = text.split("\n", 5)
     return 2 * sum(line.endswith("\r") for line in lines) > len(lines)

@@ -46,7 +46,8 @@ def _refuse_link(name: str, entry: Path) -> None:
 
 
 def _target(edit: FileEdit, folder: Path | None) -> Target:
-    path, entry = resolve(edit.name, folder), _entry(edit.name, folder)
+    path = resolve(edit.name, folder)
+    entry = _entry(edit.name, folder)
     if not edit.source or (source := _entry(edit.source, folder)) == entry:
         return Target(edit, path, None, entry)
     _refuse_link(edit.source, source)
@@ -119,7 +120,8 @@ class ProposedFile:
         return "modified" if self.original.fingerprint else "created"
 
     def preview(self, caller: Caller, answer: Callable[[Outcome], None]) -> Preview:
-        original, text = self.original, self.computed.text
+        original = self.original
+        text = self.computed.text
         if part := self.computed.part:
             original = replace(original, text=part[0], note=part[1])
         return Preview(
@@ -137,7 +139,8 @@ class ProposedFile:
 
     def final_text(self, accepted: Accepted) -> str | None:
         """What must be written. Lines that the person keeps turn a deletion into an edit."""
-        text, before = accepted.text, (self.source or self.original).text
+        text = accepted.text
+        before = (self.source or self.original).text
         if self.computed.text is None and not text:
             return None
         if (

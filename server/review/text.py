@@ -120,7 +120,8 @@ def with_endings_of(model: str, lines: str, *, earlier: str = "", changed: str =
     `model` must have a line ending.
     """
     old, endings = _split(model)
-    new, chosen = lines.split("\n"), list[str]()
+    new = lines.split("\n")
+    chosen = list[str]()
     put_back = _kept_endings(earlier, new)
     for is_same, was, now in aligned(old, new):
         for offset, place in enumerate(now):

@@ -31,7 +31,8 @@ async def compare(
 
 
 def _changed_in_tree(output: bytes, old: Extras, new: Extras) -> dict[str, Change]:
-    changes, rows = {}, names(output)
+    changes = {}
+    rows = names(output)
     for head, name in zip(rows[::2], rows[1::2], strict=True):
         old_mode, new_mode, old_blob, new_blob, _ = head[1:].split()
         before = None if old_mode == _ABSENT else Entry(old_blob, old.mode(name, old_mode))

@@ -56,7 +56,8 @@ class Ignoring:
             self.has_changed = True
 
     async def _rules_of(self, folder: str) -> Rules:
-        rules, root = await self.checkout(folder).rules(), self._git.root
+        rules = await self.checkout(folder).rules()
+        root = self._git.root
         if folder:
             return rules
         if not (top := scope.enclosing(root)):

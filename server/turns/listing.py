@@ -72,7 +72,8 @@ class Walk:
         self._ignore_files: dict[str, Stamp] = {}
 
     async def run(self) -> Listing:
-        found, refreshed = self._found, set[str]()
+        found = self._found
+        refreshed = set[str]()
         while self._unread:
             await asyncio.to_thread(self._read_all)
             await self._ignoring.refresh({"", *found.checkouts} - refreshed, self._ignore_files)
@@ -107,7 +108,8 @@ class Walk:
                     self._found.left_out[folder] = LeftOut(f"it cannot be read: {error.strerror}")
 
     def _read(self, folder: str, checkout: str) -> None:
-        path, found = f"{self._root}/{folder}", self._found
+        path = f"{self._root}/{folder}"
+        found = self._found
         if path == self._state_folder:
             found.ignored.add(folder)
             return

@@ -19,7 +19,8 @@ _CHUNK_BYTES = 1 << 16
 
 
 def _is_sound(file: str, name: str) -> bool:
-    inflater, digest = zlib.decompressobj(), hashlib.sha1(usedforsecurity=False)
+    inflater = zlib.decompressobj()
+    digest = hashlib.sha1(usedforsecurity=False)
     try:
         with open(file, "rb") as stream:  # noqa: PTH123
             while chunk := stream.read(_CHUNK_BYTES):

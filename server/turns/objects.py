@@ -39,7 +39,8 @@ class Objects:
 
     async def get_all(self, blobs: Sequence[str]) -> list[bytes]:
         output = await self._batch("--batch=%(objectsize)", blobs)
-        found, place = [], 0
+        found = []
+        place = 0
         for _ in blobs:
             start = output.index(b"\n", place) + 1
             size = _size(output[place : start - 1])

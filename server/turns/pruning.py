@@ -30,7 +30,8 @@ def has_much_garbage(workspace: Workspace, config: Config) -> bool:
 
 async def prune(workspace: Workspace, config: Config) -> list[Turn]:
     """Remove the turns that are past a limit. Return them, the unreviewed ones as their stubs."""
-    history, oldest = workspace.history, oldest_kept(config)
+    history = workspace.history
+    oldest = oldest_kept(config)
     pruned = []
     for turn, cause in await _past_limits(workspace, config):
         if turn.unreviewed:
@@ -70,7 +71,8 @@ async def _not_fitting(workspace: Workspace, ranked: list[Turn], room: int) -> l
     if sum(turn.size for turn in ranked) <= room:
         return []
     # The workspace's own copy stays in any case, so pruning a turn for its sake frees nothing.
-    counted, over = await workspace.snapshots.index.blobs(), []
+    counted = await workspace.snapshots.index.blobs()
+    over = []
     for turn in ranked:
         entries = (each for c in turn.changes for each in (c.before, c.after, c.kept) if each)
         blobs = {entry.blob for entry in entries} - counted

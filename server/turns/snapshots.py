@@ -81,7 +81,8 @@ class Snapshots:
     async def _take(self, *, afresh: bool) -> Snapshot:
         written_ns = await asyncio.to_thread(self._open)
         # It is set again only on success, so that a failure halfway leaves nothing to trust.
-        last, self._last = self._last if written_ns else None, None
+        last = self._last if written_ns else None
+        self._last = None
         walking = self._list(last[1].folders if last else None, afresh=afresh)
         (indexed, listing), touched = await together(walking, self.index.touched())
         files = listing.files

@@ -56,7 +56,8 @@ class Survey:
 
 def survey(root: Path, suspects: Collection[str], watched: Mapping[str, int]) -> Survey:
     """Examine the suspects, and the watched files, which count as changed past the given ctime."""
-    found, now = Survey(), time.time_ns()
+    found = Survey()
+    now = time.time_ns()
     for name in sorted({*suspects, *watched}):
         path = f"{root}/{name}"
         try:

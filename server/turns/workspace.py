@@ -121,7 +121,8 @@ class Workspace:
         if not self._git.folder.exists():
             return
         self._collection_stamp.touch(0o600)
-        turns, opens = self.history.turns, self.history.open.values()
+        turns = self.history.turns
+        opens = self.history.open.values()
         snapshots = [each for opened in opens for each in opened.snapshots]
         entries = [e for turn in turns for c in turn.changes for e in (c.before, c.after, c.kept)]
         entries += [mark.kept for turn in turns for mark in turn.marks]

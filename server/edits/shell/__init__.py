@@ -1,4 +1,13 @@
-"""Says which files a shell command would touch. The command is parsed, and never run."""
+"""Says which files a shell command would touch. The command is parsed, and never run.
+
+1. tree-sitter parses the text (`source`), and `bash` or `powershell` walks it in running order.
+2. Each word is expanded as far as that needs nothing to be run (`bash_words`, `powershell_words`),
+   with the folder and variables of its shell (`scope`). A word that cannot be known is None.
+3. `commands` finds the program, and `programs` or `cmdlets` says what it does to its files.
+4. `effects` collects that, so a later command sees what an earlier one made.
+
+The result is a good guess, for indicators and for telling agents' work apart. It decides nothing.
+"""
 
 from pathlib import Path
 
@@ -14,7 +23,10 @@ log = structlog.get_logger()
 
 
 def touched(command: str, folder: Path, *, powershell: bool) -> dict[Path, ChangeStatus]:
-    """Every branch counts as taken. Past a limit, the result is what was found until then."""
+    """Each file that the command would touch, and how.
+
+    Every branch counts as taken. Past a limit, the result is what was found until then.
+    """
     effects = Effects()
     # A stack of our own, since each && nests the tree one level deeper.
     walks: list[Walk] = [iter([Script(command, Scope(effects, folder), powershell)])]

@@ -18,16 +18,20 @@ _DESCRIPTOR = re.compile(r"\d*-?")
 
 
 def walk(text: str, scope: Scope) -> Walk:
+    """Follow a bash script's commands."""
     source = Source(text, _LANGUAGE, scope.effects)
     return _Walker(source, heredocs.hide(source)).visit(source.parse(), scope)
 
 
 class _Walker:
+    """Visits the nodes of one script. `bodies` has its heredocs' texts by their places."""
+
     def __init__(self, source: Source, bodies: dict[int, str]) -> None:
-        self._source, self._bodies = source, bodies
+        self._source = source
+        self._bodies = bodies
 
     def visit(self, node: Node, scope: Scope, redirects: Sequence[Node] = ()) -> Walk:
-        """`redirects` follow the node. The grammar hangs them on a whole list or pipeline."""
+        """Follow a node with the redirections after it, which the grammar hangs on a whole list."""
         if node.type == "redirected_statement":
             own = [child for child in node.children if child.type.endswith("_redirect")]
             if body := node.child_by_field_name("body"):
@@ -64,7 +68,8 @@ class _Walker:
             scope.variables.update(dict.fromkeys(self._source.text(node).split()[1:]))
 
     def _loop(self, node: Node, scope: Scope) -> Walk:
-        variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
+        variable = node.child_by_field_name("variable")
+        body = node.child_by_field_name("body")
         if variable and body:
             for word in self._words(node.children_by_field_name("value"), scope) or [None]:
                 scope.variables[self._source.text(variable)] = word
@@ -107,7 +112,7 @@ class _Walker:
         return self._joined(redirect.children_by_field_name("destination"))
 
     def _joined(self, parts: Sequence[Node]) -> list[list[Node]]:
-        """The grammar splits some words, such as one that goes on in the next line."""
+        """Group the parts into words. The grammar splits a word that goes on in the next line."""
         words: list[list[Node]] = []
         for part in parts:
             if words and self._source.between(words[-1][-1].end_byte, part.start_byte) in (

@@ -7,7 +7,8 @@ from protocol.limits import NAME_CHARACTERS
 from server.edits.shell.effects import MAX_PATHS
 from server.edits.shell.scope import WILDCARD, Scope, Word
 
-# Quoted, these lose their meaning. Surrogates stand in for them, as no parsed text holds one.
+# These characters mean nothing special when they are quoted. Until a word is expanded, a quoted one
+# is replaced by a surrogate, which no parsed text holds.
 _SPECIAL = "*?[{},~ \t\n"
 _STAND_INS = "".join(chr(0xD800 + index) for index in range(len(_SPECIAL)))
 _QUOTE = str.maketrans(_SPECIAL, _STAND_INS)
@@ -27,10 +28,11 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
 class _UnknownError(Exception):
-    pass
+    """Only running the command would tell this word's value."""
 
 
 def expand(text: str, scope: Scope) -> list[Word]:
+    """The words that this one becomes, after variables, braces, `~` and globs."""
     if (word := _substituted(text, scope)) is None:
         # As in `env A=$B rm x`, where the word must not pass for the program.
         return [name[0] if (name := _ASSIGNMENT.match(text)) else None]
@@ -43,7 +45,7 @@ def expand(text: str, scope: Scope) -> list[Word]:
 
 
 def value(text: str, scope: Scope) -> Word:
-    """The right side of an assignment, which is neither split nor matched against files."""
+    """Expand the right side of an assignment, which is neither split nor globbed."""
     word = _substituted(text, scope)
     word = word and _tilde(word, scope)
     return word and word.translate(_UNQUOTE)
@@ -88,7 +90,8 @@ def _braces(word: str, scope: Scope) -> list[str]:
         scope.effects.check_time()
         word = waiting.pop()
         if found := _BRACES.search(word):
-            before, after = word[: found.start()], word[found.end() :]
+            before = word[: found.start()]
+            after = word[found.end() :]
             waiting += [before + choice + after for choice in reversed(_choices(found))]
         else:
             done.append(word)

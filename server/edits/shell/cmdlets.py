@@ -30,10 +30,12 @@ class _Cmdlet:
 
 
 def redirect(line: Line, scope: Scope) -> None:
+    """Note the files that a command's output is redirected to."""
     programs.write(scope, [_file(word, scope) for word in line.redirected_to])
 
 
 def run(line: Line, scope: Scope) -> Walk:
+    """Follow one command: a cmdlet that we know, or else a program."""
     words = [
         word
         for argument in line.arguments
@@ -49,7 +51,7 @@ def run(line: Line, scope: Scope) -> Walk:
 
 
 def _full_name(text: str) -> str:
-    """Any unambiguous start of a parameter's name will do."""
+    """A parameter's whole name. PowerShell takes any unambiguous start of it."""
     start = text.strip("-:").lower()
     name = next((n for n in (*_VALUED, *_SWITCHES, *_FILTERS) if n.startswith(start)), start)
     # Outside Windows `rm` is the system's own, and models write its flags on Windows too.
@@ -58,8 +60,10 @@ def _full_name(text: str) -> str:
 
 
 def _bind(arguments: Sequence[Parameter | list[Word]], positional: Sequence[str]) -> _Bound:
+    """Each parameter's values, whether they were given by name or by position."""
     bound: _Bound = {}
-    unnamed, rest = [], deque(arguments)
+    unnamed = []
+    rest = deque(arguments)
     while rest:
         if isinstance(argument := rest.popleft(), list):
             unnamed.append(argument)
@@ -114,7 +118,8 @@ def _rename(scope: Scope, bound: _Bound) -> None:
 
 
 def _new(scope: Scope, bound: _Bound) -> None:
-    name, kind = bound.get("name", [""])[0], bound.get("itemtype", ["file"])[0]
+    name = bound.get("name", [""])[0]
+    kind = bound.get("itemtype", ["file"])[0]
     if name is None or kind is None or "\0" in name:
         return
     for path in scope.paths(_file(word, scope) for word in bound.get("path", ["."])):

@@ -8,7 +8,7 @@ from server.edits.shell.options import split
 from server.edits.shell.programs import PROGRAMS
 from server.edits.shell.scope import Scope, Script, Walk, Word
 
-# Each with its options that take a value.
+# Programs that run the command after them, each with its options that take a value.
 _PREFIXES = {
     "builtin": "",
     "command": "",
@@ -28,13 +28,16 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
 def program_name(word: Word) -> str:
+    """The program's name without its folder and `.exe`."""
     return (word or "").replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
 
 
 def run(words: Sequence[Word], scope: Scope, standard_input: Word = None) -> Walk:
+    """Follow one command, given as its expanded words."""
     if not words:
         return
-    name, rest = program_name(words[0]), words[1:]
+    name = program_name(words[0])
+    rest = words[1:]
     if name in _PREFIXES:
         yield _behind_prefix(name, rest, scope, standard_input)
     elif name in PROGRAMS:

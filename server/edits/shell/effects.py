@@ -10,16 +10,18 @@ from pathlib import Path
 from protocol.editor import ChangeStatus
 
 MAX_PATHS = 1_000
-# Of processor time, so that a busy machine gives the same result.
+# This counts processor time, so that a busy machine gives the same result.
 MAX_SECONDS = 1.0
 _DEVICES = (Path("/dev"), Path("/proc"), Path("/sys"))
 
 
 class OverBudgetError(Exception):
-    pass
+    """The analysis has passed its limit of time or of files."""
 
 
 class Effects:
+    """The files that a command has touched so far, and the disk as it would be by then."""
+
     def __init__(self) -> None:
         self.statuses: dict[Path, ChangeStatus] = {}
         self._new_folders: set[Path] = set()
@@ -49,15 +51,16 @@ class Effects:
         return sorted(names)
 
     def write(self, path: Path) -> None:
+        """Note a write to a file. One to a folder would fail."""
         if not self.is_folder(path):
             self.fill(path)
 
     def fill(self, path: Path) -> None:
-        """A write that may be of a whole folder."""
-        # Before links are followed too: /dev/stdout leads to wherever this process writes.
+        """Note a write to this path, which may be a whole folder's copy."""
+        # Devices are checked before links are followed, since /dev/stdout leads to our own log.
         if not _is_device(path):
             path = real(path)
-            self._mark(path, "bash_modified" if os.path.exists(path) else "bash_created")
+            self._set_status(path, "bash_modified" if os.path.exists(path) else "bash_created")
 
     def delete(self, path: Path) -> None:
         # Removing a link leaves its target.
@@ -65,7 +68,7 @@ class Effects:
         self._new_folders.discard(path)
         for inner in [each for each in self.statuses if each.is_relative_to(path)]:
             self.statuses[inner] = "deleted"
-        self._mark(path, "deleted")
+        self._set_status(path, "deleted")
 
     def make_folder(self, path: Path) -> None:
         path = real(path)
@@ -77,7 +80,7 @@ class Effects:
     def _is_deleted(self, path: Path) -> bool:
         return any(self.statuses.get(each) == "deleted" for each in (path, *path.parents))
 
-    def _mark(self, path: Path, status: ChangeStatus) -> None:
+    def _set_status(self, path: Path, status: ChangeStatus) -> None:
         if path not in self.statuses and len(self.statuses) >= MAX_PATHS:
             raise OverBudgetError(f"it touches more than {MAX_PATHS:,} files")
         if not _is_device(path):

@@ -13,9 +13,10 @@ _REST_OF_LINE = re.compile(
 
 
 def hide(source: Source) -> dict[int, str]:
-    """Turn each into a plain input redirection. Return their bodies by where those start."""
+    """Turn each heredoc into a plain input redirection. Return their bodies by their places."""
     bodies: dict[int, str] = {}
-    root, position = None, 0
+    root = None
+    position = 0
     while operator := _OPERATOR.search(source.masked, position):
         start, position = operator.span()
         root = root or source.parse()

@@ -10,6 +10,8 @@ from server.edits.shell.scope import Word
 
 @dataclass(frozen=True)
 class Arguments:
+    """A program's options and operands."""
+
     # By name, without dashes.
     options: list[tuple[str, Word]] = field(default_factory=list)
     operands: list[Word] = field(default_factory=list)
@@ -22,8 +24,14 @@ class Arguments:
 def split(
     words: Sequence[Word], valued: str = "", *, attached: str = "", options_first: bool = False
 ) -> Arguments:
-    """`valued` lists names with spaces between. An `attached` letter takes the rest of its word."""
-    found, rest, names = Arguments(), deque(words), valued.split()
+    """Split words into options and operands.
+
+    `valued` names the options that take a value, with spaces between. A letter in `attached` takes
+    only the rest of its own word. With `options_first`, the first operand ends the options.
+    """
+    found = Arguments()
+    rest = deque(words)
+    names = valued.split()
     while rest and (word := rest.popleft()) != "--":
         if word is None or not word.startswith("-") or not 1 < len(word) <= NAME_CHARACTERS:
             found.operands.append(word)

@@ -12,12 +12,13 @@ from server.edits.shell.source import Source
 _LANGUAGE = Language(tree_sitter_powershell.language())
 # The grammar can give up on an argument that starts like $a/b, --a or ./a.
 _MISREAD = re.compile(rb"\$(?=[\w:]+[\\/])|(?<=\s)--|(?<=[\s,])\.(?=[.\\/])")
-# And on a list of bare words.
+# It can also give up on a list of bare words.
 _LIST_COMMA = re.compile(rb",(?=\s*[A-Za-z_.\\/~*])")
 _NESTED = {"parenthesized_expression", "script_block_expression", "sub_expression"}
 
 
 def walk(text: str, scope: Scope) -> Walk:
+    """Follow a PowerShell script's commands."""
     source = Source(text, _LANGUAGE, scope.effects)
     masked = _MISREAD.sub(lambda found: b"x" * len(found[0]), source.masked)
     source.masked = bytearray(_LIST_COMMA.sub(b" ", masked))
@@ -41,8 +42,9 @@ def _visit(node: Node, source: Source, scope: Scope) -> Walk:
 
 
 def _flat_text(command: Node, source: Source) -> str:
-    """The grammar cuts words in odd places, so a command is read from its text."""
-    text, position = "", command.start_byte
+    """A command's text with its nested parts as unknown words. The grammar cuts words oddly."""
+    text = ""
+    position = command.start_byte
     for elements in command.children_by_field_name("command_elements"):
         for element in elements.children:
             inner = element

@@ -8,7 +8,8 @@ from server.edits.shell.scope import Scope, Word
 
 UNKNOWN = "$_"
 _HERE = r"""@'\r?\n.*?\n'@|@"\r?\n.*?\n"@"""
-_SINGLE, _DOUBLE = r"'(?:[^']+|'')*+'", r'"(?:[^"`]+|`.|"")*+"'
+_SINGLE = r"'(?:[^']+|'')*+'"
+_DOUBLE = r'"(?:[^"`]+|`.|"")*+"'
 _WORD = rf"""(?:{_SINGLE}|{_DOUBLE}|`[^\r\n]|[^\s'"`,()])++"""
 _TOKEN = re.compile(
     rf"(?P<merge>[\d*]>&\d)|(?P<redirect>[\d*]?>>?)|(?P<parameter>-[A-Za-z]+(?::|(?!\S)))"
@@ -25,24 +26,29 @@ _ASSIGNMENT = re.compile(rf"\$(\w+)\s*(?:=\s*({_SINGLE}|{_DOUBLE})\s*$)?", re.DO
 
 
 class _UnknownError(Exception):
-    pass
+    """Only running the command would tell this word's value."""
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """The name of a parameter, such as `-Path`."""
+
     # As written: with its dash, and with a colon if its value is attached.
     text: str
 
 
 @dataclass(frozen=True)
 class Line:
+    """One command's arguments and redirections."""
+
     # Words with commas between them are one argument.
     arguments: list[Parameter | list[Word]] = field(default_factory=list)
     redirected_to: list[Word] = field(default_factory=list)
 
 
 def read(text: str, scope: Scope) -> Line:
-    line, before = Line(), None
+    line = Line()
+    before = None
     for token in _TOKEN.finditer(text.removeprefix("&").removeprefix(". ")):
         scope.effects.check_time()
         if token.lastgroup == "parameter":
@@ -60,6 +66,7 @@ def read(text: str, scope: Scope) -> Line:
 
 
 def assign(text: str, scope: Scope) -> None:
+    """Note a variable's value if it is given a string, and else that it is unknown."""
     if found := _ASSIGNMENT.match(text):
         scope.variables[found[1].upper()] = found[2] and _value(found[2], scope)
 

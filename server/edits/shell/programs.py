@@ -17,7 +17,8 @@ def write(scope: Scope, words: _Words) -> None:
 
 def transfer(scope: Scope, sources: _Words, target: Word, *, into: bool, moves: bool) -> None:
     """Copy or move to the target itself, or `into` it."""
-    effects, place = scope.effects, scope.path(target)
+    effects = scope.effects
+    place = scope.path(target)
     for word in sources:
         source = scope.path(word)
         is_folder = source is not None and effects.is_folder(source)

@@ -19,6 +19,8 @@ WILDCARD = re.compile(r"[*?\[]")
 
 @dataclass
 class Scope:
+    """One shell's folder and variables. All the shells of a command share its `effects`."""
+
     effects: Effects
     # None after a `cd` to an unknown place.
     folder: Path | None
@@ -46,7 +48,8 @@ class Scope:
     def go(self, word: Word) -> None:
         path = self.previous if word == "-" else self.path(word)
         # As in a shell, ".." undoes the step before it, even if that was through a link.
-        self.previous, self.folder = self.folder, path and Path(os.path.normpath(path))
+        self.previous = self.folder
+        self.folder = path and Path(os.path.normpath(path))
 
     def push(self, word: Word) -> None:
         self.pushed = (*self.pushed, self.folder)
@@ -54,10 +57,12 @@ class Scope:
 
     def pop(self) -> None:
         if self.pushed:
-            self.previous, self.folder, self.pushed = self.folder, self.pushed[-1], self.pushed[:-1]
+            self.previous = self.folder
+            self.folder = self.pushed[-1]
+            self.pushed = self.pushed[:-1]
 
     def matches(self, pattern: str) -> list[str]:
-        """Globbing that sees the files which the command has made, and keeps to the time limit."""
+        """The paths that a glob matches, counting the files that the command has made so far."""
         if (path := self.path(pattern)) is None:
             return []
         start = Path(path.anchor) if Path(pattern).is_absolute() else self.folder
@@ -81,6 +86,8 @@ class Scope:
 
 @dataclass(frozen=True)
 class Script:
+    """A text to analyse in a scope, such as the argument of `bash -c`."""
+
     text: str
     scope: Scope
     powershell: bool = False

@@ -7,14 +7,17 @@ from server.edits.shell.effects import Effects
 # The bash grammar looks code points up in C's tables of bytes, which can crash the process.
 # No syntax lies outside ASCII, so the parser gets a letter for each such byte.
 _ASCII = bytes(byte if 0 < byte < 128 else ord("x") for byte in range(256))
-# Other threads get to run between two pieces.
+# The parser is fed this much at a time, so that other threads get to run in between.
 _PIECE = 4096
 
 
 class Source:
+    """A command's text, with a copy for the parser in which troublesome parts can be masked."""
+
     def __init__(self, text: str, language: Language, effects: Effects) -> None:
         self._bytes = text.encode(errors="replace")
-        self._language, self._effects = language, effects
+        self._language = language
+        self._effects = effects
         # What the parser reads. A mask hides what a grammar gets wrong, and moves nothing.
         self.masked = bytearray(self._bytes.translate(_ASCII))
 
