@@ -1,17 +1,20 @@
 """The `code-preview` command, and `python -I -m server`."""
 
 import sys
+from typing import Any
 
 
 def _run_hook(arguments: list[str]) -> int:
     """Run the daemon's own copy if there is one, since an upgrade may have changed this one."""
-    import runpy
-
+    from server import hook
     from server.system import paths
 
     copy = paths.state_folder() / paths.HOOK_COPY
-    hook = runpy.run_path(str(copy)) if copy.exists() else runpy.run_module("server.hook")
-    return hook["run"](arguments, str(copy.parent)) or 0
+    names: dict[str, Any] = {"__name__": "hook", "run": hook.run}
+    if copy.exists():
+        # runpy would do the same, but it is slow to load.
+        exec(copy.read_bytes(), names)
+    return names["run"](arguments, str(copy.parent)) or 0
 
 
 def main() -> int:

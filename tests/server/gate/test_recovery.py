@@ -229,3 +229,15 @@ def test_wiring_whose_environment_is_being_reinstalled_still_runs_the_hook(
     payload = {"tool_name": "Edit", "tool_input": edit(app)}
 
     accept(world.hook("claude", "PreToolUse", payload, command=command), nvim)
+
+
+def test_turns_are_recorded_again_after_the_state_folder_is_removed(scratch, daemon, talker):
+    with talker.turn("lost"):
+        scratch.file("a.txt", "one\n")
+    scratch.state.rename(scratch.root / "removed")
+    until((scratch.state / "daemon.json").exists)
+
+    with talker.turn("kept"):
+        scratch.file("a.txt", "two\n")
+
+    assert "-one\n+two" in scratch.cli("turn", "diff").stdout
