@@ -24,7 +24,7 @@ from server.endpoints.descent import AgentProcesses
 from server.endpoints.hook_files import HookFiles
 from server.endpoints.hooks import HookEndpoint
 from server.endpoints.workspaces import Workspaces
-from server.gate.conversation import Conversations
+from server.gate.conversations import Conversations
 from server.gate.gatekeeper import Gatekeeper
 from server.gate.launches import Launches
 from server.gate.policy import Policy
@@ -80,7 +80,7 @@ class Daemon:
         self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
         recording = self._wire_turns()
         self._wire_reviewers()
-        conversations = Conversations(self._policy, self._changes, reviewers.editors.expect)
+        conversations = Conversations(self._policy, self._changes, reviewers)
         self._shut_gates = ShutGates(conversations, self._policy)
         self._gatekeeper = Gatekeeper(
             self._registry, reviewers, conversations, recording, self._callers

@@ -26,5 +26,5 @@ class Indicators:
             wanted.setdefault(workspace.root / change.name, change.status)
         for path in {**self._shown, **wanted}:
             if wanted.get(path) != self._shown.get(path):
-                self._changes.mark(self, path, wanted.get(path))
+                self._changes.indicate(self, path, wanted.get(path))
         self._shown = wanted

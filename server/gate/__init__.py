@@ -1,1 +1,24 @@
-"""The one path from any agent's hook to a decision."""
+"""The one path from any agent's action to a verdict.
+
+One edit goes from hook to disk like this:
+
+1. The agent runs `server/hook.py`, which passes its payload to `endpoints/hooks.py`. There the
+   agent's integration translates it into a `Propose` (`actions`).
+2. `Gatekeeper.take` gets that action with a `HookCall` (`call`), which names its `Conversation`.
+   If the turn has a reviewer, its gate is now shut (`conversations`, `shut_gates`).
+3. The gatekeeper applies the turn's `policy`. For each file that must be reviewed it reads the old
+   text and computes the new (`files`), and puts a preview on the queue (`review/registry.py`).
+   The previews belong to one `Proposal`, whose life is the table in `states`.
+4. The hook waits (`waiting`) while a reviewer shows the previews. An accept stands only if the
+   agent's tool could write it (`verdicts.check`).
+5. When all are decided, `verdicts.conclude` gives an `Allow` with the reviewed text, or a `Deny`.
+   What the person said or changed (`notes`) goes to the model by the conversation's `outbox`.
+6. The integration words the verdict, the hook prints it, and the agent writes the file. We do not.
+7. When the tool ends, `writes` compares the file with what was accepted (`results`), and tells the
+   reviewers its ending.
+
+An IDE connection's `openDiff` enters at `Gatekeeper.open_diff` and joins at step 3. Where an agent
+tells of one edit in both ways, `pairing` gives them one proposal. A shell command is never
+reviewed: its files get indicators while it runs (`running`). Every action also goes to the turn's
+record (`recording`), and shows that its agent's hooks work (`launches`).
+"""

@@ -133,7 +133,7 @@ class ProposedFile:
             self.source,
             deletes=text is None,
             moves=self.source is not None,
-            held=True,
+            by_hook=True,
             is_part=part is not None,
         )
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import structlog
 
-from protocol.editor import ChangeStatus
 from protocol.errors import AbortedError, CallError, EditorError
 from protocol.session import State
 from server.config import Config
@@ -27,7 +26,8 @@ from server.gate.actions import (
     Verdict,
 )
 from server.gate.call import DiffCall, HookCall
-from server.gate.conversation import Conversation, Conversations
+from server.gate.conversation import Conversation
+from server.gate.conversations import Conversations
 from server.gate.files import ProposedFile, Target, locate
 from server.gate.proposal import Proposal
 from server.gate.recording import Recording
@@ -48,18 +48,6 @@ class SkippedError(AbortedError):
 def _is_left_to_agent(target: Target, action: Propose, policy: Config, caller: Caller) -> bool:
     skips = (policy.skips(path, caller.folder) for path in (*target.paths, target.entry))
     return all(skips) or all(map(action.is_own, target.paths))
-
-
-def _touched(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
-    """The files that a command seems to write. A command is never denied for a fault here."""
-    try:
-        # The parsers are slow to load, and many daemons never see a shell command.
-        from server.edits.shell import touched
-
-        return touched(action.command, folder, powershell=action.powershell)
-    except (ImportError, OSError, CallError) as error:
-        log.warning("cannot tell what a command writes", cause=str(error))
-        return {}
 
 
 def _tell(call: HookCall, action: Action, reader: str | None) -> Verdict:
@@ -100,7 +88,6 @@ class Gatekeeper:
         self.writes = Writes(conversations, reviewers, recording)
         # Each hears what a hook shows of its agent's state.
         self.on_state: list[Callable[[Caller, State], None]] = []
-        reviewers.on_change.append(self._reviewers_changed)
 
     def guards(self, caller: Caller) -> bool:
         """Whether this agent's edit must be denied if a fault keeps it from review."""
@@ -109,7 +96,7 @@ class Gatekeeper:
 
     async def take(self, call: HookCall, action: Action) -> Verdict:
         """Give a hook's action its verdict. For an edit, that waits until the person decides."""
-        self._keep_gate(call.conversation, action)
+        self.conversations.follow(call.conversation, action)
         for key in running.keys_of(action) if isinstance(action, ToolEnd) else ():
             call.conversation.end_tool(key)
         await self.writes.look(call.conversation, action)
@@ -172,27 +159,6 @@ class Gatekeeper:
     def disconnected(self, caller: Caller) -> None:
         self.close_diffs(caller)
         self.conversations.connection_closed(caller)
-
-    def _keep_gate(self, conversation: Conversation, action: Action) -> None:
-        """A gate shuts as soon as its turn has a reviewer, and opens at the next prompt or exit."""
-        edge = action if isinstance(action, TurnEdge) else None
-        conversation.is_working = edge.begins if edge else not isinstance(action, AgentStart)
-        if edge and edge.begins:
-            self.conversations.begin_turn(conversation)
-        stays_shut = conversation.is_shut and not (edge and (edge.begins or edge.exits))
-        is_shut = stays_shut or self._is_watched(conversation)
-        self.conversations.set_gate(conversation, is_shut=is_shut)
-
-    def _is_watched(self, conversation: Conversation) -> bool:
-        caller = conversation.caller
-        return conversation.is_working and self._reviewers.is_present(caller, caller.folder)
-
-    def _reviewers_changed(self) -> None:
-        for conversation in self.conversations:
-            if not conversation.is_shut and self._is_watched(conversation):
-                self.conversations.set_gate(conversation, is_shut=True)
-            for proposal in conversation.proposals:
-                proposal.news.set()
 
     def _connections_of(self, caller: Caller) -> list[Caller]:
         return [each for each in self._connected() if each.pid and each.pid == caller.pid]
@@ -303,7 +269,7 @@ class Gatekeeper:
         return proposal
 
     async def _command(self, call: HookCall, action: RunShell) -> Verdict:
-        indicators = await asyncio.to_thread(_touched, action, call.folder)
+        indicators = await asyncio.to_thread(running.touched_by, action, call.folder)
         call.conversation.tools.start((action.conversation, action.key), indicators)
         await self._recording.follow(call, action)
         await self._recording.runs(call, action, indicators)

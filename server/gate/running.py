@@ -5,9 +5,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import structlog
+
 from protocol.editor import ChangeStatus
-from server.gate.actions import ToolEnd
+from protocol.errors import CallError
+from server.gate.actions import RunShell, ToolEnd
 from server.review.changes import Changes
+
+log = structlog.get_logger()
 
 # No hook fires when the person refuses at the agent's own prompt, so each call also expires.
 LIFE_SECONDS = 120.0
@@ -20,6 +25,18 @@ ToolKey = tuple[str, str]
 def keys_of(end: ToolEnd) -> set[ToolKey]:
     """The keys under which the call that has ended may have passed the gate."""
     return {(end.conversation, key) for key in (end.key, end.asked_key or end.key)}
+
+
+def touched_by(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
+    """The files that a command seems to write. A command is never denied for a fault here."""
+    try:
+        # The parsers are slow to load, and many daemons never see a shell command.
+        from server.edits.shell import touched
+
+        return touched(action.command, folder, powershell=action.powershell)
+    except (ImportError, OSError, CallError) as error:
+        log.warning("cannot tell what a command writes", cause=str(error))
+        return {}
 
 
 @dataclass(eq=False)
@@ -42,7 +59,7 @@ class RunningTools:
         call = _Call(key, indicators)
         self._calls[call] = asyncio.get_running_loop().call_later(LIFE_SECONDS, self._end, call)
         for path, status in indicators.items():
-            self._changes.mark(call, path, status)
+            self._changes.indicate(call, path, status)
 
     def end(self, key: ToolKey) -> None:
         """End the oldest call with this key: some agents give two equal commands the same one."""
@@ -56,5 +73,5 @@ class RunningTools:
     def _end(self, call: _Call) -> None:
         self._calls.pop(call).cancel()
         for path in call.indicators:
-            self._changes.mark(call, path, None)
+            self._changes.indicate(call, path, None)
             self._written(path)

@@ -14,7 +14,8 @@ from protocol.base import Model
 from protocol.policy import Gate
 from server import hook
 from server.config import Config
-from server.gate.conversation import Conversation, Conversations
+from server.gate.conversation import Conversation
+from server.gate.conversations import Conversations
 from server.gate.policy import Policy, TurnPolicy
 from server.review.preview import Caller
 from server.system import paths

@@ -18,7 +18,8 @@ from pathlib import Path
 from protocol.preview import EndingKind
 from server.gate import running, states
 from server.gate.actions import Action, Propose, ToolEnd, TurnEdge
-from server.gate.conversation import Conversation, Conversations
+from server.gate.conversation import Conversation
+from server.gate.conversations import Conversations
 from server.gate.outbox import Note
 from server.gate.proposal import Proposal
 from server.gate.recording import Recording
@@ -171,7 +172,7 @@ class Writes:
             return
         conversation.has_said_otherwise = True
         text = f"{preview.display_path} differs from what you accepted, as after a formatter"
-        if conversation.has_hooks and conversation.policy.current().record_turns:
+        if conversation.has_hooks and conversation.is_recorded:
             text += ". Such files are left unreviewed in the turn"
             self._reviewers.notice(preview.caller, text, command="turn")
         else:

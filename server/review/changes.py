@@ -17,33 +17,37 @@ _PRECEDENCE: list[ChangeStatus] = [
 
 
 class Changes:
-    """Each mark has an owner, so that one proposal's end leaves another's mark on the file."""
+    """The status that each file's indicator shows in a file tree.
+
+    Each status has an owner, such as a preview, so that one owner's end leaves another's in place.
+    """
 
     def __init__(self) -> None:
-        self._marks: dict[Path, dict[Hashable, ChangeStatus]] = {}
+        self._statuses: dict[Path, dict[Hashable, ChangeStatus]] = {}
         self.on_change: list[Callable[[Path, ChangeStatus | None], None]] = []
 
     def status(self, path: Path) -> ChangeStatus | None:
-        return min(self._marks.get(path, {}).values(), key=_PRECEDENCE.index, default=None)
+        return min(self._statuses.get(path, {}).values(), key=_PRECEDENCE.index, default=None)
 
     def all(self) -> dict[Path, ChangeStatus]:
-        return {path: status for path in self._marks if (status := self.status(path))}
+        return {path: status for path in self._statuses if (status := self.status(path))}
 
-    def mark(self, owner: Hashable, path: Path, status: ChangeStatus | None) -> None:
-        """A status of None takes the owner's mark away."""
-        before, marks = self.status(path), self._marks.setdefault(path, {})
+    def indicate(self, owner: Hashable, path: Path, status: ChangeStatus | None) -> None:
+        """Set an owner's status for a file. None takes it away."""
+        before = self.status(path)
+        statuses = self._statuses.setdefault(path, {})
         if status:
-            marks[owner] = status
+            statuses[owner] = status
         else:
-            marks.pop(owner, None)
-        if not marks:
-            del self._marks[path]
+            statuses.pop(owner, None)
+        if not statuses:
+            del self._statuses[path]
         if (after := self.status(path)) != before:
             for listener in self.on_change:
                 listener(path, after)
 
     def follow(self, preview: Preview) -> None:
-        """A listener for both of the registry's events."""
-        self.mark(preview, preview.path, None if preview.outcome else preview.status)
+        """Indicate a preview's files while it is pending. It listens to the registry."""
+        self.indicate(preview, preview.path, None if preview.outcome else preview.status)
         if preview.moves and preview.source:
-            self.mark(preview, preview.source.path, None if preview.outcome else "deleted")
+            self.indicate(preview, preview.source.path, None if preview.outcome else "deleted")

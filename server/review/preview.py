@@ -1,4 +1,4 @@
-"""A preview, and the ways in which it can end."""
+"""A preview, the agent that waits for it, and the outcomes that take it off the queue."""
 
 import secrets
 import sys
@@ -26,17 +26,21 @@ class Comment:
 
 @dataclass(frozen=True)
 class Accepted:
+    """The person accepted a preview. `text` is all that the agent must write, as corrected."""
+
     ending: ClassVar[Ending] = "accepted"
     text: str = field(repr=False)
-    # Where the person decided, such as a Neovim's address.
+    # Where the person decided, in words for them, such as "Neovim".
     reviewer: str
     comments: tuple[Comment, ...] = ()
-    # Although the file had changed on disk.
+    # The person chose to overwrite a change that was made on disk meanwhile.
     forced: bool = False
 
 
 @dataclass(frozen=True)
 class Rejected:
+    """The person rejected a preview, perhaps with words for the model."""
+
     ending: ClassVar[Ending] = "rejected"
     reason: str | None = None
     comments: tuple[Comment, ...] = ()
@@ -50,6 +54,8 @@ class Rejected:
 
 @dataclass(frozen=True)
 class Withdrawn:
+    """The agent waits no longer: it was answered at its own prompt, interrupted or ended."""
+
     ending: ClassVar[Ending] = "withdrawn"
 
 
@@ -65,13 +71,17 @@ Outcome = Accepted | Rejected | Withdrawn | Aborted
 
 
 def new_id() -> str:
-    """Random, so that an id kept from another daemon or mistyped matches nothing."""
+    """A random id, so that one which is mistyped or from another daemon matches nothing."""
     return secrets.token_hex(4)
 
 
 @dataclass(eq=False)
 class Caller:
-    """One connected agent. Its identity scopes tab names; its fields fill in as it reports them."""
+    """An agent's process, as one hook or one IDE connection shows it.
+
+    Reviewers use its fields to find the person. Two callers are never equal, so each has tab names
+    of its own.
+    """
 
     name: str = "agent"
     pid: int | None = None
@@ -90,6 +100,8 @@ def _any_text(_: Accepted) -> None:
 
 @dataclass(eq=False)
 class Preview:
+    """One file of a proposal, as it is and as proposed, waiting for the person's decision."""
+
     caller: Caller
     tab_name: str
     original: Original
@@ -101,8 +113,8 @@ class Preview:
     # Whether the proposal removes `path`, and whether it removes the source.
     deletes: bool = False
     moves: bool = False
-    # A hook holds the agent for it, so there is no prompt beside it to answer at.
-    held: bool = False
+    # A hook opened it, so there may be no prompt beside it to answer at.
+    by_hook: bool = False
     # Its texts are one part of the file, such as a notebook's cell.
     is_part: bool = False
     # Raises CallError if the agent could not write this accept. It may read files.
@@ -159,15 +171,17 @@ class Preview:
 
     @property
     def _form(self) -> Form:
-        """What is kept of a file that was to be deleted stays in that file's form."""
+        """The proposal's form. A deletion has none, so lines that are kept take the file's."""
         return Form.of(self.original.text if self.deletes else self.proposed)
 
     def final_text(self, corrected_lines: str | None) -> str:
+        """The text to accept, given the lines from a reviewer, or None if it changed none."""
         if corrected_lines is None:
             return self.proposed
         return self._form.restore(corrected_lines, (self.source or self.original).text)
 
     def shown(self) -> ShownPreview:
+        """What a reviewer is sent: both texts as plain lines, and words for all else."""
         overwrites = self.status == "modified"
         # What a move overwrites would be lost, so that is what its diff shows.
         old = self.original if self.moves and overwrites else self.source or self.original
@@ -193,7 +207,7 @@ class Preview:
             old=to_lines(old.text),
             new=to_lines(self.proposed),
             warnings=warnings,
-            held=self.held,
+            held=self.by_hook,
         )
 
     def _label(self, path: Path) -> str:

@@ -5,10 +5,11 @@ import signal
 import pytest
 
 from server.gate.actions import AgentStart
-from server.gate.conversation import Conversations
+from server.gate.conversations import Conversations
 from server.gate.policy import Policy
 from server.review.changes import Changes
 from server.review.preview import Caller
+from server.review.reviewer import Reviewers
 from tests.support.claude_hooks import denial, edit, said
 from tests.support.daemon import command_with
 from tests.support.waiting import until
@@ -58,7 +59,7 @@ def test_an_edit_that_was_just_rejected_is_denied_when_nobody_comes_back(world, 
 
 def test_each_change_of_a_gate_is_announced_once(scratch, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", scratch.env["XDG_CONFIG_HOME"])
-    conversations, heard = Conversations(Policy(), Changes(), print), []
+    conversations, heard = Conversations(Policy(), Changes(), Reviewers()), []
     conversations.on_gate.append(lambda c: heard.append((c.is_shut, c.caller.pid, {*c.subagents})))
 
     def hook(is_shut, pid=1, name="main", parent=None):

@@ -11,7 +11,7 @@ from protocol.tools import Mention, Selection
 from server.agents.claude.ide.agent import Services
 from server.agents.claude.ide.endpoint import IdeEndpoint
 from server.endpoints.workspaces import Workspaces
-from server.gate.conversation import Conversations
+from server.gate.conversations import Conversations
 from server.gate.gatekeeper import Gatekeeper
 from server.gate.policy import Policy
 from server.review.changes import Changes
@@ -31,7 +31,7 @@ def registry():
 async def suspended(path, registry):
     """An agent that has sent one diff and does not read, and the daemon's end of it."""
     reviewers = Reviewers()
-    conversations = Conversations(Policy(), Changes(), print)
+    conversations = Conversations(Policy(), Changes(), reviewers)
     gatekeeper = Gatekeeper(registry, reviewers, conversations, None, list)
     endpoint = IdeEndpoint(Services(gatekeeper, reviewers, Workspaces()))
     async with endpoint.listening(0) as port:
