@@ -1,5 +1,6 @@
 """Asks the user's own repositories what they ignore and which commit they are at. It only reads."""
 
+import codecs
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -38,7 +39,7 @@ def patterns_in(file: Path) -> str:
         data = file.read_bytes() if file.is_file() else b""
     except OSError:
         return ""
-    return os.fsdecode(data).removeprefix("\ufeff")
+    return os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
 
 
 class _Sources:

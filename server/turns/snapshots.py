@@ -71,12 +71,20 @@ class Snapshots:
         except LimitError:
             if not self._enters_new_checkouts:
                 raise
-            # It may fit without the nested repositories that are not recorded yet.
-            self._enters_new_checkouts = False
+            return await self._take_without_new_checkouts(afresh=afresh)
         except (TurnError, OSError):
             await asyncio.to_thread(self._git.object_files.check)
             self.index.discard()
         return await self._take(afresh=afresh)
+
+    async def _take_without_new_checkouts(self, *, afresh: bool) -> Snapshot:
+        """Leave out the nested repositories that are not yet recorded, from now on if it helps."""
+        self._enters_new_checkouts = False
+        try:
+            return await self._take(afresh=afresh)
+        except LimitError:
+            self._enters_new_checkouts = True
+            raise
 
     async def _take(self, *, afresh: bool) -> Snapshot:
         written_ns = await asyncio.to_thread(self._open)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from protocol.errors import TurnError
+from protocol.errors import LimitError, TurnError
 from server.turns import scope
 from server.turns.git_data import GIT_DATA, GitData
 
@@ -76,6 +76,17 @@ async def test_nested_repositories_that_do_not_fit_cost_only_themselves(store, m
     assert store.unrecorded == {
         "big/": "it is a repository that would make the workspace too large"
     }
+
+
+async def test_a_workspace_that_was_too_large_for_a_while_takes_new_repositories(
+    store, monkeypatch
+):
+    monkeypatch.setattr("server.turns.listing.WORKSPACE_FILES", 3)
+    monkeypatch.setattr("server.turns.workspace._REST", 0)
+    with pytest.raises(LimitError):
+        await store.turn("touch 1 2 3 4")
+    store.sh("rm 1 2 3 4")
+    assert await store.turn("git init -q small; touch small/a") == {"small/a": "created"}
 
 
 async def test_an_ignored_folder_keeps_the_rules_of_the_repository_around_it(store, scratch):
