@@ -1,7 +1,7 @@
 """config.toml: the user's policy. How things look is set in Neovim.
 
 A mistake in the file never loosens anything. `load` refuses a wrong value, and `despite_mistakes`
-gives the policy that holds until it is corrected.
+gives the policy that applies until it is corrected.
 """
 
 import difflib

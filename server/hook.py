@@ -41,7 +41,7 @@ _NO_OPINION = b"0  "
 
 
 class _StoppedError(Exception):
-    """There is no contact file: no daemon has run, or the last one was stopped."""
+    """No daemon has run on this machine, or the last one was stopped."""
 
 
 class _CrashedError(Exception):
@@ -55,6 +55,11 @@ class _SignalledError(Exception):
 def gate_file_name(agent: str, conversation: str) -> str:
     """The name of a shut gate's file. It spells the id as a payload does, or the start of it."""
     return f'{agent} "{conversation}"'.encode(errors="replace")[:120].hex()
+
+
+def host() -> str:
+    """Tells apart machines that share a home folder. A Mac's name changes with its network."""
+    return _socket.gethostname() if sys.platform == "linux" else ""
 
 
 def names_any(payload: bytes, names: tuple[str, ...]) -> bool:
@@ -73,6 +78,7 @@ class _Contact:
             raise _StoppedError from None
         self.address: str | int = fields["address"]
         self.token: bytes = fields["token"]
+        self.host: str = fields["host"]
         self.start_command: list[str] = fields["start_command"]
         # The variables that say where the daemon's files are. An empty one is unset.
         self.start_variables: dict[str, str] = fields["start_variables"]
@@ -157,6 +163,8 @@ class _Call:
         give_up = time.monotonic() + self._seconds_left(_CONNECT_SECONDS)
         starter = None
         while (link := _open(self._contact.address)) is None:
+            if self._contact.host != host():
+                raise _StoppedError
             if time.monotonic() > give_up:
                 raise TimeoutError("timed out")
             if not (_is_locked(f"{self._folder}/{LOCK_FILE}") or (starter and _runs(starter))):

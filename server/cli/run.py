@@ -17,7 +17,9 @@ def add_commands(add: AddCommand) -> None:
         usage="%(prog)s CMD...",
         description="Run an agent in this terminal, starting the daemon if need be.",
     )
-    run.add_argument("command", nargs=argparse.REMAINDER, metavar="CMD", help="such as: claude")
+    run.add_argument(
+        "command", nargs=argparse.REMAINDER, metavar="CMD", help="the agent, with its arguments"
+    )
     run.set_defaults(handler=_run, parser=run)
 
 
@@ -26,7 +28,7 @@ def command_of(arguments: argparse.Namespace) -> list[str]:
         arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     )
     if not words:
-        arguments.parser.error(f"name the agent to run, as in `{arguments.parser.prog} claude`")
+        arguments.parser.error(f"name the agent to run, as in `{arguments.parser.prog} AGENT`")
     return words
 
 

@@ -39,7 +39,9 @@ def add_commands(add: AddCommand) -> None:
     start.add_argument("--detach", action="store_true", help="print its name instead of attaching")
     start.add_argument("--name", help="default: the command's, numbered if that is taken")
     start.add_argument("--size", type=_size, metavar="COLSxROWS", help="until a viewer attaches")
-    start.add_argument("command", nargs=argparse.REMAINDER, metavar="CMD", help="such as: claude")
+    start.add_argument(
+        "command", nargs=argparse.REMAINDER, metavar="CMD", help="a program, with its arguments"
+    )
     listing = command("list", _list, "list the sessions")
     listing.add_argument("--json", action="store_true", help="print JSON")
     attach = command("attach", _attach, "show a session in this terminal")
@@ -150,7 +152,7 @@ def _list(arguments: argparse.Namespace) -> None:
         print(json.dumps(sessions, indent=2))
         return
     if not sessions:
-        say("There are no sessions. `code-preview session start claude` starts one.")
+        say("There are no sessions. `code-preview session start CMD` starts one.")
         return
     rows = [["NAME", "STATE", "PREVIEWS", "FOLDER", "COMMAND"]]
     for each in sessions:

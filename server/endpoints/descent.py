@@ -1,6 +1,6 @@
 """Tells whether a process descends from an agent, and so must not act as the person.
 
-A process is an agent if both of these hold:
+A process is an agent if both of these are true:
 
 1. Its program is named like one. A person's shell, editor or script can send a hook too.
 2. It works with this daemon. It has sent a hook, has an IDE connection or was started by `run`, or

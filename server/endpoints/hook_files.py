@@ -1,6 +1,6 @@
 """The files in the state folder that hooks need: the copy, shut gates, the contact file.
 
-The contact file holds all that the hook must know when the daemon does not answer. It is written
+The contact file has all that the hook must know when the daemon does not answer. It is written
 with marshal, which the hook can read with no import. Only a stop removes it, so one that has no
 daemon means a crash.
 """
@@ -65,6 +65,7 @@ class HookFiles:
         contact = {
             "address": address,
             "token": token.encode(),
+            "host": hook.host(),
             "start_command": [*paths.OWN_COMMAND, "start"],
             "start_variables": {name: os.environ.get(name, "") for name in _PLACES},
             "agents": {name: _rules(each) for name, each in self._translators.items()},

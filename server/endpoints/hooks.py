@@ -95,7 +95,7 @@ class _Exchange:
         return self._translator.reply(self._event, verdict).encode()
 
     def _announce_wait(self, if_lost: Verdict) -> None:
-        log.info("hook held", agent=self._header.agent, hook=self._header.event)
+        log.info("hook waits", agent=self._header.agent, hook=self._header.event)
         left = self._deadline + self._margin / 2 - asyncio.get_running_loop().time()
         self._writer.write(b"wait %.2f %s\n" % (max(left, 0.1), self._reply(if_lost)))
 

@@ -16,7 +16,7 @@ class Workspaces:
         return list(dict.fromkeys(self._given + self._of_editors))
 
     def add(self, folders: Iterable[str]) -> None:
-        # Claude Code does not match a folder that is listed through a symlink.
+        # An agent does not match a folder that is listed through a symlink.
         given = dict.fromkeys([*self._given, *map(os.path.realpath, folders)])
         self._update(list(given), self._of_editors)
 

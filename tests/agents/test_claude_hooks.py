@@ -33,7 +33,7 @@ def finish(terminal):
 def test_a_reason_and_comments_reach_the_model_in_the_same_turn(claude, nvim, poem):
     propose_green(claude, nvim, poem)
     # A test can decide before the hook has started, and the words then go with the next prompt.
-    until(lambda: "hook held" in [entry["event"] for entry in claude.scratch.log()])
+    until(lambda: "hook waits" in [entry["event"] for entry in claude.scratch.log()])
     nvim.keys(REJECT)
     claude.finish()
 

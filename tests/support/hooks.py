@@ -32,7 +32,7 @@ class Hook:
         assert self.process.returncode == refusal, self.error
         return json.loads(printed or "{}")
 
-    def is_held(self):
+    def is_waiting(self):
         return self.process.poll() is None
 
     def close(self):

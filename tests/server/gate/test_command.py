@@ -159,3 +159,11 @@ def test_a_wrong_token_opens_nothing(review, claude):
     address.write_bytes(marshal.dumps({**marshal.loads(address.read_bytes()), "token": b"wrong"}))
     assert denial(claude("PreToolUse", "Edit", edit(review.path)))
     assert not any(entry["event"] == "preview opened" for entry in review.scratch.log())
+
+
+def test_a_daemon_on_another_machine_with_the_same_home_is_no_daemon(daemon, scratch, claude, app):
+    file = scratch.state / "hook.address"
+    elsewhere = {"host": "another", "address": str(scratch.tmp / "absent")}
+    file.write_bytes(marshal.dumps(marshal.loads(file.read_bytes()) | elsewhere))
+
+    assert claude("PreToolUse", "Edit", edit(app)).answer() == {}

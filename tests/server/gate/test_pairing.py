@@ -24,7 +24,7 @@ def both(review, claude, first):
     def start():
         call = review.show() if first == "openDiff" else None
         hook = claude("PermissionRequest", "Edit", edit(review.path), env=AS_CLAUDE)
-        until(lambda: any(entry["event"] == "hook held" for entry in review.scratch.log()))
+        until(lambda: any(entry["event"] == "hook waits" for entry in review.scratch.log()))
         call = call or review.propose()
         assert call.is_pending()
         review.nvim.wait_for_preview("welcome")

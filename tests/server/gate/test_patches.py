@@ -29,7 +29,7 @@ def test_each_file_has_its_preview_and_a_rejected_one_is_left_out(review, codex)
     assert sorted(changes.values()) == ["deleted", "deleted", "modified"]
     review.nvim.keys(":w<CR>")
     review.nvim.see(r"b\.txt \(deleted\)")
-    assert hook.is_held()
+    assert hook.is_waiting()
     review.nvim.keys(":q<CR>")
     answer = said(hook)
     assert "Move to: notes.txt" in answer["updatedInput"]["command"]

@@ -20,7 +20,7 @@ def decide(review, keys, text="welcome"):
 def test_an_accept_allows_the_input_as_it_is(review, claude):
     hook = claude("PreToolUse", "Edit", edit(review.path))
     review.nvim.see(r"app\.py +Claude Code +\+1 -1")
-    assert hook.is_held()
+    assert hook.is_waiting()
     decide(review, ":w<CR>")
     assert said(hook) == {"hookEventName": "PreToolUse", "updatedInput": edit(review.path)}
     review.assert_tidy()
@@ -116,7 +116,7 @@ def test_what_was_just_accepted_needs_no_second_review_until_it_is_written(revie
     claude("PostToolUse", "Edit", given, tool_use_id="x").answer()
     again = claude("PreToolUse", "Edit", given)
     review.daemon.wait_for_previews(1)
-    assert again.is_held()
+    assert again.is_waiting()
 
 
 def test_a_hook_that_is_wired_up_twice_gives_one_review(review, claude):
