@@ -3,18 +3,20 @@
 import errno
 import os
 import re
+import socket
 import stat
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
 import structlog
 
 log = structlog.get_logger()
 
 # Neovim's default socket is <NVIM_APPNAME>.<pid>.<counter>.
-_SOCKET = re.compile(r".+\.(\d+)\.\d+")
+_SOCKET = re.compile(r".+\.(\d{1,9})\.\d+")
 _PIPES = "\\\\.\\pipe\\"
 
 
@@ -69,6 +71,22 @@ def _is_own_socket(path: Path) -> bool:
     return stat.S_ISSOCK(info.st_mode) and info.st_uid == os.getuid()
 
 
+def _is_left_over(path: Path) -> bool:
+    """Whether a killed Neovim left this socket. Finding that out by attaching costs milliseconds.
+
+    A missing process does not prove it, since the Neovim may run in a container.
+    """
+    if psutil.pid_exists(pid_at(str(path)) or 0):
+        return False
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        try:
+            probe.connect(str(path))
+        except OSError as error:
+            return isinstance(error, ConnectionRefusedError)
+    return False
+
+
 def _from_pidfiles(pidfiles: Path) -> Iterator[tuple[Path, str]]:
     """Each pidfile, with the address that it holds."""
     for pidfile in _entries(pidfiles):
@@ -92,7 +110,9 @@ def scan(pidfiles: Path) -> list[str]:
     for folder, nested in socket_folders().items():
         for parent in _entries(folder) if nested else [folder]:
             named = [path for path in _entries(parent) if _SOCKET.fullmatch(path.name)]
-            found += [str(path) for path in named if _is_own_socket(path)]
+            found += [
+                str(path) for path in named if _is_own_socket(path) and not _is_left_over(path)
+            ]
     return list(dict.fromkeys(found))
 
 

@@ -12,7 +12,9 @@ import pytest
 
 from nvim_bridge import unattached
 from protocol.errors import EditorError
-from tests.support.review import NEW
+from tests.support.claude_hooks import denial, edit
+from tests.support.review import NEW, OLD
+from tests.support.turns import Talker
 from tests.support.waiting import until
 
 # A daemon that gets no watch, as when they are used up, and that never polls.
@@ -43,12 +45,16 @@ def test_a_neovim_is_found_after_the_runtime_folder_was_made_again(world, daemon
         until(lambda: not daemon.status()["editors"])
 
 
-def test_looking_again_finds_a_neovim_that_no_watch_told_of(world):
+def test_the_gate_finds_a_neovim_that_no_watch_told_of(world):
     daemon = world.daemon(command=[sys.executable, "-I", "-c", UNWATCHED])
     assert located(daemon) is None
     nvim = world.neovim()
     assert daemon.status()["editors"] == []
-    assert until(lambda: located(daemon)) == nvim.pid
+    proposed = {"tool_name": "Edit", "tool_input": edit(world.scratch.file("app.py", OLD))}
+    hook = Talker(world).start("PreToolUse", tool_use_id="call", **proposed)
+    nvim.wait_for_preview("welcome")
+    nvim.keys(":q<CR>")
+    assert denial(hook)
 
 
 def test_a_neovim_that_started_while_descriptors_ran_out_is_found(world, daemon, scratch):

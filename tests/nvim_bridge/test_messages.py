@@ -49,6 +49,13 @@ def test_any_programs_editor_is_no_reviewer_until_it_leaves_the_file(world, daem
     assert not is_passed_over(daemon)
 
 
+def test_a_shells_own_editor_is_no_reviewer(world, daemon, scratch):
+    """For Ctrl-X Ctrl-E, bash runs the editor as it runs any command."""
+    (scratch.tmp / "line").write_text("echo hi\n")
+    world.neovim(scratch.tmp / "line")
+    until(lambda: is_passed_over(daemon), daemon.status)
+
+
 def test_one_sign_alone_is_ordinary(world, daemon, scratch):
     git(scratch, "init")
     os.utime(scratch.workspace / ".git/config", (0, 0))
