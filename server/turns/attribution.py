@@ -5,12 +5,14 @@ file or what git brought. Each step is merged into the turn's start, so that the
 it out. What may be someone else's stays in, and makes its file uncertain.
 """
 
+import asyncio
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from server.review.text import BOM
+from server.review.files import decode
+from server.review.text import BOM, with_lf
 from server.turns import brought
 from server.turns.brought import Brought
 from server.turns.extras import folders_of
@@ -26,7 +28,7 @@ _UNWATCHED = "it changed while the daemon was not running"
 
 def digest(text: str) -> str:
     """Identify a text without its line endings and BOM, which agents' proposals leave out."""
-    lines = text.removeprefix(BOM).replace("\r\n", "\n")
+    lines = with_lf(text.removeprefix(BOM))
     return hashlib.sha256(lines.encode(errors="replace")).hexdigest()
 
 
@@ -79,6 +81,11 @@ class Attribution:
             self._doubt([step for step in steps if not until or step.at < until], _IDLE)
         changes = [await self._own(change) for change in found.values()]
         return [change for change in changes if change.before != change.after]
+
+    @property
+    def brought_names(self) -> list[str]:
+        """After `changes`, these are the files that git's moves changed."""
+        return sorted(name for name, steps in self._brought.steps.items() if steps)
 
     async def explains_all(self, since: Snapshot, end: Snapshot) -> bool:
         """After `changes`, say whether all that changed since a snapshot is known to be others'."""
@@ -155,4 +162,4 @@ class Attribution:
 
     async def _digest(self, entry: Entry | None) -> str | None:
         data = await self._workspace.objects.get(entry) if entry else None
-        return None if data is None else digest(data.decode(errors="replace"))
+        return None if data is None else digest((await asyncio.to_thread(decode, data))[0])

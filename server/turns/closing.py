@@ -8,6 +8,7 @@ import asyncio
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from server.turns import checkpoints, folders, unrecorded
 from server.turns.activity import Activity
@@ -16,6 +17,7 @@ from server.turns.records import Change, OpenTurn, Snapshot, Turn
 from server.turns.workspace import Workspace
 
 _UNHOOKED = "it changed while {} ran without its hooks"
+T = TypeVar("T")
 
 
 async def record(
@@ -44,11 +46,17 @@ async def record(
     if opened.is_unhooked:
         changes = [replace(c, uncertain=_UNHOOKED.format(opened.turn.agent)) for c in changes]
     left_out = await unrecorded.find(workspace, opened, activity, end, {c.name for c in changes})
+    if not (changes or left_out):
+        left_out = await unrecorded.brought(
+            workspace, opened, activity, end, attribution.brought_names
+        )
     notes = earlier.notes if earlier else []
     turn = replace(opened.turn, ended=time.time(), notes=notes, unrecorded=left_out)
     turn.ending = "interrupted" if interrupted else "stopped"
     if changes or opened.start.extras != end.extras:
         await workspace.describe(turn, changes, opened.start, end)
+    turn.folders = _from_earlier(opened.turn.folders, turn.folders)
+    turn.attributes = _from_earlier(opened.turn.attributes, turn.attributes)
     has_folders = await asyncio.to_thread(_sort_out_folders, workspace.root, turn, opened, activity)
     if not (changes or notes or left_out or has_folders):
         await workspace.history.remove(opened.turn.id)
@@ -61,14 +69,20 @@ async def record(
     return turn
 
 
+def _from_earlier(
+    earlier: dict[str, tuple[T, T]], later: dict[str, tuple[T, T]]
+) -> dict[str, tuple[T, T]]:
+    """Join the pairs of before and after from the two parts of a turn that was opened again."""
+    return later | {name: (pair[0], later.get(name, pair)[1]) for name, pair in earlier.items()}
+
+
 def _sort_out_folders(root: Path, turn: Turn, opened: OpenTurn, activity: Activity) -> bool:
     """Drop the empty folders that someone else made. Say whether the agent changed any folder."""
     found = False
     for step in folders.own_steps(turn):
         at = checkpoints.changed_at(root, step.name, opened.start_time)
-        if not activity.turn.reports_all_tools or (
-            at and activity.could_write(root / step.name, at)
-        ):
+        is_own = step.name in opened.turn.folders or not activity.turn.reports_all_tools
+        if is_own or (at and activity.could_write(root / step.name, at)):
             found = True
         elif step.before is None:
             del turn.folders[step.name]

@@ -14,9 +14,8 @@ async def open_turn(
     opened = OpenTurn(turn, start, start, opened_at=at, checked_at=at)
     await brought.note_start(workspace, opened)
     if earlier and (steps := await _steps_back(workspace, earlier, start)) is not None:
-        opened.turn = replace(
-            turn, id=earlier.id, began=earlier.began, unrecorded=earlier.unrecorded
-        )
+        opened.turn = replace(earlier, pid=turn.pid, changes=[], trees=None, size=0, notes=[])
+        opened.turn.unrecorded = {**earlier.unrecorded}
         opened.saves = steps
         opened.doubts = {n: c.uncertain for c in earlier.changes if c.uncertain for n in c.names}
         opened.was_announced = True

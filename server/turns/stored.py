@@ -55,7 +55,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
     fields = value if isinstance(value, dict) else _fields(value)
-    return {name: _plain(each) for name, each in fields.items()}
+    # This may run in a thread while the record changes, and a copy is made in one step.
+    return {name: _plain(each) for name, each in fields.copy().items()}
 
 
 def _compare(stored: Any, loaded: Any, *, is_whole: bool) -> None:

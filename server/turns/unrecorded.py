@@ -40,6 +40,19 @@ async def find(
     return dict(sorted(found.items()))
 
 
+async def brought(
+    workspace: Workspace, opened: OpenTurn, activity: Activity, end: Snapshot, names: list[str]
+) -> dict[str, str]:
+    """Name what the agent's own pull or checkout changed, in a turn that did nothing else.
+
+    That is still a turn, so that an undo does not take the one before it.
+    """
+    differing = await workspace.snapshots.between(opened.start, end) if names else {}
+    changed = {*names} & differing.keys()
+    written = await asyncio.to_thread(_written, workspace.root, changed, opened, activity)
+    return dict.fromkeys(written[:_MOST_UNNAMED], "git brought it as the agent moved HEAD")
+
+
 def _named_and_changed(opened: OpenTurn) -> list[tuple[Path, str]]:
     """Return the paths that tools named and that have changed, each with a slash if a folder."""
     found = []

@@ -1,6 +1,7 @@
 """One prompt of the person's is one turn, whatever each real agent runs in the background."""
 
 import json
+import sys
 from contextlib import closing
 
 import pytest
@@ -17,6 +18,20 @@ from tests.support.waiting import until
 # Only a subagent's requests have this in a message of the user's.
 TASK = "the delegated task"
 IDLE = "it changed while none of the agent's tools ran"
+MCP_SERVER = """
+import json, sys
+tool = {"name": "write", "description": "Writes a file.", "inputSchema": {"type": "object"}}
+hello = {"capabilities": {"tools": {}}, "serverInfo": {"name": "own", "version": "1"}}
+hello["protocolVersion"] = "2025-06-18"
+results = {"initialize": hello, "tools/list": {"tools": [tool]}}
+for call in map(json.loads, sys.stdin):
+    if call["method"] == "tools/call":
+        with open("here.txt", "w") as file:
+            file.write("by MCP")
+    if "id" in call:
+        result = results.get(call["method"], {"content": []})
+        print(json.dumps({"jsonrpc": "2.0", "id": call["id"], "result": result}), flush=True)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -90,21 +105,24 @@ def test_claudes_subagent_background_command_and_notices(world, nvim, scratch):
     assert_one_turn(world, claude, dict.fromkeys(names))
 
 
-def test_claude_in_a_worktree_and_a_change_between_its_tools(world, nvim, scratch):
+def test_claudes_mcp_tool_and_worktree_and_a_change_between_them(world, nvim, scratch):
     git(scratch, "init")
     git(scratch, "add", "-A")
     git(scratch, "commit", "-m", "first")
-    claude = Claude(world, "--permission-mode", "acceptEdits", "--allowedTools", "Bash")
-    release(scratch, "here", "there")
+    servers = {"mcpServers": {"own": {"command": sys.executable, "args": ["-c", MCP_SERVER]}}}
+    mode = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,mcp__own")
+    claude = Claude(world, "--mcp-config", json.dumps(servers), *mode)
+    release(scratch, "there")
     events = claude.model.events
 
     def save_meanwhile(request):
-        if (scratch.workspace / "here.txt").exists() and not (scratch.workspace / "mine").exists():
+        has_returned = '"tool_result"' in json.dumps(request["messages"])
+        if has_returned and not (scratch.workspace / "mine").exists():
             scratch.file("mine", "saved while the model thinks")
         return events(request)
 
     claude.model.events = save_meanwhile
-    claude.ask(("Bash", work("here")), ("EnterWorktree", {"name": "one"}), ("Bash", work("there")))
+    claude.ask(("mcp__own__write", {}), ("EnterWorktree", {"name": "one"}), ("Bash", work("there")))
     claude.finish()
     inside = Talker(world, folder=scratch.workspace / ".claude/worktrees/one")
     assert (inside.latest()["prompt"], inside.doubts()) == ("go on", {"there.txt": None})

@@ -135,3 +135,14 @@ def test_a_tool_whose_start_no_hook_reports_is_told_once(world, daemon, scratch)
             talker.start("PostToolUse", tool_name="Write", tool_use_id=name).answer()
     assert len(alarms(scratch)) == 1
     assert all(talker.doubts().values())
+
+
+def test_an_agent_in_a_session_is_watched_too(world, daemon, scratch):
+    program = scratch.folder("bin") / "claude"
+    program.write_text("#!/bin/sh\nread line; echo unseen > a\n")
+    program.chmod(0o755)
+    name = scratch.cli("session", "start", "--detach", program).stdout.strip()
+    until(lambda: open_turns(scratch))
+    assert scratch.cli("session", "send", name, "go").returncode == 0
+    until(lambda: alarms(scratch) and not open_turns(scratch))
+    assert list(Talker(world).files()) == ["a"]

@@ -164,3 +164,12 @@ def test_an_agent_that_ends_the_persons_merge_wrote_only_its_resolution(talker, 
     assert talker.doubts() == {"a": None}
     talker.undo()
     assert "<<<<<<<" in text(scratch, "a") == conflicted
+
+
+def test_a_checkout_alone_is_a_turn_only_if_the_agent_ran_it(talker, scratch):
+    with talker.turn("the person's"):
+        git(scratch, "checkout", "up")
+    with talker.turn("the agent's"):
+        talker.shell("git checkout main")
+    turns = [(turn["prompt"], turn["files"], turn["unrecorded"]) for turn in talker.turns()]
+    assert turns == [("the agent's", 0, 3)]

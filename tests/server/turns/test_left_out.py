@@ -90,3 +90,24 @@ def test_a_subagents_commit_in_a_worktree_is_the_agents_work_once_merged(world, 
         talker.shell("git worktree remove .claude/worktrees/sub; git merge sub")
     assert talker.doubts() == {"a": None}
     assert talker.latest()["ending"] == "stopped"
+
+
+def test_the_agents_own_git_configuration_says_what_is_ignored(talker, scratch):
+    (scratch.home / "excludes").write_text("secret\n")
+    (scratch.home / "own").write_text(f'[core]\nexcludesFile = "{scratch.home}/excludes"\n')
+    talker.env["GIT_CONFIG_GLOBAL"] = str(scratch.home / "own")
+    with talker.turn():
+        talker.shell("echo key > secret; echo two > a")
+    assert (talker.statuses(), list(unrecorded(talker))) == ({"a": "modified"}, ["secret"])
+
+
+def test_a_turn_may_change_only_a_folder_and_keeps_its_folders_if_it_goes_on(talker, scratch):
+    with talker.turn("only a question"):
+        scratch.folder("project/mine")
+    with talker.turn("folders"):
+        talker.shell("mkdir empty")
+    assert [turn["prompt"] for turn in talker.turns()] == ["folders"]
+    talker.shell("echo b > empty/b")
+    talker.stop()
+    talker.undo()
+    assert [(scratch.workspace / name).exists() for name in ("mine", "empty")] == [True, False]
