@@ -15,9 +15,7 @@ from server.gate.states import State
 from server.gate.verdicts import LOST
 from server.review.preview import Caller
 from server.turns.activity import Activity
-
-# The integration's name, and the agent's own id for the conversation.
-ConversationId = tuple[str, str]
+from server.turns.records import ConversationId
 
 _MOST_ENDED_PROPOSALS = 20
 

@@ -9,7 +9,7 @@
 from collections.abc import Callable, Iterator
 
 from server.gate.actions import Action, AgentStart, TurnEdge
-from server.gate.conversation import Conversation, ConversationId
+from server.gate.conversation import Conversation
 from server.gate.policy import Policy
 from server.gate.proposal import Proposal
 from server.gate.running import RunningTools
@@ -17,6 +17,7 @@ from server.gate.waiting import is_running
 from server.review.changes import Changes
 from server.review.preview import Caller
 from server.review.reviewer import Reviewers
+from server.turns.records import ConversationId
 
 _MOST_CONVERSATIONS = 200
 

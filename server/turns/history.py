@@ -10,7 +10,7 @@ import structlog
 from protocol.errors import TurnError
 from server.system import paths
 from server.turns import stored
-from server.turns.records import OpenTurn, Session, Turn
+from server.turns.records import ConversationId, OpenTurn, Turn
 
 log = structlog.get_logger()
 
@@ -52,7 +52,7 @@ class History:
         self._root = root
         # By sequence, so the oldest is first.
         self.turns: list[Turn] = []
-        self.open: dict[Session, OpenTurn] = {}
+        self.open: dict[ConversationId, OpenTurn] = {}
         # Where the latest agent's git found its configuration. A restart must not forget that.
         self.environment: dict[str, str] = {}
         self._is_described = False

@@ -11,7 +11,7 @@ from pathlib import Path
 from server.review import wording
 from server.turns.archive import Archive
 from server.turns.open_turns import is_gone
-from server.turns.records import Change, Session
+from server.turns.records import Change, ConversationId
 from server.turns.undo import Step
 
 _NAMES = 50
@@ -74,7 +74,7 @@ class StoredNote:
             self.archive.spawn(workspace.history.save(turn))
 
 
-def waiting(archive: Archive, name: Session, folder: Path | None) -> Iterator[StoredNote]:
+def waiting(archive: Archive, name: ConversationId, folder: Path | None) -> Iterator[StoredNote]:
     """A conversation's notes. It inherits those of an agent of its kind that has exited there."""
     for workspace, turn in archive.turns():
         if not turn.notes or turn.session[0] != name[0]:

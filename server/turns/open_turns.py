@@ -17,7 +17,7 @@ from server.turns.activity import Activity, PresentTurn, file_time
 from server.turns.archive import Archive
 from server.turns.deadlines import Attempt
 from server.turns.overlap import Placed
-from server.turns.records import OpenTurn, Session, Snapshot, Turn
+from server.turns.records import ConversationId, OpenTurn, Snapshot, Turn
 from server.turns.workspace import Workspace
 
 log = structlog.get_logger()
@@ -27,7 +27,7 @@ class Conversation(Protocol):
     """What the recorder needs of the gate's conversations."""
 
     @property
-    def id(self) -> Session: ...
+    def id(self) -> ConversationId: ...
     @property
     def caller(self) -> Caller: ...
     @property
@@ -46,13 +46,14 @@ class OpenTurns:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         # A look has only the open turns in hand, and finds their conversations' activity here.
-        self.activities: WeakValueDictionary[Session, Activity] = WeakValueDictionary()
+        self.activities: WeakValueDictionary[ConversationId, Activity] = WeakValueDictionary()
         # Hears of a turn that has ended with changes, or is unrecorded.
         self.on_end: list[Callable[[Workspace, Turn, Caller], None]] = []
 
-    def of(self, session: Session) -> list[Placed]:
+    def of(self, conversation_id: ConversationId) -> list[Placed]:
         """Return a conversation's open turns, one for each workspace, the earliest first."""
-        found = [each for each in self._archive.open_turns() if each[1].turn.session == session]
+        opens = self._archive.open_turns()
+        found = [each for each in opens if each[1].turn.session == conversation_id]
         return sorted(found, key=lambda each: each[1].turn.began)
 
     def _activity(self, opened: OpenTurn) -> Activity:
@@ -122,8 +123,8 @@ class OpenTurns:
         if workspace.root in present.given_up:
             return
         # The open turn of an agent that was killed would make every later change uncertain.
-        for session in [key for key, each in history.open.items() if is_gone(each.turn.pid)]:
-            await self.end(session, caller, deadline, interrupted=True)
+        for gone in [key for key, each in history.open.items() if is_gone(each.turn.pid)]:
+            await self.end(gone, caller, deadline, interrupted=True)
         turn = Turn(caller.name, conversation.id, caller.pid, present.prompt, time.time())
         failed = partial(self._unrecorded, workspace, turn, caller, present)
         attempt = Attempt(self._archive, workspace, failed)
@@ -131,7 +132,7 @@ class OpenTurns:
 
     async def end(
         self,
-        session: Session,
+        conversation_id: ConversationId,
         caller: Caller,
         deadline: float,
         *,
@@ -141,7 +142,7 @@ class OpenTurns:
         """Record a conversation's open turns, and close them unless they are to rest."""
 
         async def close(attempt: Attempt, workspace: Workspace, opened: OpenTurn) -> None:
-            if workspace.history.open.get(session) is not opened:
+            if workspace.history.open.get(conversation_id) is not opened:
                 return
             at = file_time()
             turn = None
@@ -160,7 +161,7 @@ class OpenTurns:
             self._announce(workspace, turn, caller)
 
         # The first comes last, since its record points to the others.
-        for workspace, opened in reversed(opens := self.of(session)):
+        for workspace, opened in reversed(opens := self.of(conversation_id)):
             if not (interrupted or opened.is_resting):
                 self.wake((workspace, opened))
             present = self._activity(opened).turn
@@ -175,6 +176,7 @@ class OpenTurns:
         workspace, opened = placed
         activity = self._activity(opened)
         self.save(overlap.part(opened, end, self._archive.open_turns()))
+        # The turn's first workspace points to the other worktrees in which it changed files.
         ids = [*activity.turn.ids.items()]
         for root, turn_id in ids[1:] if ids[:1] == [(workspace.root, opened.turn.id)] else ():
             if self._has_changed(self._archive.workspace(root), opened.turn.session, turn_id):
@@ -183,8 +185,10 @@ class OpenTurns:
         interrupted = interrupted and not opened.is_resting
         return await closing.record(workspace, opened, activity, end, at, interrupted=interrupted)
 
-    def _has_changed(self, workspace: Workspace, session: Session, turn_id: str) -> bool:
-        opened = workspace.history.open.get(session)
+    def _has_changed(
+        self, workspace: Workspace, conversation_id: ConversationId, turn_id: str
+    ) -> bool:
+        opened = workspace.history.open.get(conversation_id)
         return bool(workspace.history.get(turn_id) or (opened and opened.checked != opened.start))
 
     async def _unrecorded(

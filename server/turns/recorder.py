@@ -13,7 +13,7 @@ from server.turns import checkpoints, deadlines, overlap, scope, worktrees
 from server.turns.activity import file_time
 from server.turns.archive import Archive
 from server.turns.open_turns import Conversation, OpenTurns
-from server.turns.records import OpenTurn, Session
+from server.turns.records import ConversationId, OpenTurn
 from server.turns.reflog import Reflog
 from server.turns.unhooked import UnhookedTurn
 from server.turns.workspace import Workspace
@@ -37,8 +37,8 @@ class Recorder:
         self._turns = OpenTurns(archive)
         self.on_end = self._turns.on_end
 
-    def is_recording(self, session: Session) -> bool:
-        return bool(self._turns.of(session))
+    def is_recording(self, conversation_id: ConversationId) -> bool:
+        return bool(self._turns.of(conversation_id))
 
     def resume(self) -> None:
         """Note what has changed in the turns that the last daemon left open."""
@@ -106,18 +106,20 @@ class Recorder:
     async def look(self, workspaces: Iterable[Workspace]) -> None:
         await self._turns.look(workspaces)
 
-    async def begin_unhooked(self, session: Session, caller: Caller) -> UnhookedTurn | None:
-        return await UnhookedTurn.begin(self._archive, self._turns, session, caller)
+    async def begin_unhooked(
+        self, conversation_id: ConversationId, caller: Caller
+    ) -> UnhookedTurn | None:
+        return await UnhookedTurn.begin(self._archive, self._turns, conversation_id, caller)
 
-    def written_otherwise(self, session: Session, path: Path) -> None:
+    def written_otherwise(self, conversation_id: ConversationId, path: Path) -> None:
         """A file is not as the person accepted it, so it stays unreviewed."""
         for workspace, opened in self._archive.open_turns():
             name = workspace.name_of(path)
             opened.accepted = [step for step in opened.accepted if step[0] != name]
-        self._turns.save(self._turns.of(session))
+        self._turns.save(self._turns.of(conversation_id))
 
-    def doubt(self, session: Session, path: Path, cause: str) -> None:
-        for workspace, opened in self._turns.of(session):
+    def doubt(self, conversation_id: ConversationId, path: Path, cause: str) -> None:
+        for workspace, opened in self._turns.of(conversation_id):
             if name := workspace.name_of(path):
                 opened.doubts[name] = cause
                 self._turns.save([(workspace, opened)])

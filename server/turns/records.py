@@ -12,7 +12,7 @@ from protocol.turn import Review, TurnEnding
 from server.review.preview import new_id
 
 # The integration's name, and the agent's own id for the conversation.
-Session = tuple[str, str]
+ConversationId = tuple[str, str]
 # A file's st_mode and st_ctime_ns.
 Stamp = tuple[int, int]
 
@@ -83,7 +83,7 @@ class Change:
 
 
 @dataclass
-class Mark:
+class EarlierReview:
     """How a change of some turn stood before an undo."""
 
     turn: str
@@ -98,7 +98,7 @@ class Turn:
 
     agent: str
     # Its conversation, under the key that is stored.
-    session: Session
+    session: ConversationId
     pid: int | None
     prompt: str
     # Seconds since 1970.
@@ -116,7 +116,7 @@ class Turn:
     notes: list[str] = field(default_factory=list)
     # For an undo, the id of what it took back.
     undoes: str | None = None
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[EarlierReview] = field(default_factory=list)
     # What it changed that could not be recorded, and why. A key is a name, or an absolute path
     # if that is outside the workspace. A folder's ends in a slash.
     unrecorded: dict[str, str] = field(default_factory=dict)

@@ -9,15 +9,15 @@ from server.turns import model_notes
 from server.turns.disk import Write
 from server.turns.extras import Attributes
 from server.turns.folders import FolderStep
-from server.turns.records import Change, Mark, Save, Turn
+from server.turns.records import Change, EarlierReview, Save, Turn
 from server.turns.undo import Step, Undo
 from server.turns.workspace import Workspace
 
 _Folders = Mapping[str, tuple[int | None, Attributes]]
 
 
-def _as_it_stands(turn: Turn, change: Change) -> Mark:
-    return Mark(turn.id, change.names, change.review, change.kept)
+def _as_it_stands(turn: Turn, change: Change) -> EarlierReview:
+    return EarlierReview(turn.id, change.names, change.review, change.kept)
 
 
 class Undoing:
@@ -116,7 +116,7 @@ class Undoing:
                 due = [m for m in turn.marks if m.turn == turn_id and not names.isdisjoint(m.names)]
                 await self._put_back(earlier, {each.names[0]: each for each in due}, record)
 
-    async def _put_back(self, turn: Turn, reviews: dict[str, Mark], record: Turn) -> None:
+    async def _put_back(self, turn: Turn, reviews: dict[str, EarlierReview], record: Turn) -> None:
         changes = [change for change in turn.changes if change.name in reviews]
         for change in changes:
             record.marks.append(_as_it_stands(turn, change))

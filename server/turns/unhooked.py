@@ -13,7 +13,7 @@ from server.turns.archive import Archive
 from server.turns.attribution import Attribution
 from server.turns.checkpoints import stamp
 from server.turns.open_turns import OpenTurns
-from server.turns.records import OpenTurn, Session, Turn
+from server.turns.records import ConversationId, OpenTurn, Turn
 from server.turns.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ class UnhookedTurn:
 
     @classmethod
     async def begin(
-        cls, archive: Archive, turns: OpenTurns, session: Session, caller: Caller
+        cls, archive: Archive, turns: OpenTurns, conversation_id: ConversationId, caller: Caller
     ) -> "UnhookedTurn | None":
         """Return None if recording is off. It raises what a snapshot raises."""
         if not (caller.folder and archive.policy.current().record_turns):
@@ -37,10 +37,10 @@ class UnhookedTurn:
         workspace.use_environment(caller.git_environment)
         async with workspace.lock:
             at = file_time()
-            turn = Turn(caller.name, session, caller.pid, "", time.time())
+            turn = Turn(caller.name, conversation_id, caller.pid, "", time.time())
             opened = await opening.open_turn(workspace, turn, await workspace.snapshot(), at)
             opened.is_unhooked = opened.is_cut = opened.is_resting = True
-            workspace.history.open[session] = opened
+            workspace.history.open[conversation_id] = opened
             turns.save(overlap.meet((workspace, opened), archive.open_turns()))
         archive.changed()
         return cls(turns, caller, (workspace, opened))
@@ -63,5 +63,5 @@ class UnhookedTurn:
         self._turns.save([(self.workspace, self._opened)])
 
     async def end(self) -> None:
-        session = self._opened.turn.session
-        await self._turns.end(session, self._caller, deadlines.from_now(), interrupted=True)
+        conversation_id = self._opened.turn.session
+        await self._turns.end(conversation_id, self._caller, deadlines.from_now(), interrupted=True)
