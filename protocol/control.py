@@ -5,7 +5,7 @@ from pydantic import Field
 from protocol.base import Model, PathText, ShortText, Text
 from protocol.editor import ChangeStatus
 from protocol.policy import Gate
-from protocol.preview import Status
+from protocol.preview import ShownEnding, Status
 from protocol.session import SessionSummary
 
 
@@ -75,6 +75,14 @@ class PreviewSummary(Model):
     agent: str
     # The pid of the Neovim that has it.
     editor: int | None
+
+
+class AcceptedPreview(PreviewSummary):
+    """The reply to `accept`."""
+
+    ending: ShownEnding
+    # What a forced accept overwrites on disk.
+    overwrites: str | None
 
 
 class PreviewText(PreviewSummary):

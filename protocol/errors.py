@@ -1,10 +1,19 @@
 """The errors that a call can end in. Each carries its JSON-RPC code."""
 
+from typing import TYPE_CHECKING
+
+# The command line imports this module, and must start without pydantic.
+if TYPE_CHECKING:
+    from protocol.base import Model
+    from protocol.preview import FileChanged
+
 
 class CallError(Exception):
     """A failure whose message is meant for the caller."""
 
     code = -32603
+    # More about the failure, for a program to read.
+    data: "Model | None" = None
 
 
 class ParseError(CallError):
@@ -65,6 +74,11 @@ class FileChangedError(CallError):
     """The file is no longer the one that the preview was made from."""
 
     code = -32006
+    data: "FileChanged"
+
+    def __init__(self, message: str, data: "FileChanged") -> None:
+        super().__init__(message)
+        self.data = data
 
 
 class SessionError(CallError):

@@ -45,6 +45,7 @@ class Failure(Model):
 
     code: int
     message: str
+    data: Any = None
 
 
 class Response(Model):
@@ -111,4 +112,5 @@ def result(request_id: int | str, value: Model) -> str:
 
 
 def failure(request_id: int | str | None, error: CallError) -> str:
-    return _frame(id=request_id, error=Failure(code=error.code, message=str(error)).wire())
+    fields = Failure(code=error.code, message=str(error), data=error.data and error.data.wire())
+    return _frame(id=request_id, error=fields.wire())

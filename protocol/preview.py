@@ -55,6 +55,10 @@ class ShownPreview(Model):
     warnings: list[str]
     # Its agent shows no prompt of its own, so it opens in visible-only mode too.
     held: bool
+    # Accepting it moves a file, even if every hunk is dropped.
+    moves: bool = False
+    # 0 as proposed, and higher for each merge with changes on disk.
+    revision: int = 0
     turn: OfTurn | None = None
 
 
@@ -72,6 +76,32 @@ class ShownEnding(Model):
     last: bool
 
 
+class Comment(Model):
+    """The person's remark on some lines. They count from 1, in the proposal as corrected."""
+
+    line: int
+    end_line: int
+    text: Text
+    # The lines as they read when the comment was made.
+    quote: Text
+
+
+class Merged(Model):
+    """A new revision of a preview, with the person's text and comments carried over to it."""
+
+    shown: ShownPreview
+    text: str
+    comments: list[Comment]
+
+
+class FileChanged(Model):
+    """The data of the error that refuses an accept because the file has changed. One is set."""
+
+    # What a forced accept would overwrite, such as "lines 2-4".
+    overwrites: str | None
+    merged: Merged | None
+
+
 class Notice(Model):
     """Something to tell the person."""
 
@@ -81,28 +111,39 @@ class Notice(Model):
     command: str | None = None
     # The preview whose decision did not stand, for this reason.
     id: str | None = None
+    # What to show in that preview now.
+    merged: Merged | None = None
 
 
-class Comment(Model):
-    """Lines count from 1, in the proposal as it was corrected."""
+class Revision(Model):
+    """Names a preview as proposed (0), or after one of its merges with changes on disk."""
 
-    line: int
-    end_line: int
-    text: Text
-    # The lines as they read when the comment was made.
-    quote: Text
+    id: str
+    revision: int = Field(default=0, ge=0)
+
+
+class Decided(Model):
+    """The reply to a decision: the preview's ending so far."""
+
+    ending: ShownEnding
 
 
 class Decision(Model):
+    """What an accept and a rejection share."""
+
     id: str
     comments: list[Comment] = Field(default_factory=list)
 
 
-class Accept(Decision):
+class Accept(Decision, Revision):
+    """Accepts the revision that the person saw."""
+
     # Absent when the proposal is untouched.
     text: Text | None = None
     force: bool = False
 
 
 class Reject(Decision):
+    """Rejects a preview. The reason and the comments go to the model."""
+
     reason: Text | None = None

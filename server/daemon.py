@@ -35,6 +35,7 @@ from server.review.endings import STOPPED
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
+from server.reviewers.decisions import Decisions
 from server.reviewers.neovim.reviewer import NeovimReviewer
 from server.reviewers.services import Services as ReviewerServices
 from server.reviewers.turn_notices import TurnNotices
@@ -76,6 +77,7 @@ class Daemon:
         self._registry, self._workspaces = Registry(), Workspaces()
         self._changes, self._policy = Changes(), Policy()
         reviewers = self._reviewers = Reviewers()
+        self._decisions = Decisions(self._registry, reviewers)
         self._stopping, self._sessions = asyncio.Event(), Sessions(PROMPTS_ON_SCREEN)
         self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
         recording = self._wire_turns()
@@ -110,6 +112,7 @@ class Daemon:
         services = ReviewerServices(
             self._registry,
             self._reviewers,
+            self._decisions,
             self._policy,
             self._changes,
             self._sessions,
@@ -160,6 +163,7 @@ class Daemon:
                 self._changes,
                 self._policy,
                 self._reviewers,
+                self._decisions,
                 self._workspaces,
                 self._sessions,
                 self._ides.port,

@@ -113,7 +113,7 @@ def _about_reviewers(launch: Launch, status: dict[str, Any]) -> list[str]:
         return [] if editor["has_ui"] else ["Your Neovim is suspended. Previews wait for its `fg`."]
     if status.get("pages"):
         # This is no warning, so the agent need not wait for it to be read.
-        warn("Edits go to the open page.")
+        warn(web.IS_OPEN)
         return []
     # Asked again, since `locate` has waited for the Neovims that were still attaching.
     problems = client.call("status")["editor_problems"]

@@ -2,11 +2,15 @@
 
 import argparse
 import sys
+import time
 from typing import Any
 
 from protocol.errors import CallError, FileChangedError
 from server.cli.output import DIFF_COLOURS, AddCommand, say
 from server.control import client
+
+_WRITE_SECONDS = 0.5
+_POLL_SECONDS = 0.05
 
 
 def add_commands(add: AddCommand) -> None:
@@ -17,7 +21,9 @@ def add_commands(add: AddCommand) -> None:
         parser.add_argument("id", metavar="ID", help="as `code-preview status` lists it")
         parser.set_defaults(handler=handler)
     show.add_argument("--proposed", action="store_true", help="print the proposed text instead")
-    accept.add_argument("--force", action="store_true", help="even if the file changed on disk")
+    accept.add_argument(
+        "--force", action="store_true", help="overwrite conflicting changes on disk"
+    )
     reject.add_argument("--reason", metavar="TEXT", help="why")
 
 
@@ -60,12 +66,38 @@ def _print_diff(preview: dict[str, Any]) -> None:
 
 def _accept(arguments: argparse.Namespace) -> None:
     try:
-        preview = client.call("accept", id=arguments.id, force=arguments.force)
+        accepted = client.call("accept", id=arguments.id, force=arguments.force)
     except client.RefusedError as error:
-        if error.code == FileChangedError.code:
-            raise CallError(f"{error}. It is still pending; --force accepts it anyway") from None
-        raise
-    say(f"Accepted {preview['path']}")
+        if error.code != FileChangedError.code:
+            raise
+        if merged := error.details.get("merged"):
+            _print_diff(merged["shown"])
+            remedy = "`accept` again takes this merge"
+        else:
+            remedy = f"--force overwrites {error.details['overwrites']}"
+        raise CallError(f"{error}. It is still pending; {remedy}") from None
+    ending = _ending_soon(accepted["ending"])
+    if ending["kind"] in ("denied", "lost"):
+        raise CallError(ending["text"])
+    say(f"Accepted {accepted['path']}")
+    if overwrites := accepted.get("overwrites"):
+        say(f"The file had changed on disk, and this overwrites {overwrites}.", "yellow")
+    if ending["kind"] != "accepted":
+        say(f"{ending['text']}.")
+
+
+def _ending_soon(ending: dict[str, Any]) -> dict[str, Any]:
+    """Give the agent a moment to write the file, or the gate to find that it cannot."""
+    deadline = time.monotonic() + _WRITE_SECONDS
+    while ending["kind"] == "accepted" and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+        try:
+            ending = client.call("ending", id=ending["id"])
+        except client.NotRunningError:
+            raise CallError(
+                "It was accepted, but the daemon ended before it saw the write"
+            ) from None
+    return ending
 
 
 def _reject(arguments: argparse.Namespace) -> None:

@@ -31,6 +31,6 @@ def _web(arguments: argparse.Namespace) -> None:
     elif browser.show(address["once"]):
         say("Opened the page in your browser. `code-preview web --print` gives its address.")
     else:
-        warn("No browser can be opened here. The address, with its token, is:")
+        warn("No browser can be opened here. This address works once, within two minutes:")
         sys.stderr.flush()
-        say(address["url"])
+        say(address["once"])

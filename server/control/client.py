@@ -25,11 +25,12 @@ class NoAnswerError(CallError):
 
 
 class RefusedError(CallError):
-    """The daemon's own error, with its code."""
+    """The daemon's own error, with its code, and its `data` as `details`."""
 
-    def __init__(self, code: int, message: str) -> None:
+    def __init__(self, code: int, message: str, details: Any = None) -> None:
         super().__init__(message)
         self.code = code
+        self.details = details or {}
 
 
 class Client:
@@ -58,7 +59,8 @@ class Client:
             raise NotRunningError
         reply = json.loads(line)
         if "error" in reply:
-            raise RefusedError(reply["error"]["code"], reply["error"]["message"])
+            error = reply["error"]
+            raise RefusedError(error["code"], error["message"], error.get("data"))
         return reply["result"]
 
 

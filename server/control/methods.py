@@ -7,6 +7,8 @@ from pathlib import Path
 
 from protocol import control
 from protocol.base import Empty, Model
+from protocol.errors import UnknownPreviewError
+from protocol.preview import Accept, Reject
 from protocol.web import OpenWeb
 from server import VERSION
 from server.changesets import methods as turn_methods
@@ -18,10 +20,12 @@ from server.review.changes import Changes
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
-from server.reviewers import decisions
+from server.reviewers.decisions import Decisions
 from server.sessions import methods as session_methods
 from server.sessions.roster import Sessions
 from server.system.rpc import Methods
+
+_REVIEWER = "the command line"
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Controls:
     changes: Changes
     policy: Policy
     reviewers: Reviewers
+    decisions: Decisions
     workspaces: Workspaces
     sessions: Sessions
     port: int
@@ -101,32 +106,41 @@ async def _locate(daemon: Controls, params: control.Locate) -> Model:
 
 @methods.add("show", control.PreviewId)
 async def _show(daemon: Controls, params: control.PreviewId) -> Model:
-    preview = daemon.registry.get(params.id)
-    shown = preview.shown()
+    decisions = daemon.decisions
+    revision = decisions.latest_revision(params.id, _REVIEWER)
+    shown = decisions.shown(params.id, revision)
     return control.PreviewText(
-        **_preview(daemon, preview).model_dump(),
+        **_preview(daemon, decisions.pending(params.id)).model_dump(),
         display_path=shown.display_path,
         old=shown.old,
         new=shown.new,
-        proposed=preview.proposed,
+        proposed=decisions.at(params.id, revision).proposed,
         warnings=shown.warnings,
     )
 
 
 @methods.add("accept", control.AcceptPreview)
 async def _accept(daemon: Controls, params: control.AcceptPreview) -> Model:
-    summary = _preview(daemon, daemon.registry.get(params.id))
-    await decisions.accept(
-        daemon.registry, params.id, None, force=params.force, reviewer="the command line"
-    )
-    return summary
+    summary = _preview(daemon, daemon.decisions.pending(params.id))
+    revision = daemon.decisions.latest_revision(params.id, _REVIEWER)
+    accept = Accept(id=params.id, force=params.force, revision=revision)
+    overwrites = await daemon.decisions.accept(accept, _REVIEWER)
+    ending = daemon.reviewers.endings[params.id]
+    return control.AcceptedPreview(**summary.model_dump(), ending=ending, overwrites=overwrites)
 
 
 @methods.add("reject", control.RejectPreview)
 async def _reject(daemon: Controls, params: control.RejectPreview) -> Model:
-    summary = _preview(daemon, daemon.registry.get(params.id))
-    decisions.reject(daemon.registry, params.id, params.reason)
+    summary = _preview(daemon, daemon.decisions.pending(params.id))
+    daemon.decisions.reject(Reject(id=params.id, reason=params.reason))
     return summary
+
+
+@methods.add("ending", control.PreviewId)
+async def _ending(daemon: Controls, params: control.PreviewId) -> Model:
+    if ending := daemon.reviewers.endings.get(params.id):
+        return ending
+    raise UnknownPreviewError(f"No preview with the id {params.id} has ended lately")
 
 
 @methods.add("web", OpenWeb)

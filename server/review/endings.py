@@ -17,7 +17,9 @@ _WORDS: dict[EndingKind, str] = {
     "withdrawn": "{name} was answered in the agent, or withdrawn",
     "lost": "{name} was lost with the daemon",
 }
-_WARNINGS: set[EndingKind] = {"written_otherwise", "unconfirmed", "denied", "lost"}
+# "Written otherwise" is no warning, since a formatter causes it for every file. The gate gives one
+# notice of it a turn.
+_WARNINGS: set[EndingKind] = {"unconfirmed", "denied", "lost"}
 
 
 def worded(preview: Preview, kind: EndingKind, cause: str = "") -> ShownEnding:

@@ -208,6 +208,7 @@ class Preview:
             new=to_lines(self.proposed),
             warnings=warnings,
             held=self.by_hook,
+            moves=self.moves and not overwrites,
         )
 
     def _label(self, path: Path) -> str:

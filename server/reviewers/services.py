@@ -9,6 +9,7 @@ from server.gate.policy import Policy
 from server.review.changes import Changes
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
+from server.reviewers.decisions import Decisions
 from server.sessions.roster import Sessions
 from server.turns.recorder import Recorder
 
@@ -19,6 +20,7 @@ class Services:
 
     registry: Registry
     reviewers: Reviewers
+    decisions: Decisions
     policy: Policy
     changes: Changes
     sessions: Sessions

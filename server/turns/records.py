@@ -75,7 +75,16 @@ class Change:
 
     @property
     def version(self) -> str:
-        return hashlib.sha256(repr((self.before, self.now)).encode()).hexdigest()[:16]
+        """Names this pair of file versions.
+
+        The page stores corrections under it, so the text that is hashed is a stored format
+        (version 1). It is spelled out here so that no change to `Entry` can alter it.
+        """
+        sides = (
+            f"Entry(blob='{side.blob}', mode={side.mode})" if side else "None"
+            for side in (self.before, self.now)
+        )
+        return hashlib.sha256(f"({', '.join(sides)})".encode()).hexdigest()[:16]
 
     @property
     def names(self) -> list[str]:

@@ -1,5 +1,6 @@
 """The real Claude Code, with the web page as its only terminal and reviewer."""
 
+import shlex
 from contextlib import closing
 
 from tests.agents.claude import prepare
@@ -12,7 +13,11 @@ from tests.support.sessions import Named
 
 def test_claude_is_started_prompted_and_corrected_on_the_page(world, scratch, poem):
     model = world.enter_context(closing(Model()))
-    world.daemon(env=prepare(world, model))
+    exports = (
+        f"export {name}={shlex.quote(value)}\n" for name, value in prepare(world, model).items()
+    )
+    (scratch.home / ".profile").write_text("".join(exports))
+    world.daemon()
     with chromium(scratch) as browser, closing(Tab(browser, address(scratch)["url"])) as tab:
         tab.press("New session")
         tab.press("Start")

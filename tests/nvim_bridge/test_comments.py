@@ -14,6 +14,7 @@ from server.review.files import read_original
 from server.review.preview import Caller, Comment, Preview
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
+from server.reviewers.decisions import Decisions
 from server.reviewers.neovim.reviewer import NeovimReviewer
 from server.reviewers.services import Services
 from server.sessions.roster import Sessions
@@ -33,7 +34,16 @@ async def decide(world, scratch, layout, monkeypatch):
     turns = Changesets(archive, recorder, reviewers.editors.unsaved)
     agents = AgentProcesses(INTEGRATIONS, list)
     services = Services(
-        registry, reviewers, policy, Changes(), Sessions(), Workspaces(), turns, recorder, agents
+        registry,
+        reviewers,
+        Decisions(registry, reviewers),
+        policy,
+        Changes(),
+        Sessions(),
+        Workspaces(),
+        turns,
+        recorder,
+        agents,
     )
     reviewers.add(reviewer := NeovimReviewer(services))
     registry.on_open.append(reviewers.opened)

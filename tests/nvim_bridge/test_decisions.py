@@ -1,3 +1,7 @@
+import json
+import os
+import re
+
 import pytest
 
 from tests.support.review import NEW, OLD, every_layout, new_and_existing
@@ -115,7 +119,9 @@ def test_a_file_that_changed_on_disk_needs_force(review, keys):
     call = review.show()
     review.path.write_text("newer\n")
     review.nvim.keys("/welcome<CR>cwhi<Esc>" + keys)
-    review.nvim.see(r"not accepted: app\.py was (changed|created) on disk")
+    review.nvim.see(r"⚠ app\.py was (changed|created) on disk")
+    refusal = r"not accepted: app\.py was .*; :w! overwrites (line 1|the whole file)"
+    until(lambda: re.search(refusal, review.nvim.messages()), review.nvim.messages)
     review.nvim.wait_for_preview("'hi '")
     assert call.is_pending()
     review.nvim.keys(":w!<CR>")
@@ -188,16 +194,59 @@ def test_corrections_that_were_not_applied_can_be_recovered(review):
     until(lambda: review.nvim.lines() == NEW.replace("welcome", "hi").splitlines())
 
 
-def test_applied_corrections_are_not_kept(review):
-    call = review.show()
+def kept_files(scratch):
+    return list((scratch.home / ".local/state/nvim/code-preview/corrections").glob("*"))
+
+
+def test_corrections_are_private_and_pruned_after_thirty_days(review, start_nvim):
+    review.show()
     review.nvim.keys("/welcome<CR>cwhi<Esc>")
-    kept = review.scratch.home / ".local/state/nvim/code-preview/corrections"
-    [file] = until(lambda: list(kept.glob("*.json")))
-    assert file.stat().st_mode & 0o777 == 0o600
-    review.nvim.keys(":w<CR>")
-    call.accepted()
+    review.nvim.wait_for_preview("'hi '")
+    review.agent.close_tab()
     review.assert_tidy()
-    assert not list(kept.iterdir())
+    [file] = kept_files(review.scratch)
+    assert file.stat().st_mode & 0o777 == 0o600
+
+    kept, day = json.loads(file.read_text()), 24 * 3600
+    for days in (29, 31):
+        aged = {**kept, "time": kept["time"] - days * day}
+        file.with_name(f"{days}.json").write_text(json.dumps(aged))
+    file.with_name("torn.json.part").write_text("{")
+    os.utime(file.with_name("torn.json.part"), (0, kept["time"] - 31 * day))
+    start_nvim()
+    assert {each.name for each in kept_files(review.scratch)} == {file.name, "29.json"}
+
+
+@pytest.mark.parametrize("quit_keys", [":qa\r", ":wqa\r"])
+def test_quitting_does_not_drop_a_correction_that_cannot_be_stored(review, quit_keys):
+    blocked = review.scratch.home / ".local/state/nvim/code-preview"
+    blocked.parent.mkdir(parents=True, exist_ok=True)
+    blocked.write_text("a file where the folder should be")
+    review.show()
+    review.nvim.type("/welcome\rcwhi\x1b")
+    review.nvim.wait_for_preview("'hi '")
+    review.nvim.wait_for_mode("n")
+    # The second Enter dismisses Neovim's refusal.
+    review.nvim.type(quit_keys + "\r")
+    until(lambda: re.match("E37|E141|E162", review.nvim.eval("v:errmsg")), review.nvim.screen)
+    unsaved = "map(getbufinfo({'bufmodified': 1}), {_, it -> getbufline(it.bufnr, 1, '$')})"
+    assert review.nvim.eval(unsaved) == [NEW.replace("welcome", "hi").splitlines()]
+
+
+@every_layout
+@pytest.mark.parametrize("keys", [":w<CR>", ":wq<CR>"])
+def test_a_merge_takes_the_place_of_the_proposal(review, keys):
+    call = review.show()
+    review.path.write_text(OLD + "# saved\n")
+    review.nvim.keys("/welcome<CR>cwhi<Esc>" + keys)
+    review.nvim.wait_for_preview("# saved")
+    assert call.is_pending()
+    review.nvim.wait_for("require('code_preview.state').view.preview.old:find('# saved') ~= nil")
+    review.nvim.keys(":edit!<CR>")
+    review.nvim.wait_for_preview("welcome")
+    assert review.nvim.lines() == (NEW + "# saved\n").splitlines()
+    review.nvim.keys(":q<CR>")
+    review.assert_tidy()
 
 
 @every_layout

@@ -38,6 +38,7 @@ def test_a_killed_daemon_leaves_no_orphan_and_loses_no_correction(review, world)
     port = review.daemon.port
     review.daemon.stop(signal.SIGKILL)
     review.nvim.see("corrections not applied")
+    assert "app.py was lost with the daemon" in review.nvim.messages()
     review.nvim.wait_until_as(review.before)
     assert review.nvim.lua("return require('code_preview').changes()") == []
 

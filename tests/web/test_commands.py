@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.browser import address
 from tests.support.detached import stop_daemon
 from tests.support.scratch import COMMAND
 from tests.support.waiting import until
@@ -23,17 +24,19 @@ def test_web_starts_the_daemon_and_opens_a_browser_without_the_token(world, open
     open_tab(given.read_text()).see("Nothing is running")
 
 
-def test_with_no_browser_web_prints_the_address(daemon, scratch):
+def test_with_no_browser_web_prints_an_address_that_works_once(daemon, open_tab, scratch):
     done = scratch.cli("web")
     assert "No browser" in done.stderr
-    assert done.stdout == scratch.cli("web", "--print").stdout
+    assert address(scratch)["url"].partition("#token=")[2] not in done.stdout + done.stderr
+    open_tab(done.stdout.strip()).see("Nothing is running")
 
 
-def test_with_no_neovim_run_names_the_page_but_not_its_token(daemon, open_tab, scratch):
-    said = scratch.cli("run", "true").stderr
-    address = scratch.cli("web", "--print").stdout.strip()
-    assert ("`code-preview web`" in said, address[-20:] in said) == (True, False)
-    open_tab(address).see("Nothing is running")
+def test_with_no_neovim_run_names_the_page_but_prints_no_token(daemon, open_tab, scratch):
+    url = address(scratch)["url"]
+    done = scratch.cli("run", "true")
+    assert "`code-preview web`" in done.stderr
+    assert url.partition("#token=")[2] not in done.stdout + done.stderr
+    open_tab(url).see("Nothing is running")
 
     said = scratch.cli("run", "true").stderr
     assert ("Edits go to the open page" in said, "No Neovim" in said) == (True, False)

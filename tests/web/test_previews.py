@@ -2,6 +2,7 @@ import json
 import random
 import shutil
 import subprocess
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -121,7 +122,7 @@ def test_an_open_page_holds_a_hook_and_its_words_reach_the_model(world, tab, scr
     assert "app.py:3 of the proposal:\n>     return 'welcome ' + name\ntoo formal" in reason
 
 
-def test_a_hook_is_held_only_while_a_page_is_open(world, open_tab, scratch):
+def test_a_hook_waits_only_in_a_turn_that_has_had_a_page(world, open_tab, scratch):
     daemon = world.daemon(command=command_with("server.gate.waiting.ORPHAN_SECONDS", 0.2))
     tab = open_tab()
     hook = hook_for(world, scratch)
@@ -134,6 +135,8 @@ def test_a_hook_is_held_only_while_a_page_is_open(world, open_tab, scratch):
     daemon.wait_for_previews(1)
     tab.page.close()
     assert "Neovim or page has closed" in denial(hook)
+    assert "Neovim or page has closed" in denial(hook_for(world, scratch))
+    Talker(world).prompt()
     assert hook_for(world, scratch).answer() == {}
 
 
@@ -141,8 +144,9 @@ def test_dropping_everything_rejects(shown, call):
     for _ in range(2):
         shown.page.get_by_role("button", name="Drop this hunk").first.click()
     shown.press("Accept")
-    shown.answer("")
     assert call.rejected()
+    shown.see("a.txt was rejected")
+    shown.see_no("Your corrections")
 
 
 def test_a_decision_elsewhere_closes_it_and_keeps_the_corrections(shown, daemon, call):
@@ -150,7 +154,7 @@ def test_a_decision_elsewhere_closes_it_and_keeps_the_corrections(shown, daemon,
     shown.press("Reject")
     daemon.call("accept", id=daemon.previews()[0]["id"])
 
-    shown.see("a.txt was decided elsewhere")
+    shown.see("a.txt was accepted from the command line")
     expect(shown.page.locator(".diff, dialog[open]")).to_have_count(0)
     shown.page.reload()
     shown.press("Copy them")
@@ -170,7 +174,7 @@ def test_a_decision_here_closes_it_in_neovim_and_another_browser(
         each.open_file("app.py")
     tab.press("Accept")
     assert call.accepted() == NEW
-    other.see("decided elsewhere")
+    other.see("app.py was accepted from the web page")
     nvim.see_no("welcome")
 
 
@@ -319,3 +323,28 @@ def test_the_changes_that_are_shown_always_lead_to_the_proposal(scratch):
     where = {"cwd": STATIC.with_name("page"), "env": scratch.environ()}
     printed = subprocess.check_output(command, **where, input=json.dumps(pairs).encode())
     assert json.loads(printed) == [new for _, new in pairs]
+
+
+def test_drafts_are_pruned_after_thirty_days_and_a_damaged_one_is_passed_over(tab):
+    draft, now, day = {"version": 1, "text": "mine\n", "comments": []}, time.time(), 24 * 3600
+    ages = {"fresh": {"time": now - 29 * day}, "stale": {"time": now - 31 * day}, "undated": {}}
+    stored = {f"draft:#preview/{n}": json.dumps({**draft, "path": n, **ages[n]}) for n in ages}
+    tab.page.evaluate("it => Object.assign(localStorage, it) && null", {**stored, "draft:x": "{"})
+    tab.page.reload()
+
+    tab.see("corrections to fresh")
+    tab.see("corrections to undated")
+    left = tab.page.evaluate("({...localStorage})")
+    assert "draft:#preview/stale" not in left
+    assert json.loads(left["draft:#preview/undated"])["time"] >= int(now)
+
+
+def test_corrections_to_a_merge_survive_a_reload(shown, call, scratch):
+    scratch.file("a.txt", LINES + "saved\n")
+    shown.press("Accept")
+    shown.see("merged with changes on disk")
+    shown.append("first", "!")
+    shown.page.reload()
+    shown.see("merged with changes on disk")
+    shown.see("first!")
+    shown.see("+2 −2")

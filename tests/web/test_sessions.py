@@ -1,4 +1,5 @@
 import itertools
+import os
 import re
 
 import pytest
@@ -172,3 +173,18 @@ def test_a_session_leads_to_its_preview(tab, hold, world, daemon, scratch):
     tab.open_session("$ ")
     tab.page.get_by_role("link", name="Review", exact=True).click()
     tab.wait_for_file("a.txt")
+
+
+def test_a_session_gets_the_login_shells_environment_and_not_the_daemons(world, open_tab, scratch):
+    (scratch.home / ".profile").write_text("echo noise; export OF_USER=yes XDG_STATE_HOME=/none\n")
+    world.daemon(forked=True, env={"PROJECT_KEY": "secret", "PATH": f"/project/bin:{os.defpath}"})
+    tab = open_tab()
+    tab.press("New session")
+    tab.page.get_by_label("Command").fill("sh -c 'env > seen.part; mv seen.part seen'")
+    tab.press("Start")
+
+    seen = scratch.workspace / "seen"
+    tab.until(seen.exists)
+    assert "OF_USER=yes" in seen.read_text()
+    assert "secret" not in seen.read_text()
+    assert "/project/bin" not in seen.read_text()

@@ -15,7 +15,6 @@ from protocol.preview import Accept, Notice, Reject
 from protocol.session import Named
 from protocol.tools import Mention, Selection
 from server.review.preview import Aborted, Caller
-from server.reviewers import decisions
 from server.reviewers.services import Services
 from server.system.rpc import Methods
 
@@ -42,8 +41,15 @@ async def handle(
         await _reports.call(_Source(services, bridge, editor), name, fields)
     except CallError as error:
         log.info("refused a Neovim", editor=editor.pid, report=name, cause=str(error))
-        remedy = "; :w! overrides" if isinstance(error, FileChangedError) else ""
-        editor.tell(Notice(text=f"{error}{remedy}", id=fields.get("id")))
+        editor.tell(_refusal(error, fields.get("id")))
+
+
+def _refusal(error: CallError, preview_id: str | None) -> Notice:
+    if not isinstance(error, FileChangedError):
+        return Notice(text=str(error), id=preview_id)
+    merged = error.data.merged
+    remedy = ":w accepts this merge" if merged else f":w! overwrites {error.data.overwrites}"
+    return Notice(text=f"{error}; {remedy}", id=preview_id, merged=merged)
 
 
 _reports = Methods[_Source]()
@@ -51,20 +57,13 @@ _reports = Methods[_Source]()
 
 @_reports.add("accept", Accept)
 async def _accept(source: _Source, report: Accept) -> Empty:
-    await decisions.accept(
-        source.services.registry,
-        report.id,
-        report.text,
-        force=report.force,
-        reviewer=NAME,
-        comments=report.comments,
-    )
+    await source.services.decisions.accept(report, NAME)
     return Empty()
 
 
 @_reports.add("reject", Reject)
 async def _reject(source: _Source, report: Reject) -> Empty:
-    decisions.reject(source.services.registry, report.id, report.reason, report.comments)
+    source.services.decisions.reject(report)
     return Empty()
 
 

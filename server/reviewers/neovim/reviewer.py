@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import structlog
 
@@ -14,7 +15,6 @@ from protocol import control
 from protocol.base import Model
 from protocol.editor import HeldSessions
 from protocol.errors import EditorError
-from protocol.limits import PENDING_PREVIEWS
 from protocol.preview import Notice, ShownEnding
 from server.review.preview import Caller, Preview
 from server.review.reviewer import Reviewer, TextEditor
@@ -43,8 +43,8 @@ class NeovimReviewer(Reviewer, TextEditor):
         self._services = services
         bridge = self.bridge = Bridge(paths.state_folder() / "editors")
         bridge.editors.objection = self._objection
-        # By id, the Neovim that had each recent preview. Even a last ending may be corrected.
-        self._awaiting: dict[str, Editor] = {}
+        # The Neovim that had each closed preview, for as long as further endings can come.
+        self._had: WeakKeyDictionary[Preview, Editor] = WeakKeyDictionary()
         turns = NeovimTurns(services.turns, bridge)
         handle = partial(reports.handle, services, bridge)
         bridge.on_report = {"": handle, "turn/saved": handle, "turn": turns.heard}
@@ -89,11 +89,9 @@ class NeovimReviewer(Reviewer, TextEditor):
         assert preview.outcome
         applied = ending.where == reports.NAME
         editor = self.bridge.retract(preview.id, preview.outcome.ending, applied=applied)
-        if editor := editor or self._awaiting.get(preview.id):
+        if editor := editor or self._had.get(preview):
+            self._had[preview] = editor
             editor.announce(ending)
-            self._awaiting[preview.id] = editor
-            if len(self._awaiting) > PENDING_PREVIEWS:
-                del self._awaiting[next(iter(self._awaiting))]
         # A withdrawal may mean that the person approved the edit in the agent's terminal.
         if ending.kind in ("accepted", "withdrawn"):
             self.expect(preview.path)

@@ -11,6 +11,7 @@
 from pathlib import Path
 
 STATIC = Path(__file__).with_name("static")
+IS_OPEN = "Edits go to the open page."
 MISSING = (
     "The web page was left out of this installation, as npm was missing or failed when it was "
     "built. Install Node.js 20 or later with npm, then install code-preview again"

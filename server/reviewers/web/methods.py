@@ -1,17 +1,16 @@
 """What a page can ask of the daemon."""
 
 import asyncio
-import os
 import shlex
 from pathlib import Path
 
 from protocol import preview as previews
 from protocol.base import Empty, Model
-from protocol.control import PreviewId
 from protocol.errors import SessionError
 from protocol.web import Launch, Launched, Looking
 from server.changesets import methods as turn_methods
-from server.reviewers import decisions
+from server.reviewers import web
+from server.reviewers.web import environment
 from server.reviewers.web.pages import Page
 from server.sessions import methods as session_methods
 from server.system import paths
@@ -33,28 +32,21 @@ async def _looking(page: Page, looking: Looking) -> Model:
     return Empty()
 
 
-@methods.add("preview/show", PreviewId)
-async def _show(page: Page, params: PreviewId) -> Model:
-    return page.services.registry.get(params.id).shown()
+@methods.add("preview/show", previews.Revision)
+async def _show(page: Page, params: previews.Revision) -> Model:
+    return page.services.decisions.shown(params.id, params.revision)
 
 
 @methods.add("preview/accept", previews.Accept)
-async def _accept(page: Page, said: previews.Accept) -> Model:
-    await decisions.accept(
-        page.services.registry,
-        said.id,
-        said.text,
-        force=said.force,
-        reviewer="the web page",
-        comments=said.comments,
-    )
-    return Empty()
+async def _accept(page: Page, accept: previews.Accept) -> Model:
+    await page.services.decisions.accept(accept, "the web page")
+    return previews.Decided(ending=page.services.reviewers.endings[accept.id])
 
 
 @methods.add("preview/reject", previews.Reject)
-async def _reject(page: Page, said: previews.Reject) -> Model:
-    decisions.reject(page.services.registry, said.id, said.reason, said.comments)
-    return Empty()
+async def _reject(page: Page, reject: previews.Reject) -> Model:
+    page.services.decisions.reject(reject)
+    return previews.Decided(ending=page.services.reviewers.endings[reject.id])
 
 
 @methods.add("session/launch", Launch)
@@ -63,16 +55,17 @@ async def _launch(_: Page, launch: Launch) -> Later:
 
 
 async def _start_session(launch: Launch) -> Launched:
-    """Through the command, which wires an agent up as it does for a terminal or a Neovim."""
-    pipe, size = asyncio.subprocess.PIPE, f"--size={launch.columns}x{launch.rows}"
+    """Run `session start`, which wires an agent up as it does for a terminal or a Neovim."""
+    pipe = asyncio.subprocess.PIPE
+    folder = Path(launch.folder).expanduser()  # noqa: ASYNC240
+    size = f"--size={launch.columns}x{launch.rows}"
     try:
         if not (words := shlex.split(launch.command)):
             raise SessionError("Name a command, such as claude")
         process = await asyncio.create_subprocess_exec(
             *(*paths.OWN_COMMAND, "session", "start", "--detach", size, "--", *words),
-            cwd=Path(launch.folder).expanduser(),  # noqa: ASYNC240
-            # It is started from no Neovim, even if the daemon was.
-            env={name: value for name, value in os.environ.items() if name != "NVIM"},
+            cwd=folder,
+            env=await environment.of_new_terminal(folder),
             stdin=asyncio.subprocess.DEVNULL,
             stdout=pipe,
             stderr=pipe,
@@ -85,6 +78,6 @@ async def _start_session(launch: Launch) -> Launched:
     lines = [line.removeprefix(f"{paths.NAME}: ") for line in said.splitlines()]
     if process.returncode:
         raise SessionError(lines[-1] if lines else f"It exited with {process.returncode}")
-    # The page needs no word of its own address.
-    warnings = [line for line in lines if "http://127.0.0.1:" not in line]
+    # The page need not be told that it is open.
+    warnings = [line for line in lines if line != web.IS_OPEN]
     return Launched(name=name.strip(), warnings=warnings)

@@ -5,10 +5,12 @@ import asyncio
 import pytest
 
 from protocol.errors import UnknownPreviewError
+from protocol.preview import Accept
 from server.review.files import read_original
 from server.review.preview import Accepted, Caller, Preview, Rejected, Withdrawn
 from server.review.registry import Registry
-from server.reviewers import decisions
+from server.review.reviewer import Reviewers
+from server.reviewers.decisions import Decisions
 from tests.support.registry import new_preview
 
 
@@ -35,7 +37,7 @@ async def test_an_accept_that_loses_the_race_is_told_so(case, rival, outcome, wr
     registry, preview, answers = case
     if written:
         preview.path.write_text("approved in the terminal\n")
-    accept = decisions.accept(registry, preview.id, None, force=False, reviewer="one")
+    accept = Decisions(registry, Reviewers()).accept(Accept(id=preview.id), "one")
     accepting = asyncio.create_task(accept)
     await asyncio.sleep(0)
 
@@ -48,10 +50,11 @@ async def test_an_accept_that_loses_the_race_is_told_so(case, rival, outcome, wr
 
 async def test_of_two_accepts_one_wins_with_its_own_text(case):
     registry, preview, answers = case
+    decisions = Decisions(registry, Reviewers())
     names = ["one", "two"]
 
     results = await asyncio.gather(
-        *(decisions.accept(registry, preview.id, f"{n}\n", force=False, reviewer=n) for n in names),
+        *(decisions.accept(Accept(id=preview.id, text=f"{n}\n"), n) for n in names),
         return_exceptions=True,
     )
 

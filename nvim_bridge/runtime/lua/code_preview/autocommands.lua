@@ -3,7 +3,6 @@
 local buffers = require("code_preview.preview.buffers")
 local compat = require("code_preview.compat")
 local consent = require("code_preview.preview.consent")
-local corrections = require("code_preview.preview.corrections")
 local decide = require("code_preview.preview.decide")
 local highlights = require("code_preview.view.highlights")
 local lifecycle = require("code_preview.preview.lifecycle")
@@ -96,13 +95,7 @@ local function on_exit()
   vim.wait(EXIT_MILLISECONDS, function()
     return not vim.tbl_filter(lifecycle.is_deciding, state.previews)[1]
   end, 5)
-  for _, preview in ipairs(state.previews) do
-    if preview.applied then
-      corrections.discard(preview)
-    elseif preview.opened then
-      corrections.save(preview)
-    end
-  end
+  lifecycle.store_corrections()
   presence.remove_pidfile()
 end
 
@@ -201,6 +194,7 @@ function M.define()
   on("CmdlineEnter", consent.on_cmdline_enter, ":")
   on("CmdlineLeave", consent.on_cmdline_leave, ":")
   on("SafeState", consent.withdraw)
+  on("ExitPre", lifecycle.store_corrections)
   on("VimLeavePre", on_exit)
   on({ "FocusGained", "FocusLost", "VimSuspend", "VimResume" }, on_presence)
   on({ "UIEnter", "UILeave", "DirChanged" }, on_presence)

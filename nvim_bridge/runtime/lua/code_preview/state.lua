@@ -25,6 +25,27 @@
 ---@field count integer
 ---@field question? string What to ask before anything is written to it.
 
+---What the daemon says has become of a preview.
+---@class (exact) code_preview.ShownEnding
+---@field id string
+---@field kind string
+---@field text string
+---@field warning boolean
+---@field last boolean No further ending will follow.
+
+---The sides of a preview after it was merged with changes on disk.
+---@class code_preview.Revision
+---@field revision integer
+---@field old string
+---@field new string
+---@field warnings string[]
+
+---A new revision, and the person's text and comments carried over to it.
+---@class (exact) code_preview.Merged
+---@field shown code_preview.Revision
+---@field text string
+---@field comments code_preview.Comment[]
+
 ---@class (exact) code_preview.Preview
 ---@field id string
 ---@field path string
@@ -56,6 +77,12 @@
 ---@field told_of_auto_write? boolean
 ---@field ending? code_preview.Ending
 ---@field ended_at? number
+---@field moves boolean Accepting it moves a file, even if every hunk is dropped.
+---@field revision integer 0 as proposed, and higher for each merge with changes on disk.
+---@field merged? { result: code_preview.Merged, of?: string } A merge that has yet to be shown.
+---@field latest? code_preview.ShownEnding
+---@field settled? boolean It is closed, and its corrections have been kept or discarded.
+---@field backup? integer The buffer that has its corrections, if they cannot be stored.
 ---@field applied? boolean
 
 ---The one preview that has windows.
@@ -90,6 +117,8 @@
 ---@field first_folder? string The working folder when a daemon first attached.
 ---@field reported_files? string[] The open files that the daemon was last told of.
 ---@field previews code_preview.Preview[] Oldest first.
+---@field awaited table<string, code_preview.Preview> Closed previews whose last ending is to come.
+---@field pruned_at? integer When old corrections were last removed, in seconds since 1970.
 ---@field changes table<string, code_preview.Status>
 ---@field unpublished? table<string, true> Paths whose change no event has told of yet.
 ---@field view? code_preview.View
@@ -125,6 +154,7 @@ registry.code_preview = registry.code_preview or {}
 if not registry.code_preview.previews then
   local initial = {
     previews = {},
+    awaited = {},
     changes = {},
     notices = {},
     timers = {},

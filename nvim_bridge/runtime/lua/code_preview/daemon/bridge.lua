@@ -1,10 +1,12 @@
--- What the daemon calls. It records what is wanted, and leaves the screen to the queue.
+-- What the daemon calls. It records what is wanted, and leaves the screen to the scheduler.
 local activity = require("code_preview.screen.activity")
 local autocommands = require("code_preview.autocommands")
 local changes = require("code_preview.tree.changes")
 local config = require("code_preview.config")
 local context = require("code_preview.context")
+local corrections = require("code_preview.preview.corrections")
 local decide = require("code_preview.preview.decide")
+local endings = require("code_preview.preview.endings")
 local follow = require("code_preview.context.follow")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
@@ -25,7 +27,22 @@ function M.attach(channel, pidfiles)
   autocommands.define()
   presence.write_pidfile(pidfiles)
   config.report_problems()
+  corrections.prune_if_due()
   return presence.describe(false)
+end
+
+---@param notice table A Notice of protocol/preview.py.
+local function take_notice(notice)
+  local preview = lookup.with_id(notice.id)
+  if preview then
+    decide.refused(preview, notice.text, notice.merged)
+    if notice.merged and state.view and state.view.preview == preview then
+      state.view.stale = true
+    end
+  elseif not notice.id then
+    local hint = notice.command and "; :CodePreview " .. notice.command or ""
+    notices.say(notice.text .. hint, notice.warning and vim.log.levels.WARN or nil)
+  end
 end
 
 ---@param message table A Sync of protocol/editor.py.
@@ -36,6 +53,9 @@ function M.sync(message)
       preview.ending, preview.applied = ended.ending, ended.applied
     end
   end
+  for _, ending in ipairs(message.endings) do
+    endings.hear(ending)
+  end
   for _, preview in ipairs(message.opened) do
     preview.text, preview.comments = preview.new, {}
     table.insert(state.previews, preview)
@@ -44,13 +64,7 @@ function M.sync(message)
     end
   end
   for _, notice in ipairs(message.notices) do
-    local preview = lookup.with_id(notice.id)
-    if preview then
-      decide.refused(preview, notice.text)
-    elseif not notice.id then
-      local hint = notice.command and "; :CodePreview " .. notice.command or ""
-      notices.say(notice.text .. hint, notice.warning and vim.log.levels.WARN or nil)
-    end
+    take_notice(notice)
   end
   for _, path in ipairs(message.writes) do
     follow.expect(path)
@@ -93,7 +107,7 @@ function M.ask(question, arguments, deadline)
   elseif question == "looking" then
     return { value = is_looking(arguments.id) }
   end
-  -- Level 2 is the daemon's own call.
+  -- Stack level 2 is the daemon's own call. A third means that a plugin is running the event loop.
   return context[question](arguments, activity.lock(debug.getinfo(3, "l") ~= nil))
 end
 

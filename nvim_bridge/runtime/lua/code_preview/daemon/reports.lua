@@ -3,6 +3,7 @@
 -- The daemon calls bridge.lua, and waits for its answers. Nothing here waits for the daemon: a report
 -- is a notification, and its outcome comes back through the bridge. presence.lua reports where this
 -- Neovim works, and program.lua runs a `code-preview` command for what needs a new process.
+local endings = require("code_preview.preview.endings")
 local roster = require("code_preview.sessions.roster")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
@@ -16,6 +17,7 @@ local PING_MILLISECONDS, SLOW_PING_MILLISECONDS = 500, 5000
 ---Forget a daemon that has gone. Nobody waits for its previews' answers any more.
 function M.forget()
   state.channel, state.recording = nil, {}
+  endings.lose_all()
   for _, preview in ipairs(state.previews) do
     preview.ending = preview.ending or "aborted"
   end
@@ -43,9 +45,9 @@ end
 
 ---Notice the daemon's death, for as long as it would leave something behind.
 function M.watch()
-  local is_urgent = state.previews[1] or roster.waiting()[1]
+  local is_urgent = state.previews[1] or roster.waiting()[1] or endings.any_at_stake()
   timers.start("ping", is_urgent and PING_MILLISECONDS or SLOW_PING_MILLISECONDS, function()
-    if (state.previews[1] or next(state.changes) or roster.waiting()[1]) and M.send("ping") then
+    if (is_urgent or next(state.changes)) and M.send("ping") then
       M.watch()
     end
   end)

@@ -1,6 +1,7 @@
 -- Sends the person's decision. The preview stays until the daemon says that it has ended.
 local buffers = require("code_preview.preview.buffers")
 local comments = require("code_preview.preview.comments")
+local corrections = require("code_preview.preview.corrections")
 local guard = require("code_preview.preview.guard")
 local notices = require("code_preview.screen.notices")
 local reports = require("code_preview.daemon.reports")
@@ -10,7 +11,7 @@ local M = {}
 
 local TURN_ACTIONS = { accept = "keep", reject = "undo", leave = "leave" }
 
----Make a decision on a proposal into one on a turn's file. False if the person thinks again.
+---Turn the fields of a decision into those for a turn's file. Return false if the person cancels.
 ---@param turn code_preview.OfTurn
 ---@param name string
 ---@param fields table
@@ -41,6 +42,8 @@ local function send(preview, name, fields)
   end
   preview.sent, preview.refusal = buffers.text(preview), nil
   fields.id, fields.comments = preview.id, comments.list(preview)
+  -- The corrections are stored first, as :wqa leaves no time afterwards.
+  corrections.save(preview)
   reports.send(preview.turn and "turn/decide" or name, fields)
   scheduler.wake()
 end
@@ -51,7 +54,7 @@ function M.reject(preview, reason)
   send(preview, "reject", { reason = reason ~= "" and reason or nil })
 end
 
----Its window was closed. That rejects a proposal, but is no request to write a file.
+---Act on a closed window. That rejects a proposal, and leaves a turn's file as it is.
 ---@param preview code_preview.Preview
 function M.close(preview)
   if preview.turn then
@@ -66,18 +69,15 @@ end
 ---@param force? boolean Even if the file has changed on disk.
 function M.accept(preview, force)
   local text = buffers.text(preview)
-  if text == preview.new then
-    -- The daemon has the very bytes.
-    send(preview, "accept", { force = force })
-  elseif text == preview.old and not preview.turn then
-    notices.say("every change was dropped, so the proposal is rejected")
-    M.reject(preview)
-  else
-    send(preview, "accept", { force = force, text = text })
-  end
+  -- An untouched proposal is sent without its text, as the daemon has the very bytes.
+  send(preview, "accept", {
+    force = force,
+    text = text ~= preview.new and text or nil,
+    revision = preview.revision,
+  })
 end
 
----A turn's comments need no decision to carry them.
+---Send the comments on a turn's file that was closed undecided. They need no decision.
 ---@param preview code_preview.Preview It has ended.
 function M.pass_on_comments(preview)
   local fields = { id = preview.id, comments = comments.list(preview) }
@@ -89,10 +89,12 @@ function M.pass_on_comments(preview)
   end
 end
 
----The daemon would not have it: the preview waits again, on screen.
+---The daemon refused the decision, so the preview waits again, on screen.
 ---@param preview code_preview.Preview
 ---@param cause string
-function M.refused(preview, cause)
+---@param merged? code_preview.Merged What to show in place of the text that was sent.
+function M.refused(preview, cause, merged)
+  preview.merged = merged and { result = merged, of = preview.sent }
   preview.sent, preview.refusal, preview.parked = nil, cause, false
   if not buffers.is_loaded(preview.buf) then
     buffers.wipe(preview.buf)

@@ -1,7 +1,8 @@
--- A preview's first showing and its end, with the events for both. Only the queue calls these.
+-- A preview's first showing and its end, with the events for both.
 local buffers = require("code_preview.preview.buffers")
 local corrections = require("code_preview.preview.corrections")
 local decide = require("code_preview.preview.decide")
+local endings = require("code_preview.preview.endings")
 local keys = require("code_preview.preview.keys")
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
@@ -13,14 +14,6 @@ local M = {}
 local SAVE_MILLISECONDS = 300
 -- The diff follows each key up to this size, and a pause in typing above it.
 local LIVE_BYTES, PAUSE_MILLISECONDS = 200000, 200
-
-local ENDINGS = {
-  accepted = "accepted elsewhere",
-  rejected = "rejected",
-  withdrawn = "answered in the agent, or withdrawn",
-  aborted = "dropped with no decision",
-  left = "closed",
-}
 
 ---@param name string
 ---@param preview code_preview.Preview
@@ -40,7 +33,7 @@ local function fire(name, preview)
   })
 end
 
----Redraw, and keep the corrections. Safe under textlock.
+---Redraw and store the corrections, both a moment later, so this is safe under textlock.
 ---@param preview code_preview.Preview
 function M.changed(preview)
   timers.start("draw", #preview.text > LIVE_BYTES and PAUSE_MILLISECONDS or 0, function()
@@ -58,16 +51,33 @@ end
 ---@param preview code_preview.Preview
 function M.load(preview)
   buffers.load(preview, function()
-    -- See consent.lua.
+    -- A proposal never counts as modified, so that nothing saves it by itself (consent.lua).
     vim.bo[preview.buf].modified = false
     M.changed(preview)
   end)
   keys.map(preview.buf)
 end
 
+---Put the daemon's merge in place of the text that was sent. If the person has typed since, their
+---text stays, and their next accept is merged afresh.
+---@param preview code_preview.Preview It has no windows.
+local function take_merge(preview)
+  local merged = assert(preview.merged)
+  preview.merged = nil
+  if buffers.text(preview) == merged.of then
+    buffers.wipe(preview.buf)
+    preview.buf = nil
+    corrections.restore(preview, merged.result, merged.result.shown)
+    corrections.save(preview)
+  end
+end
+
 ---@param preview code_preview.Preview
 ---@param focus boolean
 function M.show(preview, focus)
+  if preview.merged and not state.view then
+    take_merge(preview)
+  end
   if not preview.buf then
     if not preview.opened then
       corrections.resume(preview)
@@ -93,22 +103,6 @@ function M.is_deciding(preview)
   return preview.sent ~= nil and not preview.ending
 end
 
----@param preview code_preview.Preview
-local function settle_corrections(preview)
-  local text = buffers.text(preview)
-  local delivered = preview.applied or (preview.ending == "rejected" and text == preview.new)
-  if not corrections.exist(preview) or (delivered and preview.sent == text) then
-    corrections.discard(preview)
-  elseif not corrections.save(preview) then
-    local buf = corrections.to_buffer(preview)
-    notices.warn(("your corrections were not applied; they are in buffer %d"):format(buf))
-  elseif preview.ending ~= "moved" then
-    -- The second is the one that stays on the screen, and it must fit there.
-    notices.say(("%s was %s"):format(preview.display_path, ENDINGS[preview.ending]))
-    notices.warn("corrections not applied; :CodePreview recover has them")
-  end
-end
-
 ---Let go of the previews that have ended and have no windows.
 function M.discard_ended()
   local gone, kept = {}, {}
@@ -120,11 +114,23 @@ function M.discard_ended()
   for _, preview in ipairs(gone) do
     if preview.buf or preview.opened then
       decide.pass_on_comments(preview)
-      settle_corrections(preview)
+      endings.settle(preview)
       buffers.wipe(preview.buf)
     end
     if preview.opened then
       fire("CodePreviewClosed", preview)
+    end
+    corrections.prune_if_due()
+  end
+end
+
+---Store the corrections of every preview that was shown, as Neovim is about to exit.
+function M.store_corrections()
+  for _, preview in ipairs(state.previews) do
+    if preview.opened and preview.ending then
+      endings.settle(preview)
+    elseif preview.opened then
+      corrections.save(preview)
     end
   end
 end

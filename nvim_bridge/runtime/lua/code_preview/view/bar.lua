@@ -37,7 +37,8 @@ function M.warnings(preview)
     add(true, warning)
   end
   local all_dropped = "all dropped: :w " .. (preview.turn and "undoes them" or "rejects")
-  add(preview.text == preview.old and preview.text ~= preview.new, all_dropped)
+  local is_void = preview.text == preview.old and preview.text ~= preview.new
+  add(is_void and not preview.moves, all_dropped)
   add(preview.plain, "too large to highlight")
   return all
 end

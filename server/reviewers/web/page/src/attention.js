@@ -1,9 +1,9 @@
 // Says what waits for the person: in the tab's title and, if they want, in notifications.
 /** @import { Overview } from "./types.js" */
 import { Cell } from "./cell.js";
-import { connection, overview } from "./daemon.js";
+import { call, connection, overview } from "./daemon.js";
 import { say } from "./messages.jsx";
-import { href } from "./route.js";
+import { href, route } from "./route.js";
 import { plain } from "./words.js";
 
 export const canNotify = "Notification" in window;
@@ -32,6 +32,21 @@ function waiting({ previews, sessions }) {
     if (state === "waiting" && !own.length) found.set(href("session", name), `${name} needs you`);
   }
   return found;
+}
+
+/** Keep the daemon informed of the preview that the person is looking at. */
+export function reportLooking() {
+  /** @type {string | null} */
+  let reported = null;
+  function update() {
+    const [kind, id] = route.value;
+    const isConnected = connection.value === "connected";
+    const now = isConnected && kind === "preview" && document.hasFocus() ? id : null;
+    if (now !== reported && isConnected) call("looking", { id: now }).catch(console.warn);
+    reported = now;
+  }
+  for (const cell of [route, connection]) cell.follow(update);
+  for (const event of ["focus", "blur"]) addEventListener(event, update);
 }
 
 export function drawAttention() {

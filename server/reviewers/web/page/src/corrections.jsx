@@ -3,6 +3,7 @@
 /** @import { Comment, Shown } from "./types.js" */
 import { drafts, keepDraft } from "./drafts.js";
 import { DiffEditor } from "./editor.js";
+import { discardWritten } from "./endings.jsx";
 import { TextField, ask, typedText } from "./messages.jsx";
 
 const SAVE_MILLISECONDS = 300;
@@ -25,11 +26,15 @@ export class Corrections {
   #isUnsaved = false;
   #saving = 0;
 
-  /** @param {{shown: Shown, language: Extension, draft: string}} props */
+  /** @param {{shown: Shown, language: Extension, draft: string, start?: Work}} props */
   constructor(props) {
     this.props = props;
-    const { text, comments = [] } = drafts.value.get(props.draft) ?? {};
+    const stored = drafts.value.get(props.draft);
+    // Corrections to another revision would undo the merge, or repeat it.
+    const fits = (stored?.revision ?? 0) === props.shown.revision;
+    const { text, comments = [] } = props.start ?? (fits ? stored : undefined) ?? {};
     this.#work = { text, comments };
+    this.#isTouched = Boolean(props.start && (text !== props.shown.new || comments.length));
   }
 
   get work() {
@@ -59,6 +64,7 @@ export class Corrections {
     const editor = new DiffEditor(parent, { ...options, comment: (...at) => this.comment(at) });
     this.editor = editor;
     addEventListener("pagehide", this.#save);
+    this.#save();
     redraw();
     return () => {
       removeEventListener("pagehide", this.#save);
@@ -82,29 +88,37 @@ export class Corrections {
     this.#isUnsaved = false;
   };
 
-  /** @param {Work} work */
+  /** @param {Work & {accepted?: boolean}} work */
   #keep(work) {
     const { draft, shown } = this.props;
     const isEmpty = work.text === undefined && !work.comments.length;
-    keepDraft(draft, isEmpty ? null : { version: 1, path: shown.path, ...work });
+    keepDraft(
+      draft,
+      isEmpty ? null : { version: 1, path: shown.path, revision: shown.revision, ...work },
+    );
   }
 
   /**
-   * A decision has carried the comments, and perhaps the text.
+   * Reduce the draft to what a decision has not carried, or what has yet to be written.
    * @param {Work} work
-   * @param {boolean} withText
+   * @param {boolean} withText Whether it carried the text, as well as the comments.
    */
-  delivered(work, withText) {
+  delivered(work, withText, isWrittenLater = false) {
     const { draft, shown } = this.props;
     const stored = drafts.value.get(draft);
     const isOurs =
       JSON.stringify([stored?.text, stored?.comments]) ===
       JSON.stringify([work.text, work.comments]);
-    const text = withText || work.text === shown.old ? undefined : work.text;
+    const isVoid = work.text === shown.old;
+    const rest =
+      isWrittenLater && !isVoid
+        ? { ...work, accepted: true }
+        : { text: withText || isVoid ? undefined : work.text, comments: [] };
     // A different draft is another tab's, unless ours has yet to be saved.
-    if (isOurs || (this.#isTouched && (!stored || this.#isUnsaved)))
-      this.#keep({ text, comments: [] });
+    if (isOurs || (this.#isTouched && (!stored || this.#isUnsaved))) this.#keep(rest);
     this.#isTouched = false;
+    // The write may have been reported before the decision's reply.
+    discardWritten();
   }
 
   /** @param {Comment[]} comments */

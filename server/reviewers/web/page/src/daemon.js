@@ -8,10 +8,11 @@ const PING_MILLISECONDS = 10_000;
 
 /** The daemon refused a call, or could not be reached. */
 export class CallError extends Error {
-  /** @param {{code?: number, message: string}} error */
-  constructor({ code, message }) {
+  /** @param {{code?: number, message: string, data?: any}} error */
+  constructor({ code, message, data }) {
     super(message);
     this.code = code;
+    this.data = data;
   }
 }
 

@@ -20,12 +20,16 @@ const DROPS = {
 const WIDE = "(min-width: 900px)";
 
 /**
- * @typedef {{label: string, run(work: Work): Promise<boolean>}} Choice True once it is decided.
+ * @typedef {object} Choice
+ * @property {string} label
+ * @property {(work: Work) => Promise<boolean>} run It gives true once the file is decided.
+ * @property {boolean} [isWrittenLater] An agent writes the text, so the draft stays until it has.
  *
  * @typedef {object} Props
  * @property {Shown} shown
  * @property {Extension} language
  * @property {string} draft The key under which corrections are kept.
+ * @property {Work} [start] What to begin with, in place of the stored draft.
  * @property {string} back
  * @property {string} [workspace]
  * @property {Choice} yes
@@ -58,10 +62,10 @@ function useKeys(keys, home) {
 }
 
 /** @param {Props} props */
-export function Diff({ shown, language, draft, back, workspace, yes, no }) {
+export function Diff({ shown, language, draft, start, back, workspace, yes, no }) {
   const corrections = useMemo(
-    () => new Corrections({ shown, language, draft }),
-    [shown, language, draft],
+    () => new Corrections({ shown, language, draft, start }),
+    [shown, language, draft, start],
   );
   const pane = useRef(/** @type {HTMLElement | null} */ (null));
   const [, setDrawn] = useState(0);
@@ -88,7 +92,10 @@ export function Diff({ shown, language, draft, back, workspace, yes, no }) {
     const { work } = corrections;
     choice
       .run(work)
-      .then((isDecided) => isDecided && corrections.delivered(work, choice === yes))
+      .then(
+        (isDecided) =>
+          isDecided && corrections.delivered(work, choice === yes, choice.isWrittenLater),
+      )
       .finally(() => setBusy(false))
       .catch(complain);
   }

@@ -1,32 +1,62 @@
-// Keeps corrections and comments in the page's storage until a decision has carried them.
+// Keeps corrections and comments in the page's storage, until they are written or 30 days old.
 /** @import { Comment } from "./types.js" */
 import { Cell } from "./cell.js";
 import { say } from "./messages.jsx";
 
-/** @typedef {{version: 1, path: string, text?: string, comments: Comment[]}} Draft */
+/**
+ * @typedef {object} Draft
+ * @property {1} version Of this format.
+ * @property {string} path
+ * @property {string} [text] Absent if the text is untouched.
+ * @property {Comment[]} comments
+ * @property {number} [revision] The revision of the preview that `text` corrects.
+ * @property {boolean} [accepted] An accept has carried it, and its write is awaited.
+ * @property {number} [time] When it was stored, in seconds since 1970.
+ */
 
 const PREFIX = "draft:";
+const KEPT_SECONDS = 30 * 24 * 3600;
+const PRUNE_MILLISECONDS = 3600_000;
 /** @type {Map<string, Draft>} Those that the storage had no room for. */
 const unstored = new Map();
 
-function read() {
-  const stored = Object.entries(localStorage).filter(([key]) => key.startsWith(PREFIX));
-  /** @type {[string, Draft][]} */
-  const all = stored.map(([key, value]) => [key.slice(PREFIX.length), JSON.parse(value)]);
-  return new Map([...all.filter(([, draft]) => draft.version === 1), ...unstored]);
+const now = () => Math.floor(Date.now() / 1000);
+
+/**
+ * @param {string} value
+ * @returns {Draft | null} Null if it is damaged, or from a later release.
+ */
+function parse(value) {
+  try {
+    const draft = JSON.parse(value);
+    return draft.version === 1 ? draft : null;
+  } catch (error) {
+    console.warn("A kept correction is damaged.", error);
+    return null;
+  }
 }
 
-/** By the address of their view. */
+function read() {
+  /** @type {Map<string, Draft>} */
+  const stored = new Map();
+  for (const [key, value] of Object.entries(localStorage)) {
+    const draft = key.startsWith(PREFIX) && parse(value);
+    if (draft) stored.set(key.slice(PREFIX.length), draft);
+  }
+  return new Map([...stored, ...unstored]);
+}
+
+/** By the address of their view. That of a turn's file is followed by the file's version. */
 export const drafts = new Cell(read());
 
 /**
  * @param {string} key
- * @param {Draft | null} draft
+ * @param {Draft | null} draft Null removes it.
  */
 export function keepDraft(key, draft) {
   unstored.delete(key);
   try {
-    if (draft) localStorage.setItem(PREFIX + key, JSON.stringify(draft));
+    if (draft) localStorage.setItem(PREFIX + key, JSON.stringify({ ...draft, time: now() }));
     else localStorage.removeItem(PREFIX + key);
   } catch (error) {
     if (draft) unstored.set(key, draft);
@@ -35,5 +65,16 @@ export function keepDraft(key, draft) {
   drafts.set(read());
 }
 
+/** Remove the drafts that are past their time. One that was stored without a time starts now. */
+function prune() {
+  for (const [key, draft] of drafts.value) {
+    if (unstored.has(key)) continue;
+    if (draft.time === undefined) keepDraft(key, draft);
+    else if (now() - draft.time > KEPT_SECONDS) keepDraft(key, null);
+  }
+}
+
+prune();
+setInterval(prune, PRUNE_MILLISECONDS);
 addEventListener("storage", () => drafts.set(read()));
 addEventListener("beforeunload", (event) => unstored.size && event.preventDefault());

@@ -4,9 +4,16 @@
 // send what the person does as calls. The daemon decides what those mean.
 /** @import { Overview as All } from "./types.js" */
 import { render } from "preact";
-import { canNotify, drawAttention, notifying, toggleNotifying } from "./attention.js";
+import {
+  canNotify,
+  drawAttention,
+  notifying,
+  reportLooking,
+  toggleNotifying,
+} from "./attention.js";
 import { useCell } from "./cell.js";
 import { connection, link, overview } from "./daemon.js";
+import { Recent, followEndings } from "./endings.jsx";
 import { takeSecret } from "./link.js";
 import { Dialog, Message, complain } from "./messages.jsx";
 import { Overview } from "./overview.jsx";
@@ -76,6 +83,7 @@ function Page() {
             {state === "refused" && <Refusal />}
             {all && <Recovery pending={all.previews} />}
             {all && <Overview overview={all} />}
+            {all && <Recent />}
           </div>
         </nav>
         {hasView && (
@@ -110,5 +118,7 @@ for (const event of ["visibilitychange", "storage"]) {
   addEventListener(event, () => connection.value !== "connected" && link.connect());
 }
 drawAttention();
+reportLooking();
+followEndings();
 link.connect();
 render(<Page />, document.body);

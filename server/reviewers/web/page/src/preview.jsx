@@ -1,74 +1,92 @@
 // A pending preview.
 /** @import { Work } from "./corrections.jsx" */
-/** @import { Pending } from "./types.js" */
+/** @import { FileChanged, Merged, Pending } from "./types.js" */
 import { useLayoutEffect, useState } from "preact/hooks";
+import { useCell } from "./cell.js";
 import { CallError, call, overview } from "./daemon.js";
 import { Diff } from "./diff.jsx";
+import { drafts } from "./drafts.js";
+import { endings } from "./endings.jsx";
 import { TextField, ask, say } from "./messages.jsx";
-import { Loading, useCall, withLanguage } from "./widgets.jsx";
 import { href, moveOn } from "./route.js";
 import { FILE_CHANGED } from "./types.js";
+import { Loading, useCall, withLanguage } from "./widgets.jsx";
 
 /** @param {{id: string, pending: Pending[]}} props */
 export function Preview({ id, pending }) {
-  const { value, error } = useCall("preview/show", { id }, withLanguage);
+  const draft = href("preview", id);
+  // Stored corrections are shown over the revision that they were made to.
+  const [revision] = useState(() => drafts.value.get(draft)?.revision ?? 0);
+  const { value, error } = useCall("preview/show", { id, revision }, withLanguage);
+  const [merged, setMerged] = useState(/** @type {Merged | null} */ (null));
   // The overview tells of our own decision too, and may come before its reply.
-  const [isOurs, setOurs] = useState(false);
-  const isOver = !isOurs && !pending.some((preview) => preview.id === id);
-  const name = value?.shown.display_path ?? "That preview";
+  const [isDeciding, setDeciding] = useState(false);
+  const ending = useCell(endings).get(id);
+  const isOver = !isDeciding && !pending.some((preview) => preview.id === id);
   useLayoutEffect(() => {
     if (!isOver) return;
-    say(`${name} was decided elsewhere, withdrawn, or dropped as the daemon stopped.`);
+    say(ending ? `${ending.text}.` : "That preview is no longer pending.", ending?.warning);
     moveOn();
-  }, [isOver, name]);
+  }, [isOver, ending]);
   if (!value) return <Loading error={error} />;
-  const { shown } = value;
+  const shown = merged?.shown ?? value.shown;
 
   /**
    * @param {"accept" | "reject"} decision
    * @param {object} fields
    */
   async function send(decision, fields) {
-    setOurs(true);
+    setDeciding(true);
     try {
-      await call(`preview/${decision}`, { id, ...fields });
+      const result = await call(`preview/${decision}`, { id, ...fields });
+      say(`${result.ending.text}.`, result.ending.warning);
     } catch (failure) {
-      setOurs(false);
+      setDeciding(false);
       throw failure;
     }
-    say(`${decision === "accept" ? "Accepted" : "Rejected"} ${name}.`);
     const next = overview.value?.previews.find((preview) => preview.id !== id);
-    if (location.hash === href("preview", id)) moveOn(...(next ? ["preview", next.id] : []));
+    if (location.hash === draft) moveOn(...(next ? ["preview", next.id] : []));
     return true;
   }
 
   /** @param {Work} work */
   async function accept(work) {
-    if (work.text === shown.old) return reject(work, "Every change is dropped. Reject");
+    const fields = { ...work, revision: shown.revision };
     try {
-      return await send("accept", work);
+      return await send("accept", fields);
     } catch (failure) {
       if (!(failure instanceof CallError && failure.code === FILE_CHANGED)) throw failure;
-      const body = <p>The agent will write over that change, which this diff does not show.</p>;
+      /** @type {FileChanged} */
+      const changed = failure.data;
+      if (changed.merged) {
+        setMerged(changed.merged);
+        say(`${failure.message}. This is the merge; accept again to take it.`);
+        return false;
+      }
+      const body = <p>That cannot be merged. Forcing overwrites {changed.overwrites}.</p>;
       const force = await ask({ title: failure.message, body, yes: "Accept anyway", danger: true });
-      return force ? send("accept", { ...work, force: true }) : false;
+      return force ? send("accept", { ...fields, force: true }) : false;
     }
   }
 
   /** @param {Work} work */
-  async function reject({ comments }, verb = "Reject") {
+  async function reject({ comments }) {
     const body = <TextField label="Reason, for the model (optional)" />;
-    const answer = await ask({ title: `${verb} ${name}?`, body, yes: "Reject", danger: true });
+    const title = `Reject ${shown.display_path}?`;
+    const answer = await ask({ title, body, yes: "Reject", danger: true });
     return answer ? send("reject", { reason: answer.text.trim() || null, comments }) : false;
   }
 
   return (
     <Diff
-      {...value}
-      draft={href("preview", id)}
+      key={shown.revision}
+      shown={shown}
+      language={value.language}
+      draft={draft}
+      start={merged ?? undefined}
       back={href()}
       workspace={pending.find((preview) => preview.id === id)?.workspace}
-      yes={{ label: "Accept", run: accept }}
+      yes={{ label: "Accept", run: accept, isWrittenLater: true }}
       no={{ label: "Reject…", run: reject }}
     />
   );

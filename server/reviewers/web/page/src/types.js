@@ -13,7 +13,13 @@
  * @property {string} old
  * @property {string} new
  * @property {string[]} warnings
+ * @property {number} revision
  * @property {{version: string, question?: string}} [turn]
+ *
+ * @typedef {{shown: Shown, text: string, comments: Comment[]}} Merged
+ * @typedef {{overwrites?: string, merged?: Merged}} FileChanged
+ * @typedef {{id: string, kind: string, text: string, where?: string, warning: boolean, last: boolean}} Ending
+ * @typedef {{text: string, warning: boolean}} Notice
  *
  * @typedef {object} Session
  * @property {string} name
@@ -65,6 +71,8 @@
  * @property {Turn[]} turns
  * @property {string[]} workspaces
  * @property {string[]} recording
+ * @property {Ending[]} endings
+ * @property {Notice[]} notices
  */
 
 export const FILE_CHANGED = -32006;
