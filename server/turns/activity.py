@@ -55,6 +55,8 @@ class PresentTurn:
     ids: dict[Path, str] = field(default_factory=dict)
     # The commits that were made during it, as `reflog` identifies them.
     commits: set[str] = field(default_factory=set)
+    # The size and hash of each file that its tools have named, from before the first of them ran.
+    fingerprints: dict[Path, tuple[int, str] | None] = field(default_factory=dict)
     # The workspaces where it could not be recorded, so that its later tools do not try again.
     given_up: set[Path] = field(default_factory=set)
     # False where the wiring reports only some tools, so that any time may be the agent's.

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from server.turns.activity import Activity, latest_meaning
-from server.turns.records import Change, OpenTurn, Save, Snapshot, Stamp
+from server.turns.records import Change, OpenTurn, Save, Snapshot, Stamp, blob_of
 from server.turns.workspace import Workspace
 
 
@@ -54,12 +54,26 @@ async def advance(
         changes = await workspace.snapshots.between(opened.checked, snapshot)
         root = workspace.root
         since = opened.checked_at
-        times = await asyncio.to_thread(lambda: {n: changed_at(root, n, since) for n in changes})
-        for name, when in times.items():
-            if when and not activity.could_write(root / name, when):
-                _note_idle(opened, changes[name], when)
+        times = await asyncio.to_thread(lambda: [_times(root, c, since) for c in changes.values()])
+        for change, stamps in zip(changes.values(), times, strict=True):
+            if idle := [
+                when for when in stamps if not activity.could_write(root / change.name, when)
+            ]:
+                _note_idle(opened, change, idle[0])
     opened.checked = snapshot
     opened.checked_at = at
+
+
+def _times(root: Path, change: Change, since: float) -> list[float]:
+    """Return when a file changed, and when its text did if a `chmod` or a move has come after."""
+    if not (at := changed_at(root, change.name, since)):
+        return []
+    try:
+        written = (root / change.name).lstat().st_mtime
+    except OSError:
+        return [at]
+    is_rewritten = blob_of(change.before) != blob_of(change.after)
+    return [at, written] if is_rewritten and since <= written < at else [at]
 
 
 def _note_idle(opened: OpenTurn, change: Change, at: float) -> None:

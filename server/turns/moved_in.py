@@ -1,28 +1,35 @@
 """Finds the files of a turn that may hold the only copy of what was somewhere else.
 
 After `mv .env .env.local`, a snapshot shows only a new file, and undoing that would remove the only
-copy of an ignored one. Such a file is made uncertain, so that an undo asks first. There are two
-signs: the file is older than the turn, or something ignored has gone that it could be.
+copy of an ignored one. Such a file is made uncertain, so that an undo asks first. There are three
+signs: the file is older than the turn, something ignored has gone that it could be, or it starts
+with the text that an ignored file had before the turn changed that.
 """
 
 import asyncio
 import ctypes
 import os
+import stat
 import struct
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from server.turns.extras import Extras, folders_of
-from server.turns.objects import Objects
+from server.turns.objects import Objects, blob_name
 from server.turns.records import Change, Turn, blob_of
 
+# By a file's path, its size and hash. They stay in memory, since the file may be a secret.
+Fingerprints = dict[Path, tuple[int, str] | None]
+
+_ONLY_COPY = "it may be the only copy of {}, which was not recorded"
 _OLDER = "it is older than the turn, so it may have been moved here"
 # The kernel stamps files from a clock that lags by a tick. Some disks keep only even seconds.
 _TICK_SECONDS = 0.02
 _COARSE_SECONDS = 2.0
+_MOST_HASHED_BYTES = 1 << 20
 # From statx(2).
 _AT_FDCWD = -100
 _AT_SYMLINK_NOFOLLOW = 0x100
@@ -109,6 +116,41 @@ async def doubt(root: Path, objects: Objects, turn: Turn, old: Extras, new: Extr
         # Agents often clear caches, so a folder that has gone is looked for only in new folders.
         could_be = gone and not (gone[0].endswith("/") and made.isdisjoint(folders_of(change.name)))
         if could_be and change.name in whole:
-            change.uncertain = f"it may be the only copy of {gone[0]}, which was not recorded"
+            change.uncertain = _ONLY_COPY.format(gone[0])
         elif is_older and change.name not in explained:
             change.uncertain = _OLDER
+
+
+def _start_of(path: Path, size: int) -> bytes:
+    """Return a file's first bytes. What is no regular file, or cannot be read, has none."""
+    try:
+        if not stat.S_ISREG(path.lstat().st_mode):
+            return b""
+        with path.open("rb") as file:
+            return file.read(size)
+    except OSError:
+        return b""
+
+
+def remember(fingerprints: Fingerprints, paths: Iterable[Path]) -> None:
+    """Note how the files that a tool names begin, unless an earlier tool has named them."""
+    for path in paths:
+        if path not in fingerprints:
+            data = _start_of(path, _MOST_HASHED_BYTES)
+            fingerprints[path] = (len(data), blob_name(data)) if data else None
+
+
+async def doubt_backups(root: Path, turn: Turn, fingerprints: Fingerprints) -> None:
+    """Doubt copies such as that of `cp .env .env.bak; echo new > .env`."""
+
+    def starts_as(path: Path, fingerprint: tuple[int, str]) -> bool:
+        return blob_name(_start_of(path, fingerprint[0])) == fingerprint[1]
+
+    def doubt_all() -> None:
+        for name in turn.unrecorded:
+            if (was := fingerprints.get(root / name)) and not starts_as(root / name, was):
+                for change in turn.changes:
+                    if not change.uncertain and starts_as(root / change.name, was):
+                        change.uncertain = _ONLY_COPY.format(f"what was in {name}")
+
+    await asyncio.to_thread(doubt_all)

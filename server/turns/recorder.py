@@ -9,7 +9,7 @@ import structlog
 
 from protocol.errors import CallError
 from server.review.preview import Caller
-from server.turns import checkpoints, deadlines, overlap, scope, worktrees
+from server.turns import checkpoints, deadlines, moved_in, overlap, scope, worktrees
 from server.turns.activity import file_time
 from server.turns.archive import Archive
 from server.turns.open_turns import Conversation, OpenTurns
@@ -70,6 +70,7 @@ class Recorder:
         await self._enter(conversation, paths, deadlines.from_now())
         if not (opens := self._turns.of(conversation.id)):
             return
+        await asyncio.to_thread(moved_in.remember, conversation.activity.turn.fingerprints, paths)
         deepest_first = sorted(opens, key=lambda each: each[0].root, reverse=True)
         for path in paths:
             within = (each for each in deepest_first if path.is_relative_to(each[0].root))

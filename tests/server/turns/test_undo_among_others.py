@@ -79,6 +79,7 @@ AGENT = [
     "echo NEW >> .env",
     "echo NEW >> secrets/key",
     "mv .env .env.local && echo NEW >> .env.local",
+    "cp .env .env.bak && echo NEW > .env",
     "cp secrets/key key && rm secrets/key",
     "mv ../../outside/notes notes && echo NEW >> notes",
     "echo NEW >> a; git commit -qam more",

@@ -10,12 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from server.turns.activity import file_time
 from server.turns.objects import blob_name
 from server.turns.records import Turn
 from server.turns.undo import Step
 from server.turns.undoing import Undoing
 from tests.support.store import store  # noqa: F401
 from tests.support.turns import LINES, Talker, git, tree
+from tests.support.waiting import until
 
 ACL = "system.posix_acl_access"
 
@@ -91,6 +93,7 @@ def test_an_undo_is_not_the_work_of_an_agent_in_the_folder_around(world, talker,
         ("mv .env new; echo B=2 >> new", "new"),
         ("mv .env new; sed -i s/1/2/ new", "new"),
         ("cp .env new; rm .env", "new"),
+        ("cp .env new; echo A=2 > .env; echo A=3 > other", "new"),
         ("mv .env settings; echo B=2 >> settings", "settings"),
         ("mv secrets/key new; echo more >> new", "new"),
         ("cp -r secrets public; rm -r secrets", "public/key"),
@@ -110,6 +113,16 @@ def test_the_only_copy_of_what_was_not_recorded_stays_until_confirmed(
     assert [each for each, doubt in talker.doubts().items() if doubt] == [name]
     assert not talker.undo()["is_whole"]
     assert (scratch.workspace / name).read_bytes() == moved
+
+
+def test_a_chmod_does_not_make_the_persons_edit_the_agents(world, daemon, scratch):
+    talker = Talker(world, all_tools=True)
+    file = scratch.file("tool.sh", "true\n")
+    with talker.turn():
+        file.write_text("mine\n")
+        until(lambda: file_time() > file.stat().st_mtime)
+        talker.shell("chmod +x tool.sh")
+    assert talker.doubts() == {"tool.sh": "it changed while none of the agent's tools ran"}
 
 
 def test_clearing_a_cache_makes_no_file_uncertain(talker, scratch):
