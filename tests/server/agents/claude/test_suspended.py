@@ -8,8 +8,8 @@ import pytest
 
 from protocol.errors import LimitError
 from protocol.tools import Mention, Selection
-from server.agents.claude.ide.agent import Services
-from server.agents.claude.ide.endpoint import IdeEndpoint
+from server.agents.claude.ide.endpoint import ClaudeEndpoint
+from server.agents.ide import LastDaemon, Services
 from server.endpoints.workspaces import Workspaces
 from server.gate.conversations import Conversations
 from server.gate.gatekeeper import Gatekeeper
@@ -33,13 +33,13 @@ async def suspended(path, registry):
     reviewers = Reviewers()
     conversations = Conversations(Policy(), Changes(), reviewers)
     gatekeeper = Gatekeeper(registry, reviewers, conversations, None, list)
-    endpoint = IdeEndpoint(Services(gatekeeper, reviewers, Workspaces()))
-    async with endpoint.listening(0) as port:
-        where = SimpleNamespace(port=port, token=endpoint.token)
+    endpoint = ClaudeEndpoint(Services(gatekeeper, reviewers, Workspaces()))
+    async with endpoint.listening(LastDaemon()):
+        where = SimpleNamespace(port=endpoint.port, token=endpoint._token)
         with closing(await asyncio.to_thread(RawAgent, where)) as raw:
             raw.send(diff_call(1, path, "new\n"))
             await asyncio.to_thread(until, lambda: registry.pending())
-            yield raw, *endpoint.agents
+            yield raw, *endpoint._sockets
 
 
 async def test_a_review_outlasts_hours_of_silence(suspended, registry, monkeypatch):
