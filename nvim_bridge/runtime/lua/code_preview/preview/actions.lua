@@ -6,6 +6,7 @@ local decide = require("code_preview.preview.decide")
 local drop = require("code_preview.preview.drop")
 local help = require("code_preview.view.help")
 local hunks = require("code_preview.preview.hunks")
+local kinds = require("code_preview.preview.kinds")
 local notices = require("code_preview.screen.notices")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
@@ -50,7 +51,7 @@ function M.reject(current, request)
     decide.reject(current.preview, request.text)
     return
   end
-  local verb = current.preview.turn and "Undo" or "Reject"
+  local verb = kinds.of(current.preview).words.reject
   vim.ui.input({ prompt = verb .. ", because: " }, function(reason)
     if reason then
       decide.reject(current.preview, reason)

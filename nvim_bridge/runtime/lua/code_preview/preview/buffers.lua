@@ -1,6 +1,7 @@
 -- A preview's buffers: the proposal, which can be corrected, and the original.
 local editor = require("code_preview.editor")
 local hunks = require("code_preview.preview.hunks")
+local kinds = require("code_preview.preview.kinds")
 local notices = require("code_preview.screen.notices")
 
 local M = {}
@@ -160,7 +161,7 @@ end
 ---@param preview code_preview.Preview
 ---@param changed fun()
 function M.load(preview, changed)
-  local role = preview.turn and "written" or "proposed"
+  local role = kinds.of(preview).words.role
   local buf = preview.buf or create(preview, role)
   local lines = hunks.split(preview.text)
   local starts, longest = hunks.line_starts(preview.old)

@@ -2,6 +2,7 @@
 local buffers = require("code_preview.preview.buffers")
 local decide = require("code_preview.preview.decide")
 local hunks = require("code_preview.preview.hunks")
+local kinds = require("code_preview.preview.kinds")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
 local scheduler = require("code_preview.screen.scheduler")
@@ -46,16 +47,17 @@ function M.go_to_oldest()
 end
 
 ---In a file of a turn, that turn takes the place of the queue.
----@return string?
-local function turn_under_cursor()
+---@return code_preview.Whole?
+local function whole_under_cursor()
   local preview = lookup.under_cursor()
-  return preview and preview.turn and preview.turn.id
+  local whole = preview and kinds.of(preview).whole
+  return preview and whole and whole(preview)
 end
 
 function M.pick()
-  local turn = turn_under_cursor()
-  if turn then
-    return require("code_preview.turns").list(turn)
+  local whole = whole_under_cursor()
+  if whole then
+    return whole.list()
   end
   local all = pending()
   if all then
@@ -65,9 +67,9 @@ end
 
 ---@param reason? string
 function M.reject_all(reason)
-  local turn = turn_under_cursor()
-  if turn then
-    require("code_preview.turns").undo_all(turn, reason)
+  local whole = whole_under_cursor()
+  if whole then
+    whole.reject_all(reason)
     return
   end
   for _, preview in ipairs(pending() or {}) do
@@ -77,9 +79,9 @@ end
 
 ---It accepts those that it listed, and none that arrives while it asks.
 function M.accept_all()
-  local turn = turn_under_cursor()
-  if turn then
-    return require("code_preview.turns").keep_all(turn)
+  local whole = whole_under_cursor()
+  if whole then
+    return whole.accept_all()
   end
   local all = pending()
   if not all then

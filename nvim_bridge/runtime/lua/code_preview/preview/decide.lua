@@ -3,90 +3,50 @@ local buffers = require("code_preview.preview.buffers")
 local comments = require("code_preview.preview.comments")
 local corrections = require("code_preview.preview.corrections")
 local guard = require("code_preview.preview.guard")
+local kinds = require("code_preview.preview.kinds")
 local notices = require("code_preview.screen.notices")
 local reports = require("code_preview.daemon.reports")
 local scheduler = require("code_preview.screen.scheduler")
 
 local M = {}
 
-local TURN_ACTIONS = { accept = "keep", reject = "undo", leave = "leave" }
-
----Turn the fields of a decision into those for a turn's file. Return false if the person cancels.
----@param turn code_preview.OfTurn
----@param name string
----@param fields table
----@return boolean
-local function adapt(turn, name, fields)
-  fields.turn, fields.name, fields.action = turn.id, turn.name, TURN_ACTIONS[name]
-  fields.version = turn.version
-  if turn.question and (name == "reject" or (name == "accept" and fields.text)) then
-    fields.uncertain = vim.fn.confirm(notices.printable(turn.question), "&Yes\n&No", 2) == 1
-    return fields.uncertain
-  end
-  return true
-end
-
+---Send a decision that the preview's kind has put together, with the comments.
 ---@param preview code_preview.Preview
----@param name string
+---@param report string
 ---@param fields table
-local function send(preview, name, fields)
+---@param question? string The person must say yes to it first.
+function M.send(preview, report, fields, question)
   if preview.ending then
     notices.warn("too late: this preview is no longer pending")
     return
-  elseif
-    preview.sent
-    or guard.refuses(preview)
-    or (preview.turn and not adapt(preview.turn, name, fields))
-  then
+  elseif preview.sent or guard.refuses(preview) then
+    return
+  elseif question and vim.fn.confirm(notices.printable(question), "&Yes\n&No", 2) ~= 1 then
     return
   end
   preview.sent, preview.refusal = buffers.text(preview), nil
   fields.id, fields.comments = preview.id, comments.list(preview)
   -- The corrections are stored first, as :wqa leaves no time afterwards.
   corrections.save(preview)
-  reports.send(preview.turn and "turn/decide" or name, fields)
+  reports.send(report, fields)
   scheduler.wake()
-end
-
----@param preview code_preview.Preview
----@param reason? string
-function M.reject(preview, reason)
-  send(preview, "reject", { reason = reason ~= "" and reason or nil })
-end
-
----Act on a closed window. That rejects a proposal, and leaves a turn's file as it is.
----@param preview code_preview.Preview
-function M.close(preview)
-  if preview.turn then
-    local text = buffers.text(preview)
-    send(preview, "leave", { text = text ~= preview.new and text or nil })
-  else
-    M.reject(preview)
-  end
 end
 
 ---@param preview code_preview.Preview
 ---@param force? boolean Even if the file has changed on disk.
 function M.accept(preview, force)
-  local text = buffers.text(preview)
-  -- An untouched proposal is sent without its text, as the daemon has the very bytes.
-  send(preview, "accept", {
-    force = force,
-    text = text ~= preview.new and text or nil,
-    revision = preview.revision,
-  })
+  kinds.of(preview).accept(preview, force)
 end
 
----Send the comments on a turn's file that was closed undecided. They need no decision.
----@param preview code_preview.Preview It has ended.
-function M.pass_on_comments(preview)
-  local fields = { id = preview.id, comments = comments.list(preview) }
-  if preview.turn and not preview.sent and fields.comments[1] then
-    adapt(preview.turn, "leave", fields)
-    if reports.send("turn/decide", fields) then
-      preview.comments = {}
-    end
-  end
+---@param preview code_preview.Preview
+---@param reason? string
+function M.reject(preview, reason)
+  kinds.of(preview).reject(preview, reason ~= "" and reason or nil)
+end
+
+---@param preview code_preview.Preview Its window was closed.
+function M.close(preview)
+  kinds.of(preview).close(preview)
 end
 
 ---The daemon refused the decision, so the preview waits again, on screen.
@@ -100,7 +60,7 @@ function M.refused(preview, cause, merged)
     buffers.wipe(preview.buf)
     preview.buf = nil
   end
-  notices.warn((preview.turn and "" or "not accepted: ") .. cause)
+  notices.warn(kinds.of(preview).words.refused .. cause)
 end
 
 return M

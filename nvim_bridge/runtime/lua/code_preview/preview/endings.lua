@@ -4,6 +4,7 @@
 -- preview is remembered in `state.awaited`, and its corrections stay on disk.
 local buffers = require("code_preview.preview.buffers")
 local corrections = require("code_preview.preview.corrections")
+local kinds = require("code_preview.preview.kinds")
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 
@@ -97,7 +98,7 @@ end
 ---The daemon has gone, which is the one ending that it cannot word itself.
 function M.lose_all()
   local lost = vim.tbl_filter(function(preview)
-    return not (preview.ending or preview.turn)
+    return kinds.of(preview).is_awaited and not preview.ending
   end, state.previews)
   vim.list_extend(lost, vim.tbl_filter(is_at_stake, state.awaited))
   for _, preview in ipairs(lost) do

@@ -1,9 +1,9 @@
 -- A preview's first showing and its end, with the events for both.
 local buffers = require("code_preview.preview.buffers")
 local corrections = require("code_preview.preview.corrections")
-local decide = require("code_preview.preview.decide")
 local endings = require("code_preview.preview.endings")
 local keys = require("code_preview.preview.keys")
+local kinds = require("code_preview.preview.kinds")
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
@@ -113,7 +113,10 @@ function M.discard_ended()
   state.previews = kept
   for _, preview in ipairs(gone) do
     if preview.buf or preview.opened then
-      decide.pass_on_comments(preview)
+      local ended = kinds.of(preview).ended
+      if ended then
+        ended(preview)
+      end
       endings.settle(preview)
       buffers.wipe(preview.buf)
     end

@@ -4,6 +4,8 @@
 -- shown. The keys run actions.lua, or bulk.lua for the whole queue. The user may edit the text,
 -- drop hunks (drop.lua) and comment (comments.lua); corrections.lua keeps that work on disk.
 -- decide.lua sends the decision, unless consent.lua or guard.lua finds that it was not meant.
+-- A turn's file is shown by the same code, and kinds.lua says what differs for it.
+local kinds = require("code_preview.preview.kinds")
 local state = require("code_preview.state")
 
 local M = {}
@@ -19,7 +21,7 @@ end
 ---@return code_preview.Preview[]
 function M.proposed()
   return vim.tbl_filter(function(preview)
-    return not preview.turn
+    return kinds.of(preview).is_awaited
   end, M.pending())
 end
 

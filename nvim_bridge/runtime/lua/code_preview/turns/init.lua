@@ -1,13 +1,12 @@
 -- :CodePreview turn: lists a turn's files, and keeps or undoes them all. The daemon has the rules
 -- and the words for what is decided.
 local asking = require("code_preview.turns.asking")
-local buffers = require("code_preview.preview.buffers")
-local comments = require("code_preview.preview.comments")
 local decide = require("code_preview.preview.decide")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
 local reports = require("code_preview.daemon.reports")
 local state = require("code_preview.state")
+local turn_file = require("code_preview.turns.file")
 
 local M = {}
 
@@ -129,20 +128,11 @@ function M.keep_all(id)
   local fields = { turn = id, version = state.turn_versions[id] }
   local shown = shown_file()
   if shown and shown.turn.id == id and not shown.sent then
-    local file = assert(shown.turn)
-    local text = buffers.text(shown)
-    local work = { name = file.name, version = file.version, comments = comments.list(shown) }
-    work.text = text ~= shown.new and text or nil
-    fields.uncertain = work.text and file.question and confirm({ file.question })
-    if fields.uncertain == false or shown.ending then
-      return
-    end
-    fields.id, fields.work = shown.id, { work }
-    shown.sent, shown.refusal = text, nil
+    turn_file.keep_with_the_rest(shown, fields)
   else
     leave_shown()
+    reports.send("turn/keep", fields)
   end
-  reports.send("turn/keep", fields)
 end
 
 ---@param plan code_preview.UndoPlan

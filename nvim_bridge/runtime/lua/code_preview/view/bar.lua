@@ -3,6 +3,7 @@ local buffers = require("code_preview.preview.buffers")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
 local hunks = require("code_preview.preview.hunks")
+local kinds = require("code_preview.preview.kinds")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
 
@@ -16,7 +17,6 @@ local M = {}
 
 local KEPT = 9
 local LEAST_PATH_COLUMNS = 16
-local TURN_ENDINGS = { accepted = "saved", rejected = "undone" }
 
 ---@param preview code_preview.Preview
 ---@return string[]
@@ -36,7 +36,7 @@ function M.warnings(preview)
   for _, warning in ipairs(preview.warnings) do
     add(true, warning)
   end
-  local all_dropped = "all dropped: :w " .. (preview.turn and "undoes them" or "rejects")
+  local all_dropped = "all dropped: :w " .. kinds.of(preview).words.all_dropped
   local is_void = preview.text == preview.old and preview.text ~= preview.new
   add(is_void and not preview.moves, all_dropped)
   add(preview.plain, "too large to highlight")
@@ -65,15 +65,11 @@ local function identity(preview)
   table.insert(items, item("  " .. notices.printable(preview.agent), "Agent", 6))
   table.insert(items, item("  +" .. added, "Added", 4))
   table.insert(items, item(" -" .. removed, "Removed", 4))
-  local pending, turn = lookup.proposed(), preview.turn
-  if turn then
-    table.insert(items, item(("  file %d/%d"):format(turn.place, turn.count), "Bar", 1))
-    items[#items + 1] = pending[1] and item("  an agent waits", "Warning", 8)
-  end
-  for place, other in ipairs(pending) do
-    if other == preview and #pending > 1 then
-      table.insert(items, item(("  %d/%d"):format(place, #pending), "Bar", 5))
-    end
+  local kind = kinds.of(preview)
+  local place, rank = kind.place(preview)
+  items[#items + 1] = place and item("  " .. place, "Bar", rank)
+  if not kind.is_awaited and lookup.proposed()[1] then
+    table.insert(items, item("  an agent waits", "Warning", 8))
   end
   return items
 end
@@ -82,19 +78,19 @@ end
 ---@return code_preview.BarItem[]
 local function hints(view)
   local here = vim.api.nvim_get_current_win()
-  local ending, turn = view.preview.ending, view.preview.turn
+  local ending = view.preview.ending
+  local kind = kinds.of(view.preview)
   if view.preview.sent and ending then
-    return { item(("  %s "):format(turn and TURN_ENDINGS[ending] or ending), "Agent", KEPT, true) }
+    return { item(("  %s "):format(kind.words.endings[ending] or ending), "Agent", KEPT, true) }
   elseif view.preview.guarded_until then
     return {}
   elseif here ~= view.win and here ~= view.old_win and not view.own_tab then
     return { item("  :CodePreview to decide ", "Hint", 7, true) }
   end
   local help = config.get("keys.help")
-  local undo = config.get("keys.reject") or ":CodePreview reject"
-  local keys = turn and ("  :w keep  %s undo  :q later "):format(undo) or "  :w accept  :q reject "
+  local keys, rank = kind.hint()
   return {
-    item(keys, "Hint", turn and 7 or 2, true),
+    item(("  %s "):format(keys), "Hint", rank, true),
     help and item((" %s keys "):format(help), "Hint", 1, true) or nil,
   }
 end

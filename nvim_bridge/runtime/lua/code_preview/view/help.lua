@@ -3,17 +3,10 @@
 local bar = require("code_preview.view.bar")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
+local kinds = require("code_preview.preview.kinds")
 local notices = require("code_preview.screen.notices")
 
 local M = {}
-
-local IN_A_TURN = {
-  write = "Keep it, less the hunks that you dropped",
-  quit = "Leave the rest of the turn for later",
-  ["keys.accept"] = "Keep, as :w does",
-  ["keys.reject"] = "Undo the file, with a reason",
-  ["keys.list"] = "List the turn's files",
-}
 
 ---@param preview code_preview.Preview
 ---@return string[]
@@ -22,10 +15,10 @@ local function text(preview)
   for _, warning in ipairs(bar.warnings(preview)) do
     table.insert(lines, " ⚠ " .. warning)
   end
-  local words = preview.turn and IN_A_TURN or {}
+  local words = kinds.of(preview).words.help
   table.insert(lines, "")
-  table.insert(lines, " :w      " .. (words.write or "Accept, with your corrections"))
-  table.insert(lines, " :q      " .. (words.quit or "Reject"))
+  table.insert(lines, " :w      " .. words.write)
+  table.insert(lines, " :q      " .. words.quit)
   for _, option in ipairs(config.schema) do
     if vim.startswith(option.name, "keys.") and config.get(option.name) then
       local about = words[option.name] or option.about

@@ -2,7 +2,7 @@
 /** @import { Work } from "./corrections.jsx" */
 /** @import { Draft } from "./drafts.js" */
 /** @import { Turn as Summary, TurnFile as File, TurnFiles, Undone } from "./types.js" */
-import { useRef } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { useCell } from "./cell.js";
 import { call } from "./daemon.js";
 import { Diff } from "./diff.jsx";
@@ -124,17 +124,20 @@ function FileRow({ turn, file }) {
 /** @param {{id: string, turns: Summary[]}} props */
 export function Turn({ id, turns }) {
   const { value, error } = useCall("turn/files", { turn: id }, asListed, JSON.stringify(turns));
+  return value ? <Listed key={value.turn.id} listed={value} /> : <Loading error={error} />;
+}
+
+/** @param {{listed: TurnFiles}} props */
+function Listed({ listed }) {
+  const { turn, files, notes } = listed;
   useCell(drafts);
-  // By a turn's id, the version that the person came to. The list follows an agent that goes on.
-  const seen = useRef(/** @type {Record<string, string>} */ ({})).current;
-  if (!value) return <Loading error={error} />;
-  const { turn, files, notes } = value;
-  seen[turn.id] ??= value.version;
+  // The list follows an agent that goes on, but a decision names the version that the person came to.
+  const [seen, setSeen] = useState(listed.version);
   /** @param {(listed: TurnFiles) => Promise<void>} decision */
   const decide = (decision) => {
-    decision({ ...value, version: seen[turn.id] }).catch(complain);
+    decision({ ...listed, version: seen }).catch(complain);
     // If the list has changed, the daemon's refusal says so once.
-    seen[turn.id] = value.version;
+    setSeen(listed.version);
   };
   return (
     <article class="view">
@@ -148,7 +151,7 @@ export function Turn({ id, turns }) {
       <div class="files">
         <ul class="rows" aria-label="Files">
           {files.map((file) => (
-            <FileRow key={file.name} turn={id} file={file} />
+            <FileRow key={file.name} turn={turn.id} file={file} />
           ))}
         </ul>
         {notes.map((note) => (
@@ -164,7 +167,7 @@ export function Turn({ id, turns }) {
           </button>
           <button
             class="solid"
-            disabled={!turn.unreviewed && !unsentWork(value).length}
+            disabled={!turn.unreviewed && !unsentWork(listed).length}
             onClick={() => decide(keepAll)}
           >
             Keep everything
