@@ -22,7 +22,7 @@ from protocol.control import Launched
 from protocol.errors import CallError
 from server.gate.actions import Action
 from server.review.preview import Caller
-from server.system import processes
+from server.system import processes, wakeups
 from server.turns.checkouts import config_variables
 from server.turns.recorder import Recorder
 from server.turns.unhooked import UnhookedTurn
@@ -127,9 +127,6 @@ class Launches:
             log.exception("a launch is not watched", agent=given.title)
 
     async def _follow_turn(self, launch: _Launch, turn: UnhookedTurn) -> None:
-        # Many daemons never see a launch, and watchdog is slow to load.
-        from server.system import wakeups
-
         async def watch() -> None:
             await asyncio.sleep(GRACE_SECONDS)
             if (pattern := launch.given.transcripts) and not await self._was_prompted(launch):

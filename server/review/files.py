@@ -7,6 +7,8 @@ import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from protocol.errors import FileError
 from protocol.limits import MESSAGE_BYTES
 from server.review.text import BOM
@@ -75,8 +77,6 @@ def _without_blocking(path: str, flags: int) -> int:
 
 def decode(data: bytes) -> tuple[str, str]:
     """The text of these bytes, and its encoding. Only a UTF-8 text keeps its BOM."""
-    from charset_normalizer import from_bytes
-
     # No reading is too messy: the first encoding that fits at all is the one.
     readings = from_bytes(
         data, cp_isolation=[*_ENCODINGS], threshold=math.inf, preemptive_behaviour=False
