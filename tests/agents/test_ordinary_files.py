@@ -11,7 +11,8 @@ from server.edits.matching import Replacement
 from server.review.text import BOM, Form, to_lines
 from tests.agents import claude, gemini_model, model, opencode
 from tests.agents.gemini import START_SECONDS, Gemini
-from tests.agents.patchers import Copilot
+from tests.agents.patchers import Codex, Copilot
+from tests.support.patches import patch
 from tests.support.scratch import COMMAND
 from tests.support.waiting import until
 
@@ -145,3 +146,22 @@ def test_opencode_writes_dollars_and_a_nul_as_shown_and_damages_no_encoding(worl
     assert script.read_text() == "echo $$ $& $'\nkill $$ $& $'\n"
     assert (odd.read_bytes(), latin.read_bytes()) == (b"a\0b\nedited!\n", b"caf\xe9\nplain\n")
     assert "latin.txt is not UTF-8, which this tool would damage" in agent.model.heard()
+
+
+def test_codex_moves_a_file_without_its_edit_and_takes_a_correction_among_mixed_endings(
+    world, scratch, nvim
+):
+    old = scratch.file("old.txt", "moving\n")
+    mixed = scratch.file("mixed.txt", b"one\r\ntwo\nthree\nfour\n")
+    move = patch("*** Update File: old.txt", "*** Move to: new.txt", "@@", "-moving", "+unwanted")
+    update = patch("*** Update File: mixed.txt", "@@", "-four", "+mingled")
+    agent = Codex(world)
+    agent.once(("apply_patch", move), ("apply_patch", update))
+
+    decide(nvim, "unwanted", ":%s/unwanted/moving/<CR>:w<CR>")
+    decide(nvim, "mingled", ":%s/two/2/<CR>:w<CR>")
+    agent.finish()
+
+    assert (old.exists(), old.with_name("new.txt").read_text()) == (False, "moving\n")
+    # Codex ends each line that it writes as the first line ends.
+    assert mixed.read_bytes() == b"one\r\n2\r\nthree\nmingled\r\n"
