@@ -10,7 +10,7 @@ from nvim_bridge import routing
 from nvim_bridge.editor import Editor
 from nvim_bridge.editors import Editors
 from nvim_bridge.routing import Origin
-from protocol.editor import ChangeStatus, Ended, Ending, HeldSessions, Notice
+from protocol.editor import ChangeStatus, Ended, Ending, SessionListing
 from protocol.preview import ShownPreview
 
 _SEARCH_SECONDS = 2.0
@@ -30,12 +30,16 @@ class Offer:
 
 @dataclass(frozen=True)
 class _Moved:
+    """The origin of a session's agent, once another Neovim has shown that session."""
+
     folder: Path | None
     editor: str
     leader: int | None
 
 
 class Bridge:
+    """All attached Neovims. A preview goes to one; indicators and sessions go to each."""
+
     def __init__(self, pidfiles: Path) -> None:
         self.editors = Editors(pidfiles, self._editors_changed, self._heard)
         self._changes: dict[str, ChangeStatus] = {}
@@ -44,7 +48,7 @@ class Bridge:
         self.on_report: dict[str, Callable[[Editor, str, dict[str, Any]], Awaitable[None]]] = {}
         self._offers: dict[str, Offer] = {}
         self._unplaced = asyncio.Event()
-        self._held: HeldSessions | None = None
+        self._sessions: SessionListing | None = None
         self._recording: list[str] = []
         # By a session's pid, the address of the Neovim that last showed it.
         self._homes: dict[int | None, str] = {}
@@ -52,7 +56,8 @@ class Bridge:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self.editors.run())
-            # File events find new Neovims. Where there are none, a waiting preview must not hang.
+            # File events find new Neovims. Some file systems send none, so also search for as long
+            # as a preview has no Neovim.
             while await self._unplaced.wait():
                 self.editors.look()
                 await asyncio.sleep(_SEARCH_SECONDS)
@@ -71,12 +76,12 @@ class Bridge:
         return offer.editor if offer else None
 
     def expect(self, path: Path) -> None:
-        """Any Neovim may have the file open, not only the one that showed its preview."""
+        """Tell every Neovim that a file is about to be written, since any may have it open."""
         for editor in self.editors.attached:
             editor.expect(str(path))
 
-    def mark(self, path: Path, status: ChangeStatus | None) -> None:
-        """Every Neovim hears of every change: any file tree may have the file in it."""
+    def indicate(self, path: Path, status: ChangeStatus | None) -> None:
+        """Set a file's indicator in every Neovim, since any file tree may have the file in it."""
         if status:
             self._changes[str(path)] = status
         else:
@@ -84,12 +89,12 @@ class Bridge:
         for editor in self.editors.attached:
             editor.indicate(self._changes)
 
-    def list_sessions(self, held: HeldSessions) -> None:
-        self._held = held
-        running = {session.pid for session in held.sessions if session.state != "exited"}
+    def list_sessions(self, listing: SessionListing) -> None:
+        self._sessions = listing
+        running = {session.pid for session in listing.sessions if session.state != "exited"}
         self._homes = {pid: home for pid, home in self._homes.items() if pid in running}
         for editor in self.editors.attached:
-            editor.list_sessions(held)
+            editor.list_sessions(listing)
 
     def watch_saves(self, workspaces: list[str]) -> None:
         self._recording = workspaces
@@ -104,37 +109,34 @@ class Bridge:
         return paths
 
     def move_home(self, leader: int, address: str) -> None:
-        """From now on, a session's agents count as started from this Neovim."""
+        """Count a session's agents as started from this Neovim from now on."""
         self._homes[leader] = address
         self.editors.add(address)
 
-    def _now(self, origin: Origin) -> Origin:
+    def _current(self, origin: Origin) -> Origin:
         home = self._homes.get(origin.leader)
         return _Moved(origin.folder, home, origin.leader) if home else origin
 
-    def holder(self, preview_id: str) -> Editor | None:
+    def editor_with(self, preview_id: str) -> Editor | None:
         offer = self._offers.get(preview_id)
         return offer.editor if offer else None
 
     def reviewer_of(self, origin: Origin, path: Path | None) -> Editor | None:
         """The Neovim that would get this file's preview now."""
-        return routing.for_file(self.editors.attached, self._now(origin), path)
-
-    def tell(self, origin: Origin, text: str) -> None:
-        if editor := self.reviewer_of(origin, origin.folder):
-            editor.tell(Notice(text=text))
+        return routing.for_file(self.editors.attached, self._current(origin), path)
 
     def editor_for(self, origin: Origin, path: Path | None = None) -> Editor | None:
-        return routing.for_agent(self.editors.attached, self._now(origin), path)
+        return routing.for_agent(self.editors.attached, self._current(origin), path)
 
     def is_related(self, editor: Editor, origin: Origin) -> bool:
-        return routing.is_related(editor, self.editors.attached, self._now(origin))
+        return routing.is_related(editor, self.editors.attached, self._current(origin))
 
     async def flush(self) -> None:
         for editor in list(self.editors.attached):
             await editor.in_sync.wait()
 
     def _place(self, offer: Offer) -> None:
+        """Give a preview to the best Neovim, or move it if its own no longer suits."""
         if offer.editor not in self.editors.attached:
             offer.editor = None
         # A preview stays where it is, corrections and all, unless nobody can see it there or its
@@ -160,8 +162,8 @@ class Bridge:
         for editor in self.editors.attached if self._changes else []:
             editor.indicate(self._changes)
         for editor in self.editors.attached:
-            if self._held:
-                editor.list_sessions(self._held)
+            if self._sessions:
+                editor.list_sessions(self._sessions)
             editor.watch_saves(self._recording)
         for listener in self.on_change:
             listener()

@@ -18,15 +18,14 @@ from protocol.editor import (
     ChangeStatus,
     EditorState,
     Ended,
-    HeldSessions,
-    Notice,
     Reply,
+    SessionListing,
     Sync,
     TurnListing,
 )
 from protocol.errors import EditorError
 from protocol.limits import PENDING_PREVIEWS
-from protocol.preview import ShownEnding, ShownPreview
+from protocol.preview import Notice, ShownEnding, ShownPreview
 
 log = structlog.get_logger()
 
@@ -34,15 +33,20 @@ _RETRY_SECONDS = 0.05
 # Neovim handles no key while it takes in a message, so a backlog goes in pieces.
 _PREVIEWS_A_SYNC = 16
 _SYNC = "require('code_preview.daemon.bridge').sync(...)"
-# No tail call: Lua counts the frames below it to tell whether a plugin is waiting.
+# The parentheses prevent a tail call: Lua counts stack frames to tell whether a plugin waits.
 _ASK = "return (require('code_preview.daemon.bridge').ask(...))"
 
 
 class Editor:
-    """Keeps the wanted state, not a queue of commands: a stopped Neovim costs bounded memory."""
+    """One attached Neovim.
+
+    Its methods only record what the Neovim should show, and `keep_in_sync` sends the difference.
+    So a stopped Neovim costs bounded memory.
+    """
 
     def __init__(self, connection: Connection, state: EditorState, paired: set[str]) -> None:
-        self.connection, self.address = connection, connection.address
+        self.connection = connection
+        self.address = connection.address
         self.focused_at = 0.0
         # The workspaces that it was named for with --nvim.
         self.paired = paired
@@ -53,19 +57,24 @@ class Editor:
         self._notices: deque[Notice] = deque(maxlen=PENDING_PREVIEWS)
         self._changes: Mapping[str, ChangeStatus] = {}
         self._changes_sent: dict[str, ChangeStatus] = {}
-        self._held: HeldSessions | None = None
-        self._held_sent: HeldSessions | None = None
+        self._sessions: SessionListing | None = None
+        self._sessions_sent: SessionListing | None = None
         self._recording: list[str] = []
         self._recording_sent: list[str] = []
         self._turns: TurnListing | None = None
-        self._behind, self.in_sync = asyncio.Event(), asyncio.Event()
+        self._behind = asyncio.Event()
+        self.in_sync = asyncio.Event()
         self.in_sync.set()
+        # Questions that were given up on. No new one is sent until these are answered.
         self._overdue: set[asyncio.Future[Any]] = set()
         self.update(state)
 
     def update(self, state: EditorState) -> None:
-        self.pid, self.has_ui, self._visible_only = state.pid, state.has_ui, state.visible_only
-        self.suspended, self._unsaved = state.suspended, state.unsaved
+        self.pid = state.pid
+        self.has_ui = state.has_ui
+        self.suspended = state.suspended
+        self._visible_only = state.visible_only
+        self._unsaved = state.unsaved
         self.addresses = {self.address, *state.addresses}
         self.own_folders = [os.path.realpath(folder) for folder in state.folders]
         self.files = list(map(Path, state.files))
@@ -97,9 +106,9 @@ class Editor:
         self._changes = changes
         self._changed()
 
-    def list_sessions(self, held: HeldSessions) -> None:
-        if held is not self._held:
-            self._held = held
+    def list_sessions(self, listing: SessionListing) -> None:
+        if listing is not self._sessions:
+            self._sessions = listing
             self._changed()
 
     def watch_saves(self, workspaces: list[str]) -> None:
@@ -132,12 +141,15 @@ class Editor:
                 for path in {**self._changes_sent, **self._changes}
                 if self._changes.get(path) != self._changes_sent.get(path)
             ],
-            held=None if self._held is self._held_sent else self._held,
+            sessions=None if self._sessions is self._sessions_sent else self._sessions,
             recording=None if self._recording is self._recording_sent else self._recording,
             turns=self._turns,
         )
-        self._held_sent, self._recording_sent, self._turns = self._held, self._recording, None
-        self._ended, self._changes_sent = [], dict(self._changes)
+        self._sessions_sent = self._sessions
+        self._recording_sent = self._recording
+        self._changes_sent = dict(self._changes)
+        self._turns = None
+        self._ended = []
         self._endings.clear()
         self._writes.clear()
         self._notices.clear()
@@ -191,7 +203,7 @@ class Editor:
         """The files of its modified buffers. It raises if those in `root` cannot be known."""
         works_there = any(f.is_relative_to(root) or root.is_relative_to(f) for f in self.folders)
         try:
-            # What it reported as it was suspended still holds.
+            # A suspended Neovim cannot answer, but what it last reported cannot have changed.
             names = self._unsaved if self.suspended else await self.ask("unsaved")
         except EditorError as error:
             if works_there:

@@ -6,8 +6,7 @@ from pydantic import Field
 
 from protocol.base import Model, ShortText
 from protocol.policy import Gate
-from protocol.preview import Notice as Notice
-from protocol.preview import ShownEnding, ShownPreview, Status
+from protocol.preview import Notice, ShownEnding, ShownPreview, Status
 from protocol.session import SessionSummary, Word
 from protocol.turn import AskKeep, AskUndo, DecideFile, TurnFiles, TurnSummary, Undone
 
@@ -19,6 +18,8 @@ Ending = Literal["accepted", "rejected", "withdrawn", "aborted", "moved", "left"
 
 
 class Ended(Model):
+    """Closes a preview's window. `ending` is what the CodePreviewClosed event reports."""
+
     id: str
     ending: Ending
     # Whether the accepted text came from this editor, corrections and all.
@@ -26,12 +27,16 @@ class Ended(Model):
 
 
 class Change(Model):
+    """A file's indicator in file trees."""
+
     path: str
     # Absent when no agent is touching the file any more.
     status: ChangeStatus | None = None
 
 
-class HeldSessions(Model):
+class SessionListing(Model):
+    """The sessions, and what the Lua needs to start and view them."""
+
     sessions: list[SessionSummary]
     # How to run code-preview, to start one; and the path of daemon.json, to attach to one.
     command: list[str]
@@ -67,7 +72,9 @@ class KeepWithShownFile(AskKeep):
 
 
 class DecideShownFile(DecideFile):
-    # The preview's.
+    """A decision on the file of a turn that is on the screen."""
+
+    # The id under which the file is shown.
     id: str
 
 
@@ -93,13 +100,15 @@ class Sync(Model):
     notices: list[Notice]
     changes: list[Change]
     # Absent unless they have changed.
-    held: HeldSessions | None
+    sessions: SessionListing | None
     # The workspaces in which a turn is open, so that saves there must be reported.
     recording: list[str] | None = None
     turns: TurnListing | None = None
 
 
 class EditorState(Model):
+    """What a Neovim reports of itself, on attaching and whenever it changes."""
+
     pid: int
     addresses: list[str]
     # The global working folder, then those of its tabs and windows.
@@ -107,7 +116,7 @@ class EditorState(Model):
     # The file paths in its windows; with 'autochdir', of all its listed buffers.
     files: list[str] = Field(default_factory=list)
     has_ui: bool
-    # By CTRL-Z. It has no UI then, but its person is coming back.
+    # Whether CTRL-Z stopped it. It has no UI then, but the person is coming back.
     suspended: bool
     focused: bool
     visible_only: bool
@@ -116,11 +125,15 @@ class EditorState(Model):
 
 
 class SwitchGate(Model):
-    # Absent for "the other one".
+    """Sets the gate until the daemon stops."""
+
+    # Absent to toggle it.
     gate: Gate | None = None
 
 
 class ShowFailed(Model):
+    """Neovim could not open a preview's window."""
+
     id: str
     cause: str
 

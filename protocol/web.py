@@ -15,11 +15,15 @@ TAKEN = b"a"
 
 
 class OpenWeb(Model):
+    """Asks for the page's address, perhaps on another port or with a new token."""
+
     port: int | None = Field(default=None, ge=1, le=65535)
     new_token: bool = False
 
 
 class WebAddress(Model):
+    """The two addresses that admit a browser."""
+
     # With the token.
     url: str
     # With a ticket, which gives the token once. It is for command lines, which others can read.
@@ -27,23 +31,31 @@ class WebAddress(Model):
 
 
 class Challenge(Model):
+    """The daemon's first message to a page."""
+
     nonce: str
 
 
 class Proof(Model):
+    """A page's answer to the challenge: proof that it has the token, or a ticket."""
+
     # In hex: the HMAC-SHA256 of the nonce, with the token as its key.
     proof: ShortText = ""
     ticket: ShortText = ""
-    # To be a viewer of this session.
+    # The session to view, if the connection is for a terminal.
     session: ShortText | None = None
 
 
 class Admitted(Model):
+    """The reply to a valid proof."""
+
     # In return for a ticket.
     token: str | None
 
 
 class PendingPreview(Model):
+    """A preview as the overview lists it."""
+
     id: str
     display_path: str
     workspace: str
@@ -52,12 +64,14 @@ class PendingPreview(Model):
 
 
 class Overview(Model):
+    """All that a page lists. It is sent whole after each change."""
+
     previews: list[PendingPreview]
     sessions: list[SessionSummary]
     # The newest of each workspace.
     turns: list[TurnSummary]
     workspaces: list[str]
-    # Those in which a turn has had no stop.
+    # The workspaces in which a turn is open.
     recording: list[str]
     # Those that this page has not been sent yet.
     endings: list[ShownEnding]
@@ -71,6 +85,8 @@ class Looking(Model):
 
 
 class Launch(Model):
+    """Starts a session from the page."""
+
     # As in a shell, quotes group words. Nothing is expanded.
     command: ShortText
     folder: PathText
@@ -79,5 +95,7 @@ class Launch(Model):
 
 
 class Launched(Model):
+    """The new session, and what `session start` warned of."""
+
     name: str
     warnings: list[str]

@@ -88,7 +88,7 @@ class Publisher:
             return False
 
     def _is_whole(self) -> bool:
-        found = self._endpoint.is_reachable() and record.path().exists()
+        found = self._endpoint.is_reachable() and paths.record_file().exists()
         return found and self._has_lock() and self._hook_files.exist()
 
     async def _wait_for_a_loss(self) -> None:

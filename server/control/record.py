@@ -27,10 +27,6 @@ class Record(NamedTuple):
         return cls(pid=0, address="", token="", port=port, lockfiles=[])
 
 
-def path() -> Path:
-    return paths.state_folder() / "daemon.json"
-
-
 def _is_sound(record: Record) -> bool:
     if not isinstance(record.lockfiles, list):
         return False
@@ -50,7 +46,7 @@ def _is_sound(record: Record) -> bool:
 def read(file: Path | None = None) -> Record | None:
     """None stands for a missing or damaged record. The next daemon writes a new one."""
     try:
-        fields = json.loads((file or path()).read_bytes())
+        fields = json.loads((file or paths.record_file()).read_bytes())
         record = Record(**{name: fields[name] for name in Record._fields})
     except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
         return None
@@ -58,7 +54,7 @@ def read(file: Path | None = None) -> Record | None:
 
 
 def write(record: Record) -> None:
-    paths.write_private(path(), json.dumps({"version": FORMAT, **record._asdict()}))
+    paths.write_private(paths.record_file(), json.dumps({"version": FORMAT, **record._asdict()}))
 
 
 def note_stop() -> None:

@@ -22,6 +22,10 @@ def config_file() -> Path:
     return platformdirs.user_config_path(NAME, appauthor=False) / "config.toml"
 
 
+def record_file() -> Path:
+    return state_folder() / "daemon.json"
+
+
 def log_file() -> Path:
     return state_folder() / "daemon.log"
 

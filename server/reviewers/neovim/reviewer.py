@@ -13,7 +13,7 @@ from nvim_bridge.bridge import Bridge, Offer
 from nvim_bridge.editor import Editor
 from protocol import control
 from protocol.base import Model
-from protocol.editor import HeldSessions
+from protocol.editor import SessionListing
 from protocol.errors import EditorError
 from protocol.preview import Notice, ShownEnding
 from server.review.preview import Caller, Preview
@@ -41,7 +41,7 @@ class NeovimReviewer(Reviewer, TextEditor):
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        bridge = self.bridge = Bridge(paths.state_folder() / "editors")
+        bridge = self._bridge = Bridge(paths.state_folder() / "editors")
         bridge.editors.objection = self._objection
         # The Neovim that had each closed preview, for as long as further endings can come.
         self._had: WeakKeyDictionary[Preview, Editor] = WeakKeyDictionary()
@@ -49,33 +49,33 @@ class NeovimReviewer(Reviewer, TextEditor):
         handle = partial(reports.handle, services, bridge)
         bridge.on_report = {"": handle, "turn/saved": handle, "turn": turns.heard}
         bridge.on_change += [self._follow_folders, services.reviewers.changed]
-        services.changes.on_change.append(bridge.mark)
+        services.changes.on_change.append(bridge.indicate)
         services.sessions.on_change.append(self._list_sessions)
         services.turns.archive.on_change.append(turns.changed)
         services.recorder.on_end.append(turns.ended)
 
     async def run(self) -> None:
         self._list_sessions()
-        await self.bridge.run()
+        await self._bridge.run()
 
     async def flush(self) -> None:
-        await self.bridge.flush()
+        await self._bridge.flush()
 
     async def look_again(self) -> None:
-        await self.bridge.editors.look_again()
+        await self._bridge.editors.look_again()
 
     def is_present(self, caller: Caller, path: Path | None) -> bool:
-        return self.bridge.reviewer_of(caller, path) is not None
+        return self._bridge.reviewer_of(caller, path) is not None
 
     async def would_show(self, caller: Caller, paths: Sequence[Path]) -> bool:
-        editor = self.bridge.reviewer_of(caller, paths[0])
+        editor = self._bridge.reviewer_of(caller, paths[0])
         return editor is not None and await editor.wants(list(paths))
 
     def has(self, preview: Preview) -> bool:
-        return self.bridge.holder(preview.id) is not None
+        return self._bridge.editor_with(preview.id) is not None
 
     async def is_looking(self, preview: Preview) -> bool:
-        editor = self.bridge.holder(preview.id)
+        editor = self._bridge.editor_with(preview.id)
         try:
             return bool(editor and editor.has_ui and await editor.ask("looking", id=preview.id))
         except EditorError as error:
@@ -83,12 +83,12 @@ class NeovimReviewer(Reviewer, TextEditor):
             return False
 
     def opened(self, preview: Preview) -> None:
-        self.bridge.offer(Offer(preview.id, preview.path, preview.caller, preview.shown))
+        self._bridge.offer(Offer(preview.id, preview.path, preview.caller, preview.shown))
 
     def ended(self, preview: Preview, ending: ShownEnding) -> None:
         assert preview.outcome
         applied = ending.where == reports.NAME
-        editor = self.bridge.retract(preview.id, preview.outcome.ending, applied=applied)
+        editor = self._bridge.retract(preview.id, preview.outcome.ending, applied=applied)
         if editor := editor or self._had.get(preview):
             self._had[preview] = editor
             editor.announce(ending)
@@ -97,15 +97,15 @@ class NeovimReviewer(Reviewer, TextEditor):
             self.expect(preview.path)
 
     def notice(self, caller: Caller | None, notice: Notice) -> bool:
-        editors = self.bridge.editors.attached
+        editors = self._bridge.editors.attached
         if caller:
-            editors = list(filter(None, [self.bridge.reviewer_of(caller, caller.folder)]))
+            editors = list(filter(None, [self._bridge.reviewer_of(caller, caller.folder)]))
         for editor in editors:
             editor.tell(notice)
         return bool(editors)
 
     def status(self) -> dict[str, Any]:
-        editors = self.bridge.editors
+        editors = self._bridge.editors
         return {
             "editors": list(map(_summary, editors.attached)),
             "editor_problems": [
@@ -118,33 +118,33 @@ class NeovimReviewer(Reviewer, TextEditor):
         return {"locate": self._locate}
 
     def connect(self, address: str, workspaces: Iterable[str]) -> None:
-        self.bridge.editors.add(address, workspaces)
+        self._bridge.editors.add(address, workspaces)
 
     def move_home(self, leader: int, address: str) -> None:
-        self.bridge.move_home(leader, address)
+        self._bridge.move_home(leader, address)
 
     def pid_showing(self, preview: Preview) -> int | None:
-        editor = self.bridge.holder(preview.id)
+        editor = self._bridge.editor_with(preview.id)
         return editor.pid if editor else None
 
     def expect(self, path: Path) -> None:
-        self.bridge.expect(path)
+        self._bridge.expect(path)
 
     async def unsaved(self, root: Path) -> set[Path]:
-        return await self.bridge.unsaved(root)
+        return await self._bridge.unsaved(root)
 
     def serves(self, caller: Caller, path: Path | None) -> bool:
-        return self.bridge.editor_for(caller, path) is not None
+        return self._bridge.editor_for(caller, path) is not None
 
     async def ask(self, caller: Caller, question: str, about: Path | None, **more: object) -> Any:
-        editor = self.bridge.editor_for(caller, about)
+        editor = self._bridge.editor_for(caller, about)
         assert editor
         return await editor.ask(question, path=str(about) if about else None, **more)
 
     async def _locate(self, params: control.Locate) -> control.Located:
         await self.look_again()
         origin = Caller(folder=Path(params.folder), editor=params.editor)
-        editor = self.bridge.editor_for(origin, origin.folder)
+        editor = self._bridge.editor_for(origin, origin.folder)
         return control.Located(editor=_summary(editor) if editor else None)
 
     def _objection(self, pid: int) -> str | None:
@@ -152,13 +152,13 @@ class NeovimReviewer(Reviewer, TextEditor):
         return agent and f"It was started by the agent {agent}, which does not review itself"
 
     def _list_sessions(self) -> None:
-        held = HeldSessions(
+        listing = SessionListing(
             sessions=self._services.sessions.summaries(),
             command=list(paths.OWN_COMMAND),
-            record=str(paths.state_folder() / "daemon.json"),
+            record=str(paths.record_file()),
         )
-        self.bridge.list_sessions(held)
+        self._bridge.list_sessions(listing)
 
     def _follow_folders(self) -> None:
-        folders = (name for editor in self.bridge.editors.attached for name in editor.own_folders)
+        folders = (name for editor in self._bridge.editors.attached for name in editor.own_folders)
         self._services.workspaces.follow_editors(folders)

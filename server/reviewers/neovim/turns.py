@@ -16,11 +16,10 @@ from protocol.editor import (
     Ended,
     Ending,
     KeepWithShownFile,
-    Notice,
     TurnListing,
 )
 from protocol.errors import CallError, TurnError
-from protocol.preview import ShownPreview
+from protocol.preview import Notice, ShownPreview
 from server.changesets.changesets import Changesets
 from server.review.files import resolve
 from server.review.preview import Caller

@@ -6,6 +6,7 @@ import pytest
 
 from server.control import client, record
 from server.control.endpoint import remove_socket
+from server.system import paths
 from tests.support.waiting import until
 
 SOUND = {"pid": 1, "address": "/a", "token": "t", "port": 1, "lockfiles": ["/b"]}
@@ -61,9 +62,9 @@ def test_a_record_is_read_as_it_was_written():
     ids=lambda damage: str(damage)[:20],
 )
 def test_a_damaged_record_counts_as_none(damage):
-    record.path().parent.mkdir(parents=True)
+    paths.record_file().parent.mkdir(parents=True)
     text = damage if isinstance(damage, bytes) else json.dumps(SOUND | damage).encode()
-    record.path().write_bytes(text)
+    paths.record_file().write_bytes(text)
 
     assert record.read() is None
 

@@ -72,8 +72,8 @@ function M.sync(message)
   for _, change in ipairs(message.changes) do
     changes.set(change.path, change.status)
   end
-  if message.held then
-    state.roster, state.sessions_changed = message.held, true
+  if message.sessions then
+    state.roster, state.sessions_changed = message.sessions, true
   end
   state.recording = message.recording or state.recording
   if message.turns then
