@@ -32,9 +32,11 @@ def save_correct_and_accept(nvim, path):
     nvim.keys(":w<CR>")
 
 
-def assert_written(nvim, path):
+def assert_written(scratch, nvim, path):
     assert path.read_text() == MERGED
     assert len(nvim.events("Opened")) == 1
+    kept = scratch.home / ".local/state/nvim/code-preview/corrections"
+    until(lambda: not list(kept.iterdir()), nvim.messages)
 
 
 def test_by_claudes_hook(world, nvim, path):
@@ -43,24 +45,29 @@ def test_by_claudes_hook(world, nvim, path):
     terminal = world.terminal([*COMMAND, "run", "claude", "-p", "go"], env=prepare(world, model))
     save_correct_and_accept(nvim, path)
     assert terminal.process.wait(60) == 0
-    print(model.heard()[-1500:], nvim.messages())
-    assert_written(nvim, path)
+    assert_written(world.scratch, nvim, path)
 
 
 def test_by_claudes_open_diff(world, nvim, path):
     claude = Claude(world)
-    claude.ask(read(path), edit(path, "line 20", "twenty"))
+    # Claude Code refuses to write over a file that changed after its prompt opened. The model is
+    # told to read the file and repeat the accepted edit, and here it does.
+    again = read(path), edit(path, "line 20", "twenty!")
+    claude.ask(read(path), edit(path, "line 20", "twenty"), *again)
     save_correct_and_accept(nvim, path)
     claude.finish()
-    print(claude.model.heard()[-1500:], nvim.messages())
-    assert_written(nvim, path)
+    for told in ("-twenty\n+twenty!", "Read the file, and propose the version that the user"):
+        assert told in claude.model.heard()
+    assert_written(world.scratch, nvim, path)
 
 
-def test_by_geminis_hook_and_open_diff(world, nvim, path):
+@pytest.mark.parametrize("has_hooks", [True, False], ids=["hook", "openDiff alone"])
+def test_by_gemini(world, nvim, path, has_hooks):
     gemini = Gemini(world)
+    if not has_hooks:
+        assert world.scratch.cli("uninstall", "gemini").returncode == 0
     gemini.converse()
     gemini.ask(gemini_model.replace(path.name, "line 20", "twenty"))
     save_correct_and_accept(nvim, path)
     gemini.finish()
-    print(gemini.model.heard()[-1500:], nvim.messages())
-    assert_written(nvim, path)
+    assert_written(world.scratch, nvim, path)

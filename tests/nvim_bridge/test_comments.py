@@ -63,6 +63,7 @@ async def decide(world, scratch, layout, monkeypatch):
         await asyncio.to_thread(type_in, *steps)
         return await answer
 
+    decide.nvim, decide.registry, decide.reviewers = nvim, registry, reviewers
     running = asyncio.create_task(reviewer.run())
     yield decide
     running.cancel()
@@ -86,3 +87,18 @@ async def test_comments_follow_corrections_and_can_be_removed(decide):
     decision = await decide(keys, r"(?s)# top.*▌ last", ":w<CR>")
     assert decision.text == "# top\n" + NEW
     assert [(each.line, each.text) for each in decision.comments] == [(7, "last")]
+
+
+async def test_the_person_is_looking_only_while_the_preview_is_in_view_and_focus(decide, scratch):
+    nvim = decide.nvim
+    original = read_original(str(scratch.workspace / "app.py"), None)
+    decide.registry.open(preview := Preview(Caller(), "tab", original, NEW, lambda _: None))
+    await asyncio.to_thread(nvim.wait_for_preview, "welcome")
+    for command, is_looking in [
+        ("", True),
+        ("doautocmd FocusLost", False),
+        ("doautocmd FocusGained", True),
+        ("tabnew", False),
+    ]:
+        await asyncio.to_thread(nvim.command, command)
+        assert await decide.reviewers.is_looking(preview) == is_looking, command

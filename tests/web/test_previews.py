@@ -348,3 +348,19 @@ def test_corrections_to_a_merge_survive_a_reload(shown, call, scratch):
     shown.see("merged with changes on disk")
     shown.see("first!")
     shown.see("+2 −2")
+
+
+def test_the_page_reports_which_preview_is_in_view(daemon, open_tab, call):
+    frames = []
+
+    def keep(frame):
+        frames.append(frame)
+
+    tab = open_tab(before=lambda page: page.on("websocket", lambda it: it.on("framesent", keep)))
+    tab.open_file("a.txt")
+    tab.follow("code-preview")
+
+    def reported():
+        return [json.loads(frame)["params"]["id"] for frame in frames if '"looking"' in frame]
+
+    tab.until(lambda: reported() == [daemon.previews()[0]["id"], None], reported)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.claude_hooks import denial, edit, said
+from tests.support.patches import patch
 from tests.support.review import settings
 from tests.support.turns import LINES, Talker, with_lines
 from tests.support.waiting import until
@@ -48,6 +49,9 @@ class InNeovim:
     def force(self):
         self._do("keys", ":w!<CR>")
 
+    def wait_until_closed(self):
+        until(lambda: self._do("events", "Closed"))
+
     def hear(self, text):
         until(lambda: text in self._do("messages"), lambda: self._do("messages"))
 
@@ -68,13 +72,12 @@ class OnThePage:
         self.tab = open_tab()
 
     def open(self, text):
-        self.tab.follow("waits for your review")
+        self.tab.page.get_by_role("link", name="a.txt modified").click()
         self.see_file(text)
 
     def see_file(self, text):
         self.tab.wait_for_file("a.txt")
-        for _ in range(2):
-            self.tab.until(lambda: self._unfold() or text in self.tab.page.inner_text(".diff"))
+        self.tab.until(lambda: self._unfold() or text in self.tab.page.inner_text(".diff"))
 
     def _unfold(self):
         self.tab.page.evaluate("document.querySelector('.cm-collapsedLines')?.click()")
@@ -95,6 +98,9 @@ class OnThePage:
 
     def force(self):
         self.tab.press("Accept anyway")
+
+    def wait_until_closed(self):
+        self.tab.until(lambda: self.tab.page.locator(".diff").count() == 0)
 
     def hear(self, text):
         self.tab.see(text)
@@ -122,7 +128,7 @@ class OnTheCommandLine:
         return done
 
     def open(self, text):
-        self._id = self._daemon.wait_for_previews(1)[0]["id"]
+        self._id = until(self._daemon.previews)[0]["id"]
         self.see_file(text)
 
     def see_file(self, text):
@@ -281,13 +287,34 @@ def test_a_correction_outlives_the_daemon(reviewer, proposal, daemon, world, acc
     if accepted:
         reviewer.accept()
         proposal.allowed()
-        reviewer.hear("" if reviewer.name == "Neovim" else "a.txt was accepted")
+        reviewer.wait_until_closed()
     until(reviewer.kept)
     proposal.hook.process.send_signal(signal.SIGSTOP)
     daemon.stop(signal.SIGKILL)
     world.daemon(forked=True)
     reviewer.hear("ended before it saw the write" if accepted else "a.txt was lost with the daemon")
     assert reviewer.recovered() == with_lines(_20="twenty!")
+
+
+@all_three
+def test_a_file_of_a_patch_waits_for_the_others_and_may_yet_be_denied(reviewer, world, daemon):
+    path = world.scratch.file("a.txt", LINES)
+    sections = "*** Update File: a.txt", "@@", "-line 20", "+twenty", "*** Add File: b.txt", "+new"
+    given = {"tool_name": "apply_patch", "tool_input": {"command": patch(*sections)}}
+    hook = Talker(world, agent="codex").start("PreToolUse", **given)
+    other = daemon.wait_for_previews(2)[1]["id"]
+    reviewer.open("twenty")
+    can_edit = hasattr(reviewer, "correct")
+    if can_edit:
+        reviewer.correct()
+    reviewer.accept()
+    reviewer.hear("a.txt is accepted, and waits for the other files")
+
+    path.write_text("newer\n")
+    daemon.call("reject", id=other)
+    assert "a.txt changed on disk" in denial(hook)
+    reviewer.hear("a.txt was denied")
+    assert not can_edit or reviewer.recovered() == with_lines(_20="twenty!")
 
 
 @those_that_edit
