@@ -17,11 +17,15 @@ REJECTED = "ide/diffRejected"
 
 
 class IdeInfo(CamelModel):
+    """How an IDE names itself to Gemini CLI."""
+
     name: str
     display_name: str
 
 
 class Discovery(CamelModel):
+    """The contents of the discovery file."""
+
     port: int
     # The workspaces, joined as in PATH.
     workspace_path: str
@@ -44,18 +48,24 @@ class CloseDiff(CamelModel):
 
 
 class ClosedDiff(CamelModel):
+    """The result of `closeDiff`. After a yes at its own prompt, Gemini CLI writes this text."""
+
     content: str | None
 
 
 class DiffAccepted(CamelModel):
+    """The parameters of the notification that accepts, with the text to write."""
+
     file_path: str
     content: str
 
 
 class DiffRejected(CamelModel):
+    """The parameters of the notification that rejects."""
+
     file_path: str
 
 
 def as_written(before: str | None, text: str) -> str:
-    """What Gemini CLI makes of a text: one CRLF in the file turns every line ending into one."""
+    """Return what Gemini CLI writes for a text. One CRLF in the file makes every ending CRLF."""
     return re.sub(r"\r?\n", "\r\n", text) if before and "\r\n" in before else text

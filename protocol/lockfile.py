@@ -6,6 +6,8 @@ from protocol.base import CamelModel
 
 
 class Lockfile(CamelModel):
+    """The contents of `<port>.lock`."""
+
     pid: int
     workspace_folders: list[str]
     ide_name: str

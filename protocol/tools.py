@@ -80,18 +80,22 @@ class SaveDocument(CamelModel):
 
 
 class Position(CamelModel):
-    """Counted from 0. `character` is in UTF-16 code units."""
+    """A place in a text, counted from 0. `character` is in UTF-16 code units."""
 
     line: int
     character: int
 
 
 class Range(CamelModel):
+    """A span of text, which excludes its end."""
+
     start: Position
     end: Position
 
 
 class SelectedRange(Range):
+    """A selection's span. An empty one is the cursor's place."""
+
     is_empty: bool
 
 
@@ -113,6 +117,8 @@ class Mention(CamelModel):
 
 
 class Diagnostic(CamelModel):
+    """One of the editor's errors, warnings or hints."""
+
     message: str
     severity: Literal["Error", "Warning", "Info", "Hint"]
     range: Range
@@ -121,11 +127,15 @@ class Diagnostic(CamelModel):
 
 
 class FileDiagnostics(CamelModel):
+    """One file's part of the result of `getDiagnostics`."""
+
     uri: str
     diagnostics: list[Diagnostic]
 
 
 class Success(CamelModel):
+    """The base of each result that says that the tool worked."""
+
     success: Literal[True] = True
 
 
@@ -137,16 +147,20 @@ class Unavailable(CamelModel):
 
 
 class SelectionResult(Selection, Success):
-    pass
+    """The result of `getCurrentSelection` and `getLatestSelection`."""
 
 
 class OpenedFile(Success):
+    """The result of an `openFile` that only loads the file."""
+
     file_path: str
     language_id: str
     line_count: int
 
 
 class OpenEditor(CamelModel):
+    """One file that is open in the editor."""
+
     uri: str
     is_active: bool
     label: str
@@ -155,27 +169,37 @@ class OpenEditor(CamelModel):
 
 
 class OpenEditors(CamelModel):
+    """The result of `getOpenEditors`."""
+
     tabs: list[OpenEditor]
 
 
 class WorkspaceFolder(CamelModel):
+    """One folder that the daemon serves."""
+
     name: str
     uri: str
     path: str
 
 
 class WorkspaceFolders(Success):
+    """The result of `getWorkspaceFolders`. The root is the one that the caller works in."""
+
     folders: list[WorkspaceFolder]
     root_path: str | None
 
 
 class DocumentState(Success):
+    """The result of `checkDocumentDirty`."""
+
     file_path: str
     is_dirty: bool
     is_untitled: bool = False
 
 
 class SavedDocument(Success):
+    """The result of `saveDocument`."""
+
     file_path: str
     saved: bool
     message: str

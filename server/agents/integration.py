@@ -104,3 +104,8 @@ def own_files(home: Path, *patterns: str) -> Callable[[Path], bool]:
         return any(each.match(f"/{glob}") for each in (inner, *inner.parents) for glob in patterns)
 
     return is_own
+
+
+def could_write(tool: object, not_writing: tuple[str, ...]) -> bool:
+    """Return whether a payload names a tool, and one that is not known to leave files alone."""
+    return isinstance(tool, str) and tool not in not_writing

@@ -66,7 +66,8 @@ def _uninstall(arguments: argparse.Namespace) -> None:
     if arguments.target == "nvim":
         _uninstall_loader()
         return
-    agent, user = arguments.target, arguments.user
+    agent = arguments.target
+    user = arguments.user
     for line in installing.uninstall(_wiring(agent, user)) or [f"Not installed {_scope(user)}."]:
         say(line)
     if installing.is_installed(_wiring(agent, not user)):

@@ -97,7 +97,7 @@ def _passed_over(neovim: _Neovim, attached: bool, problem: str | None) -> Findin
 
 
 async def _probe_all() -> list[_Neovim]:
-    """Ask each one directly, since the daemon does not list those that it has left alone."""
+    """Find every Neovim and ask it directly. The daemon lists only those that it attached to."""
     addresses = [*discovery.scan(paths.state_folder() / "editors"), *addresses_in_environment()]
     found = await asyncio.gather(*map(_probe, dict.fromkeys(addresses)))
     # One Neovim may have several addresses.

@@ -45,7 +45,8 @@ def _agent(integration: Integration, command: Command) -> Iterator[Finding]:
 
 
 def _wiring(integration: Integration, project: Path | None) -> Finding | None:
-    name, wiring = integration.name, integration.wiring(project)
+    name = integration.name
+    wiring = integration.wiring(project)
     try:
         files = installing.files_with_ours(wiring)
         programs = [Path(path) for file in files if (path := receipts.load(file).program)]

@@ -26,7 +26,7 @@ def has_ours(text: str, parts: Sequence[Entry | Setting]) -> bool:
 
 
 def empty_places(text: str, parts: Sequence[Entry | Setting]) -> dict[Keys, str]:
-    """The text of each container that is on our way and holds nothing yet."""
+    """Find the empty lists and objects that our parts would go into, with the text of each."""
     if (root := jsonc.parse(text)) is None:
         return {}
     reached = (_descend(text, root, part.keys) for part in parts)

@@ -123,7 +123,8 @@ class HookCommands:
 
     def links(self) -> list[OwnFile]:
         """Return the script that portable commands run on this machine."""
-        name, text = f"{MARK}.sh", _posix('"$@"')
+        name = f"{MARK}.sh"
+        text = _posix('"$@"')
         if sys.platform == "win32":
             python, *_, script = words = [f'"{word}"' for word in hook_words()]
             name = f"{MARK}.cmd"

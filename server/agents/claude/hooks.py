@@ -12,7 +12,7 @@ from protocol.jsonrpc import parse_params
 from server.agents import hook_format
 from server.agents.claude import settings
 from server.agents.command import Command
-from server.agents.integration import Origin, Variables, own_files
+from server.agents.integration import Origin, Variables, could_write, own_files
 from server.edits import notebook, replacing
 from server.edits.file_edit import FileEdit, Reviewed, write
 from server.edits.matching import Replacement
@@ -107,22 +107,22 @@ def _is_from_copilot(payload: dict[str, Any]) -> bool:
 
 
 def translate(event: HookEvent) -> Action | None:
-    name, tool = event.name, event.payload.get("tool_name")
-    if name not in EVENTS or tool in _NOT_WRITING or _is_from_copilot(event.payload):
+    if event.name not in EVENTS or _is_from_copilot(event.payload):
         return None
-    if name in _TOOL_EVENTS and not isinstance(tool, str):
+    if event.name in _TOOL_EVENTS and not could_write(event.payload.get("tool_name"), _NOT_WRITING):
         return None
-    call = parse_params(_Payload, event.payload, name)
+    call = parse_params(_Payload, event.payload, event.name)
     origin = Origin(conversation=call.session_id, folder=call.cwd, subagent=call.agent_id or None)
-    if name in _TOOL_EVENTS:
+    if event.name in _TOOL_EVENTS:
         return _tool_action(event, call, origin)
     if str(call.prompt).lstrip().startswith(TASK_NOTICE):
         return Resume(**origin)
-    return hook_format.edge(name, call, origin)
+    return hook_format.edge(event.name, call, origin)
 
 
 def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
-    tool, asking = call.tool_name, event.name == "PermissionRequest"
+    tool = call.tool_name
+    asking = event.name == "PermissionRequest"
     given = call.tool_input if isinstance(call.tool_input, dict) else {}
     # PermissionRequest has no id, so its key is made of the subagent and the file.
     asked_key = f"{call.agent_id} {given.get('file_path') or given.get('notebook_path')}"

@@ -8,6 +8,7 @@ import asyncio
 import json
 import os
 import tomllib
+from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -96,9 +97,8 @@ async def _list_hooks(words: list[str], folder: Path) -> list[_Hook]:
         {"method": "initialized"},
         {"id": 1, "method": "hooks/list", "params": {"cwds": [str(folder)]}},
     ]
-    pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
     server = await asyncio.create_subprocess_exec(
-        *words, stdin=pipe, stdout=pipe, stderr=nowhere, limit=_LINE_BYTES
+        *words, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, limit=_LINE_BYTES
     )
     assert server.stdin and server.stdout
     try:

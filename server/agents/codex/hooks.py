@@ -10,7 +10,7 @@ from protocol.base import Model, Text
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
 from server.agents import hook_format
-from server.agents.integration import Origin, Variables, agent_home, own_files
+from server.agents.integration import Origin, Variables, agent_home, could_write, own_files
 from server.edits import patching
 from server.edits.file_edit import EditError, FileEdit
 from server.gate.actions import Action, Allow, Deny, Propose, RunShell, RunTool, ToolEnd, Verdict
@@ -54,9 +54,9 @@ def _asked_key(call: _Payload) -> str:
 
 
 def translate(event: HookEvent) -> Action | None:
-    if event.name not in EVENTS or event.payload.get("tool_name") in _NOT_WRITING:
+    if event.name not in EVENTS:
         return None
-    if event.name in _TOOL_EVENTS and not isinstance(event.payload.get("tool_name"), str):
+    if event.name in _TOOL_EVENTS and not could_write(event.payload.get("tool_name"), _NOT_WRITING):
         return None
     call = parse_params(_Payload, event.payload, event.name)
     origin = Origin(
@@ -72,7 +72,8 @@ def translate(event: HookEvent) -> Action | None:
 
 
 def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
-    key, asking = call.tool_use_id, event.name == "PermissionRequest"
+    key = call.tool_use_id
+    asking = event.name == "PermissionRequest"
     if event.name == "PostToolUse":
         # For a command that outlasts its call, this event comes only once the command has ended.
         return ToolEnd(**origin, key=key, asked_key=_asked_key(call))

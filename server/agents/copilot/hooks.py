@@ -7,7 +7,7 @@ from typing import Any
 from protocol.base import CamelModel, Model, PathText, Text
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
-from server.agents.integration import Origin, Variables, agent_home, own_files
+from server.agents.integration import Origin, Variables, agent_home, could_write, own_files
 from server.edits import patching, replacing
 from server.edits.file_edit import FileEdit
 from server.edits.matching import Replacement
@@ -100,9 +100,9 @@ def _edits(call: _Payload) -> list[FileEdit]:
 
 
 def translate(event: HookEvent) -> Action | None:
-    if event.name not in EVENTS or event.payload.get("toolName") in _NOT_WRITING:
+    if event.name not in EVENTS:
         return None
-    if event.name in _TOOL_EVENTS and not isinstance(event.payload.get("toolName"), str):
+    if event.name in _TOOL_EVENTS and not could_write(event.payload.get("toolName"), _NOT_WRITING):
         return None
     call = parse_params(_Payload, event.payload, event.name)
     # A subagent has a conversation of its own, whose id is the subagent's.

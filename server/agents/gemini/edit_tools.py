@@ -41,7 +41,8 @@ class _Write(Model):
 
 
 def edit(event: HookEvent) -> FileEdit:
-    tool, given = event.payload["tool_name"], event.payload.get("tool_input")
+    tool = event.payload["tool_name"]
+    given = event.payload.get("tool_input")
     if tool == "write_file":
         write = parse_params(_Write, given, tool)
         _check_name(event, write.file_path, creates=True)
@@ -57,7 +58,8 @@ def explicit(event: HookEvent, file: Reviewed) -> dict[str, Any]:
     """Return the tool input that writes exactly the reviewed text."""
     # Neither tool deletes a file.
     assert file.after is not None
-    given, name = event.payload["tool_input"], file.edit.name
+    given = event.payload["tool_input"]
+    name = file.edit.name
     if event.payload["tool_name"] == "write_file":
         if _as_written(event, name, file.after) != file.after:
             raise EditError(f"with this model it would drop backslashes from {name}.")

@@ -11,7 +11,7 @@ from protocol.base import Model, PathText, ShortText, Text
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
 from server.agents.gemini import edit_tools, settings
-from server.agents.integration import Origin, own_files
+from server.agents.integration import Origin, could_write, own_files
 from server.gate.actions import (
     Action,
     AgentStart,
@@ -59,9 +59,9 @@ class _Shell(Model):
 
 
 def translate(event: HookEvent) -> Action | None:
-    if event.name not in EVENTS or event.payload.get("tool_name") in _NOT_WRITING:
+    if event.name not in EVENTS:
         return None
-    if event.name in _TOOL_EVENTS and not isinstance(event.payload.get("tool_name"), str):
+    if event.name in _TOOL_EVENTS and not could_write(event.payload.get("tool_name"), _NOT_WRITING):
         return None
     call = parse_params(_Payload, event.payload, event.name)
     origin = Origin(conversation=call.session_id, folder=call.cwd, project=call.cwd)

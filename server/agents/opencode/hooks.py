@@ -10,7 +10,7 @@ from pydantic import Field
 from protocol.base import CamelModel, PathText, Text
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
-from server.agents.integration import Origin, agent_home, own_files
+from server.agents.integration import Origin, agent_home, could_write, own_files
 from server.edits import patching, replacing
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
 from server.edits.matching import Replacement
@@ -86,9 +86,9 @@ class _Shell(CamelModel):
 
 
 def translate(event: HookEvent) -> Action | None:
-    if event.name not in EVENTS or event.payload.get("tool") in NOT_WRITING:
+    if event.name not in EVENTS:
         return None
-    if event.name in _TOOL_EVENTS and not isinstance(event.payload.get("tool"), str):
+    if event.name in _TOOL_EVENTS and not could_write(event.payload.get("tool"), NOT_WRITING):
         return None
     call = parse_params(_Payload, event.payload, event.name)
     origin = Origin(

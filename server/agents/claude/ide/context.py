@@ -1,4 +1,4 @@
-"""The tools that ask about the editor. Each waits in a Later, so that it holds up no other."""
+"""The tools that ask about the editor. Each answers in a `Later`, so it delays no other call."""
 
 import asyncio
 import json

@@ -56,20 +56,21 @@ async def test_a_review_outlasts_hours_of_silence(suspended, registry, monkeypat
     assert (await asyncio.to_thread(raw.read))["result"]["content"][0]["text"] == "FILE_SAVED"
 
 
-def selection_of(text):
+def selection_of(path, text):
     place = {"line": 0, "character": 0}
     selected = {"start": place, "end": place, "isEmpty": False}
-    return Selection(text=text, file_path="/a", file_url="file:///a", selection=selected)
+    return Selection(text=text, file_path=str(path), file_url=path.as_uri(), selection=selected)
 
 
-async def test_notifications_that_wait_are_bounded(suspended):
+async def test_notifications_that_wait_are_bounded(suspended, path):
     raw, agent = suspended
+    agent.caller.folder = path.parent
     large = "x" * 2**24
-    agent.select(selection_of(large))
+    agent.select(selection_of(path, large))
     await asyncio.sleep(0)
 
     for number in range(100):
-        agent.select(selection_of(str(number)))
+        agent.select(selection_of(path, str(number)))
         agent.mention(Mention(file_path=f"/{number}"))
         await asyncio.sleep(0)
     with pytest.raises(LimitError, match="is not reading"):
