@@ -40,7 +40,7 @@
 ---@field new string
 ---@field warnings string[]
 
----A new revision, and the person's text and comments carried over to it.
+---A new revision, and the user's text and comments carried over to it.
 ---@class (exact) code_preview.Merged
 ---@field shown code_preview.Revision
 ---@field text string
