@@ -172,7 +172,9 @@ class Changesets:
 
     async def _pass_on(self, changeset: Changeset, work: Sequence[wire.FileWork]) -> None:
         """Leave the comments for the model. Those on an undo go to the turn that it took back."""
-        if notes := [wording.comment(said, each.name) for each in work for said in each.comments]:
+        root = changeset.workspace.root
+        said = [(comment, each.name) for each in work for comment in each.comments]
+        if notes := [wording.comment(comment, name, "", root / name) for comment, name in said]:
             history = changeset.workspace.history
             turn = changeset.turn
             while earlier := history.get(turn.undoes):

@@ -156,6 +156,8 @@ class Tell:
     """Something for the model to read."""
 
     note: str
+    # The note keeps private text back, so the tool's own result must not show that text either.
+    withholds: bool = False
 
 
 Verdict = NoOpinion | Ask | Deny | Allow | Tell

@@ -37,6 +37,7 @@ from server.review.files import read_original
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
+from server.review.wording import WITHHELD
 
 log = structlog.get_logger()
 
@@ -53,7 +54,7 @@ def _is_left_to_agent(target: Target, action: Propose, policy: Config, caller: C
 def _tell(call: HookCall, action: Action, reader: str | None) -> Verdict:
     outbox = call.conversation.outbox
     note = outbox.send(call, outbox.waiting(reader), action.note_bytes)
-    return Tell(note) if note else NoOpinion()
+    return Tell(note, withholds=WITHHELD in note) if note else NoOpinion()
 
 
 def _session_state(action: Action, verdict: Verdict) -> State:

@@ -19,6 +19,7 @@ _DIFF_CHARACTERS = 20_000
 _QUOTED_LINES = 20
 _QUOTED_CHARACTERS = 1000
 DIFF_FOLLOWS = " From your version to theirs:\n"
+WITHHELD = " The text is private, so it is not quoted here."
 CUT = "\n[cut here; read the file for the rest]"
 
 
@@ -39,7 +40,7 @@ def with_diff(headline: str, difference: str, *names: PurePath | str) -> str:
     """A note on how the person changed a file. `names` are all those that the file goes by."""
     if may_quote(difference, *names):
         return headline + DIFF_FOLLOWS + difference
-    return f"{headline} The text is private, so it is not quoted here."
+    return headline + WITHHELD
 
 
 def comment(said: Comment | preview.Comment, name: str, of: str = "", *names: PurePath) -> str:

@@ -94,18 +94,26 @@ def test_codex_is_never_handed_what_it_cannot_write(world, scratch, daemon, nvim
     assert (poem.read_text(), old.read_text()) == (GREEN, "no final newline")
 
 
-def test_gemini_with_a_skipped_file(world, scratch, nvim, poem):
+def test_gemini_with_a_skipped_file_and_a_secret(world, scratch, nvim, poem):
     scratch.file(scratch.config, 'skip = ["*.lock"]')
     gemini = Gemini(world)
     gemini.converse()
-    gemini.ask(write_file("a.lock", "skipped\n"), replace(poem.name, "blue", "green"))
+    gemini.ask(
+        write_file("a.lock", "skipped\n"),
+        replace(poem.name, "blue", "green"),
+        write_file("secrets.yml", "KEY=\n"),
+    )
 
     gemini.answer("1")
     nvim.wait_for_preview("violets are green")
     endings = Endings(nvim)
-    nvim.keys(":w<CR>")
+    decide(nvim, "violets are green", ":w<CR>")
+    decide(nvim, "KEY=", "Aswordfish<Esc>:w<CR>")
     gemini.finish()
 
     endings.wait_for("poem.txt", "written")
     assert (scratch.workspace / "a.lock").read_text() == "skipped\n"
-    assert len(nvim.events("Opened")) == 1
+    assert (scratch.workspace / "secrets.yml").read_text() == "KEY=swordfish\n"
+    assert len(nvim.events("Opened")) == 2
+    assert "The edit succeeded" in gemini.model.heard()
+    assert "swordfish" not in gemini.model.heard()

@@ -108,12 +108,22 @@ def _has_other_hook(event: HookEvent) -> bool:
     return own.has_other_hook(event.name, event.payload["tool_name"])
 
 
+def _has_edited(event: HookEvent) -> bool:
+    response = event.payload.get("tool_response")
+    has_failed = isinstance(response, dict) and bool(response.get("error"))
+    return event.payload.get("tool_name") in EDIT_TOOLS and not has_failed
+
+
 def reply(event: HookEvent, verdict: Verdict) -> HookReply:
     def specific(**fields: object) -> HookReply:
         return HookReply({"hookSpecificOutput": {"hookEventName": event.name, **fields}})
 
     match verdict:
         case Deny(reason):
+            return HookReply({"decision": "deny", "reason": reason})
+        # An edit's result quotes the new text, and only a denial can take the result's place.
+        case Tell(note, withholds=True) if _has_edited(event):
+            reason = f"The edit succeeded; only its result is hidden. {note}"
             return HookReply({"decision": "deny", "reason": reason})
         case Tell(note):
             return specific(additionalContext=note)
