@@ -14,18 +14,6 @@ from server.edits.hunks import Dialect, bare
 from server.edits.patch_syntax import BEGIN, END, MOVE, Section, header, parse
 from server.review.text import BOM, with_endings_of, with_lf
 
-CODEX = Dialect()
-COPILOT = Dialect(
-    lenient=True,
-    reindents=True,
-    inserts_at_anchor=True,
-    overwrites=False,
-    keeps_final_newline=True,
-    absorbs_blank=True,
-    endings="opening",
-)
-OPENCODE = Dialect(lenient=True, absorbs_blank=True, keeps_bom=True, endings="patch")
-
 
 def edits(patch: str, dialect: Dialect) -> list[FileEdit]:
     """One edit for each file that the patch names."""

@@ -11,25 +11,6 @@ from server.edits.matching import Match, Matching, Replacement, find
 from server.edits.searching import opens_in_crlf
 from server.review.text import BOM, aligned, changed_endings, shared_ends, with_lf
 
-CLAUDE = Matching(
-    quotes=True, fills_empty=True, removes_newline=True, encodings=("UTF-8", "UTF-16")
-)
-COPILOT = Matching(
-    quotes=True,
-    spacing=True,
-    reindents=True,
-    mixed="opening",
-    needs_crlf=True,
-    removes_newline=True,
-    creates=False,
-    has_every=False,
-    overwrites=False,
-)
-GEMINI = Matching(
-    spacing=True, typos=True, reindents=True, mixed="all CRLF", keeps_final_newline=True
-)
-OPENCODE = Matching(spacing=True, typos=True, mixed="CRLF", expands_dollars=True)
-
 _DOLLAR_PATTERN = re.compile(r"\$[$&`']")
 # How many unchanged lines to quote above and below a change, until it matches only once.
 _MARGINS = ((0, 0), (0, 1), (1, 0), (1, 1), (3, 3), (8, 8))

@@ -10,6 +10,7 @@ from server.edits import patching, replacing
 from server.edits.file_edit import EditError
 from server.edits.matching import Replacement
 from tests.agents.patchers import Codex, Copilot
+from tests.support.dialects import MATCHINGS, PATCH_DIALECTS
 from tests.support.patches import patch, reviewed, written
 
 CASES = Path(__file__).parents[1] / "server/edits/cases"
@@ -49,7 +50,7 @@ def assert_writes(agent, calls, wanted):
 @pytest.mark.parametrize("name", ["codex", "copilot"])
 def test_patches(world, scratch, copilot_cache, name):
     agent = Codex(world) if name == "codex" else Copilot(world, copilot_cache)
-    dialect = patching.CODEX if name == "codex" else patching.COPILOT
+    dialect = PATCH_DIALECTS[name.upper()]
     calls, wanted = [], {}
     for number, ((given, text), corrected) in enumerate(product(patches(), [False, True])):
         # Each case runs twice in a folder of its own: as the hook would leave it, and explicitly.
@@ -82,9 +83,9 @@ def test_copilots_edit_tool(world, scratch, copilot_cache):
     ]
     for number, (before, *strings) in enumerate(recorded + ODD_EDITS):
         path, step = scratch.file(f"{number}.txt", before), Replacement(*strings)
-        computed = replacing.replace(path.name, [step], replacing.COPILOT).compute(before)
+        computed = replacing.replace(path.name, [step], MATCHINGS["COPILOT"]).compute(before)
         if not computed.exact:
-            step = replacing.explicit(path.name, before, computed.text, replacing.COPILOT)
+            step = replacing.explicit(path.name, before, computed.text, MATCHINGS["COPILOT"])
         calls.append(("edit", {"path": str(path), "old_str": step.old, "new_str": step.new}))
         wanted[path.name] = computed.text
 

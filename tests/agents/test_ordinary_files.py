@@ -12,6 +12,7 @@ from server.review.text import BOM, Form, to_lines
 from tests.agents import claude, gemini_model, model, opencode
 from tests.agents.gemini import START_SECONDS, Gemini
 from tests.agents.patchers import Codex, Copilot
+from tests.support.dialects import MATCHINGS
 from tests.support.patches import patch
 from tests.support.scratch import COMMAND
 from tests.support.waiting import until
@@ -86,7 +87,7 @@ def test_an_edit_tool_writes_the_endings_that_we_show(world, scratch, copilot_ca
     # Claude Code itself refuses a file with a NUL near its start.
     for number, case in enumerate(odd_edits(nul=name != "CLAUDE")):
         try:
-            step, after = handed_over(getattr(replacing, name), *case)
+            step, after = handed_over(MATCHINGS[name], *case)
         except EditError:
             refused.append(case)
             continue

@@ -15,8 +15,7 @@ from server.agents.command import Command
 from server.agents.integration import Origin, Variables, could_write, own_files
 from server.edits import notebook, replacing
 from server.edits.file_edit import FileEdit, Reviewed, write
-from server.edits.matching import Replacement
-from server.edits.replacing import CLAUDE
+from server.edits.matching import Matching, Replacement
 from server.gate.actions import (
     Action,
     Allow,
@@ -41,6 +40,10 @@ _TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFa
 EVENTS = _TOOL_EVENTS + hook_format.EDGE_EVENTS
 # Only this prefix tells a background task's notice from the person's prompt.
 TASK_NOTICE = "<task-notification>"
+# How its edit tools find the text to replace, and what they do to the rest of the file.
+MATCHING = Matching(
+    quotes=True, fills_empty=True, removes_newline=True, encodings=("UTF-8", "UTF-16")
+)
 
 
 class _Payload(hook_format.Payload):
@@ -86,7 +89,7 @@ def _edit(tool: str, given: Any) -> FileEdit:
     steps = parse_params(_MultiEdit, given, tool).edits if tool == "MultiEdit" else None
     steps = steps or [parse_params(_Replacement, given, tool)]
     replacements = [Replacement(s.old_string, s.new_string, s.replace_all) for s in steps]
-    return replacing.replace(name, replacements, CLAUDE)
+    return replacing.replace(name, replacements, MATCHING)
 
 
 def agent_pid(variables: Variables) -> int | None:
@@ -182,7 +185,7 @@ def _explicit(tool: str, given: dict[str, Any], file: Reviewed) -> dict[str, Any
         return {**given, "new_source": after, **kept}
     if tool == "Write":
         return {**given, "content": after}
-    whole = replacing.explicit(file.edit.name, file.before, after, CLAUDE)
+    whole = replacing.explicit(file.edit.name, file.before, after, MATCHING)
     step = {"old_string": whole.old, "new_string": whole.new, "replace_all": False}
     return {**given, "edits": [step]} if tool == "MultiEdit" else {**given, **step}
 

@@ -13,6 +13,7 @@ from server.agents import hook_format
 from server.agents.integration import Origin, Variables, agent_home, could_write, own_files
 from server.edits import patching
 from server.edits.file_edit import EditError, FileEdit
+from server.edits.hunks import Dialect
 from server.gate.actions import Action, Allow, Deny, Propose, RunShell, RunTool, ToolEnd, Verdict
 
 PATCH = "apply_patch"
@@ -26,6 +27,8 @@ _TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse")
 EVENTS = (*_TOOL_EVENTS, *hook_format.EDGE_EVENTS, "Interrupt")
 # With this exit status Codex blocks the tool, and gives the model what is on standard error.
 _BLOCKING_STATUS = 2
+# How its apply_patch reads a patch.
+DIALECT = Dialect()
 
 
 class _Payload(hook_format.Payload):
@@ -44,7 +47,7 @@ def home(variables: Variables) -> Path:
 def _edits(call: _Payload) -> list[FileEdit]:
     if call.tool_target_is_remote:
         raise EditError("Its files are on another machine.")
-    return patching.edits(parse_params(_Input, call.tool_input, PATCH).command, patching.CODEX)
+    return patching.edits(parse_params(_Input, call.tool_input, PATCH).command, DIALECT)
 
 
 def _asked_key(call: _Payload) -> str:
@@ -116,7 +119,7 @@ def _allowing(event: HookEvent, verdict: Allow) -> dict[str, Any]:
     # and ours has waited for a person. This "allow" skips no prompt and no rule.
     given = event.payload["tool_input"]
     if not verdict.as_proposed:
-        given = {"command": patching.explicit(verdict.files, patching.CODEX)}
+        given = {"command": patching.explicit(verdict.files, DIALECT)}
     note = {"additionalContext": verdict.note} if verdict.note else {}
     return {"permissionDecision": "allow", "updatedInput": given, **note}
 

@@ -10,7 +10,8 @@ from protocol.jsonrpc import parse_params
 from server.agents.integration import Origin, Variables, agent_home, could_write, own_files
 from server.edits import patching, replacing
 from server.edits.file_edit import FileEdit
-from server.edits.matching import Replacement
+from server.edits.hunks import Dialect
+from server.edits.matching import Matching, Replacement
 from server.gate.actions import (
     Action,
     AgentStart,
@@ -45,6 +46,28 @@ WAITING_EVENTS = {"preToolUse": 30}
 TASK_NOTICE = "<system_notification>"
 # A shell command's result ends like this, unless the command still runs.
 _EXITED = re.compile(r"with exit code -?\d+>")
+# How its edit tools find the text to replace, and what they do to the rest of the file.
+MATCHING = Matching(
+    quotes=True,
+    spacing=True,
+    reindents=True,
+    mixed="opening",
+    needs_crlf=True,
+    removes_newline=True,
+    creates=False,
+    has_every=False,
+    overwrites=False,
+)
+# How its apply_patch reads a patch.
+DIALECT = Dialect(
+    lenient=True,
+    reindents=True,
+    inserts_at_anchor=True,
+    overwrites=False,
+    keeps_final_newline=True,
+    absorbs_blank=True,
+    endings="opening",
+)
 
 
 class _Payload(CamelModel):
@@ -90,13 +113,13 @@ def _edits(call: _Payload) -> list[FileEdit]:
     tool = call.tool_name
     given = _arguments(call)
     if tool == "apply_patch":
-        return patching.edits(parse_params(_Patch, given, tool).input, patching.COPILOT)
+        return patching.edits(parse_params(_Patch, given, tool).input, DIALECT)
     if tool == "create":
         new = parse_params(_Create, given, tool)
-        return [replacing.overwrite(new.path, new.file_text, replacing.COPILOT)]
+        return [replacing.overwrite(new.path, new.file_text, MATCHING)]
     edit = parse_params(_Edit, given, tool)
     step = Replacement(edit.old_str, edit.new_str)
-    return [replacing.replace(edit.path, [step], replacing.COPILOT)]
+    return [replacing.replace(edit.path, [step], MATCHING)]
 
 
 def translate(event: HookEvent) -> Action | None:
@@ -164,12 +187,12 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action:
 def _explicit(call: _Payload, verdict: Allow) -> object:
     """Return the tool arguments that write exactly the reviewed text."""
     if call.tool_name == "apply_patch":
-        patch = patching.explicit(verdict.files, patching.COPILOT)
+        patch = patching.explicit(verdict.files, DIALECT)
         return patch if isinstance(call.tool_args, str) else {**call.tool_args, "input": patch}
     (file,) = verdict.files
     if call.tool_name == "create":
         return {**_arguments(call), "file_text": file.after}
-    whole = replacing.explicit(file.edit.name, file.before, file.after or "", replacing.COPILOT)
+    whole = replacing.explicit(file.edit.name, file.before, file.after or "", MATCHING)
     return {**_arguments(call), "old_str": whole.old, "new_str": whole.new}
 
 

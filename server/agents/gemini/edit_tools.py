@@ -14,7 +14,7 @@ from protocol.hook import HookEvent
 from protocol.jsonrpc import parse_params
 from server.edits import replacing
 from server.edits.file_edit import EditError, FileEdit, Reviewed
-from server.edits.matching import Replacement
+from server.edits.matching import Matching, Replacement
 
 # Gemini CLI may drop the @ and the scheme from a name, and decode the escape.
 _REWRITTEN = re.compile(r"^@|^file://|%[0-9a-fA-F]{2}")
@@ -26,6 +26,10 @@ _CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 _UNESCAPING_MODEL = re.compile(rb"gemini-(?![23](\.|-|$))")
 _NEVER_UNESCAPED = (".json", ".ipynb", ".jsonc", ".json5")
 _RECORDED_MODEL = re.compile(rb'"model": ?"([^"]*)"')
+# How its edit tools find the text to replace, and what they do to the rest of the file.
+MATCHING = Matching(
+    spacing=True, typos=True, reindents=True, mixed="all CRLF", keeps_final_newline=True
+)
 
 
 class _Replace(Model):
@@ -47,11 +51,11 @@ def edit(event: HookEvent) -> FileEdit:
         write = parse_params(_Write, given, tool)
         _check_name(event, write.file_path, creates=True)
         text = _as_written(event, write.file_path, write.content)
-        return replacing.overwrite(write.file_path, text, replacing.GEMINI)
+        return replacing.overwrite(write.file_path, text, MATCHING)
     step = parse_params(_Replace, given, tool)
     _check_name(event, step.file_path, creates=not step.old_string)
     replacement = Replacement(step.old_string, step.new_string, step.allow_multiple)
-    return replacing.replace(step.file_path, [replacement], replacing.GEMINI)
+    return replacing.replace(step.file_path, [replacement], MATCHING)
 
 
 def explicit(event: HookEvent, file: Reviewed) -> dict[str, Any]:
@@ -64,7 +68,7 @@ def explicit(event: HookEvent, file: Reviewed) -> dict[str, Any]:
         if _as_written(event, name, file.after) != file.after:
             raise EditError(f"with this model it would drop backslashes from {name}.")
         return {**given, "content": file.after}
-    whole = replacing.explicit(name, file.before, file.after, replacing.GEMINI)
+    whole = replacing.explicit(name, file.before, file.after, MATCHING)
     return {**given, "old_string": whole.old, "new_string": whole.new}
 
 

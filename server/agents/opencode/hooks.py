@@ -13,7 +13,8 @@ from protocol.jsonrpc import parse_params
 from server.agents.integration import Origin, agent_home, could_write, own_files
 from server.edits import patching, replacing
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
-from server.edits.matching import Replacement
+from server.edits.hunks import Dialect
+from server.edits.matching import Matching, Replacement
 from server.gate.actions import (
     Action,
     AgentStart,
@@ -49,6 +50,10 @@ _TOOL_EVENTS = (_BEFORE, _ASKED, _AFTER, "tool.failed")
 EVENTS = (*_TOOL_EVENTS, _LOADED, PROMPT, _IDLE)
 # OpenCode itself would wait for ever.
 WAITING_EVENTS = {_BEFORE: WAIT_SECONDS, _ASKED: WAIT_SECONDS}
+# How its edit tools find the text to replace, and what they do to the rest of the file.
+MATCHING = Matching(spacing=True, typos=True, mixed="CRLF", expands_dollars=True)
+# How its apply_patch reads a patch.
+DIALECT = Dialect(lenient=True, absorbs_blank=True, keeps_bom=True, endings="patch")
 
 
 class _Payload(CamelModel):
@@ -151,13 +156,13 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
 
 def _edits(tool: str, args: Any) -> list[FileEdit]:
     if tool == "apply_patch":
-        return patching.edits(parse_params(_Patch, args, tool).patch_text, patching.OPENCODE)
+        return patching.edits(parse_params(_Patch, args, tool).patch_text, DIALECT)
     if tool == "write":
         write = parse_params(_Write, args, tool)
         return [FileEdit(write.file_path, lambda old: _written(old, write.content), reads=False)]
     edit = parse_params(_Edit, args, tool)
     step = Replacement(edit.old_string, edit.new_string, edit.replace_all)
-    return [replacing.replace(edit.file_path, [step], replacing.OPENCODE)]
+    return [replacing.replace(edit.file_path, [step], MATCHING)]
 
 
 def _written(old: str | None, content: str) -> Computed:
@@ -181,7 +186,7 @@ def _exactly(edit: FileEdit) -> FileEdit:
 def _explicit(tool: str, *files: Reviewed) -> dict[str, object]:
     """Return the tool arguments that write exactly the reviewed text."""
     if tool == "apply_patch":
-        return {"patchText": patching.explicit(files, patching.OPENCODE)}
+        return {"patchText": patching.explicit(files, DIALECT)}
     name = files[0].edit.name
     before, after = files[0].before, files[0].after or ""
     if tool == "write":
@@ -191,7 +196,7 @@ def _explicit(tool: str, *files: Reviewed) -> dict[str, object]:
     if after == (before or ""):
         # OpenCode would fail the call, and a failed call carries no note.
         raise EditError(f"it leaves {name} as it is.")
-    whole = replacing.explicit(name, before, after, replacing.OPENCODE)
+    whole = replacing.explicit(name, before, after, MATCHING)
     return {"oldString": whole.old, "newString": whole.new, "replaceAll": False}
 
 

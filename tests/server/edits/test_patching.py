@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from server.edits import patching
 from server.edits.file_edit import EditError, Reviewed
-from server.edits.patching import CODEX, COPILOT, OPENCODE
+from tests.support.dialects import PATCH_DIALECTS
 from tests.support.patches import patch, reviewed, written
 
 CASES = json.loads(
     Path(__file__).with_name("cases").joinpath("apply_patch_cases.json").read_bytes()
 )
+CODEX, COPILOT, OPENCODE = PATCH_DIALECTS.values()
 DIALECTS = {"codex": CODEX, "copilot": COPILOT, "opencode": OPENCODE}
 every_dialect = pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
 

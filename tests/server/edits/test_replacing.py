@@ -7,9 +7,10 @@ import pytest
 from server.edits import replacing
 from server.edits.file_edit import Computed, EditError
 from server.edits.matching import Replacement
-from server.edits.replacing import CLAUDE, COPILOT, GEMINI, OPENCODE
+from tests.support.dialects import MATCHINGS
 
 CASES = json.loads(Path(__file__).with_name("cases").joinpath("edit_cases.json").read_bytes())
+CLAUDE, COPILOT, GEMINI, OPENCODE = MATCHINGS.values()
 AGENTS = {"copilot": COPILOT, "gemini": GEMINI, "opencode": OPENCODE}
 
 
