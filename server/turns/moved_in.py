@@ -112,12 +112,16 @@ async def doubt(root: Path, objects: Objects, turn: Turn, old: Extras, new: Extr
     older = await asyncio.to_thread(lambda: [_is_older(root, c, turn.began) for c in suspects])
     whole = await _replaced_whole(objects, suspects) if gone else set()
     explained = await origins(objects, turn.changes) if any(older) else {}
-    for change, is_older in zip(suspects, older, strict=True):
+    moved = {c.name for c, is_older in zip(suspects, older, strict=True) if is_older} - {*explained}
+    if len(moved) >= len(gone) and not any(name.endswith("/") for name in gone):
+        # Each file that has gone has turned up, so no other is suspected of being it.
+        whole &= moved
+    for change in suspects:
         # Agents often clear caches, so a folder that has gone is looked for only in new folders.
         could_be = gone and not (gone[0].endswith("/") and made.isdisjoint(folders_of(change.name)))
         if could_be and change.name in whole:
             change.uncertain = _ONLY_COPY.format(gone[0])
-        elif is_older and change.name not in explained:
+        elif change.name in moved:
             change.uncertain = _OLDER
 
 
