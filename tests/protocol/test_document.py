@@ -11,7 +11,7 @@ from protocol import control, errors, gemini, jsonrpc, limits, mcp, web
 from protocol import tools as models
 from protocol.base import Empty
 from protocol.lockfile import Lockfile
-from protocol.preview import ShownPreview
+from protocol.preview import Decided, ShownPreview
 from protocol.session import SessionSummary
 from protocol.turn import TurnFile, TurnSummary
 from server.agents.claude.ide.handshake import methods, tools
@@ -48,7 +48,7 @@ RESULTS = {
     "hello": Empty,
     "status": control.DaemonStatus,
     "preview/show": ShownPreview,
-    "preview/accept": Empty,
+    "preview/accept": Decided,
     "accept": control.PreviewSummary,
 }
 VALUES = {

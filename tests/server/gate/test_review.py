@@ -95,12 +95,12 @@ def test_an_edit_that_cannot_be_shown_is_denied(review, claude, content, given, 
     assert cause in denial(claude("PreToolUse", "Edit", {**edit(review.path), **given}))
 
 
-def test_a_forced_accept_writes_what_was_shown_over_the_newer_file(review, claude):
+def test_a_forced_accept_keeps_what_does_not_conflict_in_the_newer_file(review, claude):
     hook = claude("PreToolUse", "Edit", edit(review.path))
     review.nvim.wait_for_preview("welcome")
     review.path.write_text(OLD + "# newer\n")
     review.nvim.keys(":w!<CR>")
-    assert said(hook)["updatedInput"] == edit(review.path, OLD + "# newer\n", NEW)
+    assert said(hook)["updatedInput"] == edit(review.path, OLD + "# newer\n", NEW + "# newer\n")
 
 
 def test_what_was_just_accepted_needs_no_second_review_until_it_is_written(review, claude):

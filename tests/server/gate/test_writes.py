@@ -213,14 +213,15 @@ def test_an_accept_over_a_newer_file_that_the_agent_refuses_is_asked_for_again(
     [preview] = review.daemon.wait_for_previews(1)
     review.path.write_text(OLD + "# newer\n")
     review.daemon.call("accept", id=preview["id"], force=True)
-    assert call.accepted() == NEW
+    merged = NEW + "# newer\n"
+    assert call.accepted() == merged
     claude("Stop", env=AS_CLAUDE).answer()
     endings.wait_for("app.py", "unconfirmed")
 
     told = said(claude("PostToolUse", "Bash", {"command": "cat app.py"}, env=AS_CLAUDE))
     assert "propose the version that the user accepted" in told["additionalContext"]
-    assert agent.open_diff(review.path, NEW).accepted() == NEW
-    review.path.write_text(NEW)
+    assert agent.open_diff(review.path, merged).accepted() == merged
+    review.path.write_text(merged)
     claude("PostToolUse", "Edit", edit(review.path), env=AS_CLAUDE).answer()
     endings.wait_for("app.py", "written")
 
