@@ -111,7 +111,7 @@ def test_history_is_pruned_by_size_and_what_is_left_still_undoes(talker, scratch
     until(lambda: [turn["files"] for turn in talker.turns()] == [1, 0, 0, 0])
     talker.undo()
     assert (scratch.workspace / "big").read_bytes() == versions[-2]
-    assert stored_bytes(scratch) < 1_300_000
+    until(lambda: stored_bytes(scratch) < 1_300_000)
 
 
 def test_the_snapshots_of_tool_calls_do_not_pile_up(talker, scratch):
