@@ -55,7 +55,7 @@ async def record(
     turn.ending = "interrupted" if interrupted else "stopped"
     if changes or opened.start.extras != end.extras:
         await workspace.describe(turn, changes, opened.start, end)
-        await moved_in.doubt_backups(workspace.root, turn, activity.turn.fingerprints)
+        await moved_in.doubt(workspace, turn, opened.start, end, activity.turn.fingerprints)
     turn.folders = _from_earlier(opened.turn.folders, turn.folders)
     turn.attributes = _from_earlier(opened.turn.attributes, turn.attributes)
     has_folders = await asyncio.to_thread(_sort_out_folders, workspace.root, turn, opened, activity)

@@ -19,7 +19,8 @@ from typing import Any
 
 from server.turns.extras import Extras, folders_of
 from server.turns.objects import Objects, blob_name
-from server.turns.records import Change, Turn, blob_of
+from server.turns.records import Change, Snapshot, Turn, blob_of
+from server.turns.workspace import Workspace
 
 # By a file's path, its size and hash. They stay in memory, since the file may be a secret.
 Fingerprints = dict[Path, tuple[int, str] | None]
@@ -101,30 +102,6 @@ async def origins(objects: Objects, changes: Sequence[Change]) -> dict[str, str]
     return {names[pair.name]: names[pair.old_name] for pair in paired if pair.old_name}
 
 
-async def doubt(root: Path, objects: Objects, turn: Turn, old: Extras, new: Extras) -> None:
-    """Make those of a turn's changes uncertain that may have come from out of sight."""
-    known = {blob_of(change.before) for change in turn.changes}
-    suspects = [
-        c for c in turn.changes if c.after and c.after.blob not in known and not c.uncertain
-    ]
-    gone = await asyncio.to_thread(_gone, root, turn, old, new)
-    made = {name for name, (before, _) in turn.folders.items() if before is None}
-    older = await asyncio.to_thread(lambda: [_is_older(root, c, turn.began) for c in suspects])
-    whole = await _replaced_whole(objects, suspects) if gone else set()
-    explained = await origins(objects, turn.changes) if any(older) else {}
-    moved = {c.name for c, is_older in zip(suspects, older, strict=True) if is_older} - {*explained}
-    if len(moved) >= len(gone) and not any(name.endswith("/") for name in gone):
-        # Each file that has gone has turned up, so no other is suspected of being it.
-        whole &= moved
-    for change in suspects:
-        # Agents often clear caches, so a folder that has gone is looked for only in new folders.
-        could_be = gone and not (gone[0].endswith("/") and made.isdisjoint(folders_of(change.name)))
-        if could_be and change.name in whole:
-            change.uncertain = _ONLY_COPY.format(gone[0])
-        elif change.name in moved:
-            change.uncertain = _OLDER
-
-
 def _start_of(path: Path, size: int) -> bytes:
     """Return a file's first bytes. What is no regular file, or cannot be read, has none."""
     try:
@@ -144,17 +121,43 @@ def remember(fingerprints: Fingerprints, paths: Iterable[Path]) -> None:
             fingerprints[path] = (len(data), blob_name(data)) if data else None
 
 
-async def doubt_backups(root: Path, turn: Turn, fingerprints: Fingerprints) -> None:
-    """Doubt copies such as that of `cp .env .env.bak; echo new > .env`."""
+def _copies(root: Path, turn: Turn, fingerprints: Fingerprints) -> dict[str, str]:
+    """By a file's name, return the unrecorded file whose lost text it starts with."""
 
-    def starts_as(path: Path, fingerprint: tuple[int, str]) -> bool:
-        return blob_name(_start_of(path, fingerprint[0])) == fingerprint[1]
+    def starts_as(name: str, fingerprint: tuple[int, str]) -> bool:
+        return blob_name(_start_of(root / name, fingerprint[0])) == fingerprint[1]
 
-    def doubt_all() -> None:
-        for name in turn.unrecorded:
-            if (was := fingerprints.get(root / name)) and not starts_as(root / name, was):
-                for change in turn.changes:
-                    if not change.uncertain and starts_as(root / change.name, was):
-                        change.uncertain = _ONLY_COPY.format(f"what was in {name}")
+    return {
+        change.name: name
+        for name in turn.unrecorded
+        if (was := fingerprints.get(root / name)) and not starts_as(name, was)
+        for change in turn.changes
+        if starts_as(change.name, was)
+    }
 
-    await asyncio.to_thread(doubt_all)
+
+async def doubt(
+    workspace: Workspace, turn: Turn, start: Snapshot, end: Snapshot, fingerprints: Fingerprints
+) -> None:
+    """Make those of a turn's changes uncertain that may have come from out of sight."""
+    root = workspace.root
+    known = {blob_of(change.before) for change in turn.changes}
+    suspects = [
+        c for c in turn.changes if c.after and c.after.blob not in known and not c.uncertain
+    ]
+    sources = await asyncio.to_thread(_copies, root, turn, fingerprints)
+    old, new = await workspace.snapshots.extras(start), await workspace.snapshots.extras(end)
+    gone = await asyncio.to_thread(_gone, root, turn, old, new)
+    if lost := next((name for name in gone if name not in sources.values()), None):
+        # Agents often clear caches, so a folder that has gone is looked for only in new folders.
+        made = {name for name, (before, _) in turn.folders.items() if before is None}
+        for name in await _replaced_whole(workspace.objects, suspects):
+            if not (lost.endswith("/") and made.isdisjoint(folders_of(name))):
+                sources.setdefault(name, lost)
+    older = await asyncio.to_thread(lambda: [_is_older(root, c, turn.began) for c in suspects])
+    explained = await origins(workspace.objects, turn.changes) if any(older) else {}
+    for change, is_older in zip(suspects, older, strict=True):
+        if change.name in sources:
+            change.uncertain = _ONLY_COPY.format(sources[change.name])
+        elif is_older and change.name not in explained:
+            change.uncertain = _OLDER

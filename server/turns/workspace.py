@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from protocol.errors import LimitError
-from server.turns import folders, moved_in, scope
+from server.turns import folders, scope
 from server.turns.checkouts import Checkout, config_variables
 from server.turns.git import Git
 from server.turns.history import History
@@ -102,7 +102,6 @@ class Workspace:
             old, new = await self.snapshots.extras(start), await self.snapshots.extras(end)
             changed = await self.snapshots.between(start, end) if old.folders != new.folders else {}
             await asyncio.to_thread(folders.record, turn, old, new, changed)
-            await moved_in.doubt(self.root, self.objects, turn, old, new)
 
     async def why_unrecorded(self, path: Path) -> str | None:
         """Why snapshots do not hold this absolute path. None if they do, or would if it existed."""

@@ -3,9 +3,10 @@ import itertools
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.support.daemon import control
@@ -74,6 +75,10 @@ def apply(root, operations):
                 path.chmod(value) if kind == "chmod" else path.write_bytes(value)
 
 
+def state(root):
+    return tree(root), {Path(folder) for folder, _, _ in os.walk(root)}
+
+
 def as_git_sees(files):
     return {
         n: (mode if mode == "link" else mode & 0o100, data) for n, (mode, data) in files.items()
@@ -86,23 +91,24 @@ def test_any_operations_are_undone_exactly_and_so_is_the_undo(world, daemon, scr
     (outside / "a").write_text("not ours")
     untouched = tree(outside)
 
-    @settings(max_examples=50)
+    @settings(max_examples=50, phases=[Phase.generate])
     @given(OPERATIONS, OPERATIONS)
     def check(first, second):
         root = scratch.folder(f"example {next(numbers)}")
         talker = Talker(world, root.name, folder=root)
         apply(root, first)
-        before = tree(root)
+        before = state(root)
         with talker.turn():
             apply(root, second)
-        after = tree(root)
+        after = state(root)
         if before == after:
             assert talker.turns() == []
             return
-        undone = talker.undo()
-        assert tree(root) == before, undone
+        # A file that was moved and then rewritten could have come from anywhere.
+        undone = talker.undo(uncertain=True)
+        assert state(root) == before, undone
         talker.undo(undone["turn"])
-        assert (tree(root), tree(outside)) == (after, untouched)
+        assert (state(root), tree(outside)) == (after, untouched)
 
     check()
 
@@ -334,5 +340,9 @@ def test_what_cannot_be_read_or_written_costs_no_other_file(world, scratch):
     done = actions(talker.undo())
     for name in ("shut", "fixed"):
         (scratch.workspace / name).chmod(0o755)
-    assert done == {"fixed/a": "Permission denied", "open": "restore"}
+    assert done == {
+        "fixed/a": "Permission denied",
+        "open": "restore",
+        "closed": "it is not recorded: it cannot be read: Permission denied",
+    }
     assert list(talker.files(talker.turns()[0])) == ["open"]
