@@ -5,15 +5,24 @@ changes, and in brackets the time on the clock.
 """
 
 import os
+import subprocess
 import sys
 import time
 
 import psutil
 
 from tests.support.daemon import command_with
+from tests.support.scratch import COMMAND
 from tests.support.turns import Talker
 from tests.support.waiting import until
 from tests.support.world import World
+
+
+def turn_undo(scratch, *options):
+    """Run the command in a new Python, so that its start-up counts."""
+    where = {"cwd": scratch.workspace, "env": scratch.environ()}
+    command = [*COMMAND, "turn", "undo", *options]
+    return subprocess.run(command, **where, input="", capture_output=True, text=True)
 
 
 def timed(daemon, action):
@@ -35,9 +44,9 @@ def measure(count):
                 scratch.file(f"folder{number // 50}/file{number}.py", f"x = {number}\n")
         [turn] = until(lambda: talker.call("list")["turns"], timeout=120)
         assert turn["files"] == count, turn
-        asked, question = timed(daemon, lambda: scratch.cli("turn", "undo"))
+        asked, question = timed(daemon, lambda: turn_undo(scratch))
         assert f"Undo {count:,} files?" in asked.stderr, asked.stderr
-        undone, undo = timed(daemon, lambda: scratch.cli("turn", "undo", "--yes"))
+        undone, undo = timed(daemon, lambda: turn_undo(scratch, "--yes"))
         assert "Undone" in undone.stdout, undone.stderr
         redone, redo = timed(daemon, lambda: talker.undo(undone.stdout.split()[-1]))
         assert redone["is_whole"]

@@ -1,11 +1,11 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from tests.support import forked
 from tests.support.waiting import until
 
 COMMAND = [sys.executable, "-I", "-m", "server"]
@@ -58,15 +58,8 @@ class Scratch:
         return path
 
     def cli(self, *arguments, cwd=None, env=None, text=True):
-        return subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            cwd=cwd or self.workspace,
-            env=self.environ(env),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=text,
-            timeout=60,
-        )
+        where = {"cwd": cwd or self.workspace, "env": self.environ(env)}
+        return forked.run([*map(str, arguments)], **where, text=text)
 
     def log(self):
         """The daemon's log, parsed."""
