@@ -49,7 +49,7 @@ RESULTS = {
     "status": control.DaemonStatus,
     "preview/show": ShownPreview,
     "preview/accept": Decided,
-    "accept": control.PreviewSummary,
+    "accept": control.AcceptedPreview,
 }
 VALUES = {
     model.__name__: model
