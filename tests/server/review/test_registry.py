@@ -7,7 +7,7 @@ from protocol.errors import AbortedError, LimitError
 from protocol.limits import PENDING_BYTES, PENDING_PREVIEWS
 from server.review.preview import Aborted, Accepted, Caller, Withdrawn
 from server.review.registry import ItemRegistry, Registry
-from tests.support.registry import Rig, new_preview
+from tests.support.registry import BoundedCaller, Rig, new_preview
 
 OPEN = ("open", 0, "tab")
 
@@ -111,7 +111,7 @@ def test_a_full_registry_refuses_until_there_is_room(count, size, named):
 
 
 def test_an_item_of_another_kind_is_replaced_and_answered_as_a_preview_is():
-    registry, answers, caller = ItemRegistry(), [], Caller()
+    registry, answers, caller = ItemRegistry(), [], BoundedCaller()
     fields = {"caller": caller, "tab_name": "tab", "size": 1, "outcome": None}
     question = SimpleNamespace(id="q", answer=answers.append, **fields)
     registry.open(new_preview(caller, "tab", answers.append))
