@@ -73,6 +73,7 @@ class PreviewSummary(Model):
     path: str
     status: Status
     agent: str
+    owner: str
     # The pid of the Neovim that has it.
     editor: int | None
 

@@ -50,6 +50,9 @@ class ShownPreview(Model):
     display_path: str
     status: Status
     agent: str
+    # Which agent, and where it works. The short form is its start, without the place.
+    owner: str
+    short_owner: str
     old: str
     new: str
     warnings: list[str]

@@ -19,6 +19,7 @@ class TurnSummary(Model):
 
     id: str
     agent: str
+    owner: str
     workspace: str
     prompt: str
     # Seconds since 1970.

@@ -61,6 +61,7 @@ class PendingPreview(Model):
     workspace: str
     status: Status
     agent: str
+    owner: str
 
 
 class Overview(Model):
@@ -71,6 +72,8 @@ class Overview(Model):
     # The newest of each workspace.
     turns: list[TurnSummary]
     workspaces: list[str]
+    # For each folder in this overview, the shortest end of its path that no other has.
+    workspace_names: dict[str, str]
     # The workspaces in which a turn is open.
     recording: list[str]
     # Those that this page has not been sent yet.

@@ -5,6 +5,7 @@ import os
 import signal
 from contextlib import AsyncExitStack
 from functools import partial
+from pathlib import Path
 
 import structlog
 
@@ -27,6 +28,7 @@ from server.endpoints.workspaces import Workspaces
 from server.gate.conversations import Conversations
 from server.gate.gatekeeper import Gatekeeper
 from server.gate.launches import Launches
+from server.gate.owners import Owners
 from server.gate.policy import Policy
 from server.gate.recording import Recording
 from server.gate.shut_gates import ShutGates
@@ -84,8 +86,9 @@ class Daemon:
         self._wire_reviewers()
         conversations = Conversations(self._policy, self._changes, reviewers)
         self._shut_gates = ShutGates(conversations, self._policy)
+        owners = Owners(conversations, self._turns.archive.places, self._sessions.name_of)
         self._gatekeeper = Gatekeeper(
-            self._registry, reviewers, conversations, recording, self._callers
+            self._registry, reviewers, conversations, recording, owners, self._callers
         )
         self._ides = IdeEndpoints(IDES, Services(self._gatekeeper, reviewers, self._workspaces))
         self._registry.on_open += [_log_opened, reviewers.opened, self._changes.follow]
@@ -97,6 +100,7 @@ class Daemon:
     def _wire_turns(self) -> Recording:
         editors = self._reviewers.editors
         archive = Archive(paths.state_folder() / "turns", self._policy)
+        archive.places.sources.append(lambda: map(Path, self._workspaces.all()))
         recorder = self._recorder = Recorder(archive)
         self._turns = Changesets(archive, recorder, editors.unsaved)
         archive.on_change.append(Indicators(archive, self._changes).update)

@@ -28,6 +28,7 @@ class Payload(Model):
     session_id: str = ""
     cwd: str | None = None
     agent_id: str | None = None
+    agent_type: str | None = None
     tool_name: str = ""
     tool_use_id: str = ""
     tool_input: Any = None

@@ -25,6 +25,7 @@ class Origin(TypedDict):
     folder: str | None
     project: NotRequired[str | None]
     subagent: NotRequired[str | None]
+    subagent_kind: NotRequired[str | None]
     parent: NotRequired[str | None]
     from_shared_server: NotRequired[bool]
 

@@ -26,6 +26,7 @@ def summary(root: Path, turn: Turn) -> wire.TurnSummary:
     return wire.TurnSummary(
         id=turn.id,
         agent=turn.agent,
+        owner=str(turn.shown_owner),
         workspace=str(root),
         prompt=turn.prompt,
         began=turn.began,
@@ -115,6 +116,8 @@ def preview(changeset: Changeset, texts: Texts, place: int) -> ShownPreview:
         display_path=change.name,
         status=change.status,
         agent=changeset.turn.agent,
+        owner=str(changeset.turn.shown_owner),
+        short_owner=changeset.turn.shown_owner.name,
         old=to_lines(texts.old.text),
         new=to_lines(texts.new.text),
         warnings=warnings,

@@ -46,7 +46,7 @@ def _show(arguments: argparse.Namespace) -> None:
 def _print_diff(preview: dict[str, Any]) -> None:
     import patiencediff
 
-    say(f"{preview['agent']} proposes {preview['display_path']} ({preview['status']})", "bold")
+    say(f"{preview['owner']} proposes {preview['display_path']} ({preview['status']})", "bold")
     for warning in preview["warnings"]:
         say(f"Note: {warning}", "yellow")
     diff = patiencediff.unified_diff(

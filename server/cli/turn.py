@@ -75,7 +75,7 @@ def _title(turn: dict[str, Any]) -> str:
     facts += [f"{turn['unreviewed']} unreviewed"] * bool(turn["unreviewed"])
     facts += [f"{turn['unrecorded']} not recorded"] * bool(turn["unrecorded"])
     facts += ["interrupted"] * (turn["ending"] == "interrupted")
-    return f"{turn['id']}  {when}  {turn['agent']}  {turn['prompt']}  ({', '.join(facts)})"
+    return f"{turn['id']}  {when}  {turn['owner']}  {turn['prompt']}  ({', '.join(facts)})"
 
 
 def _width(files: list[Any]) -> int:

@@ -59,6 +59,7 @@ def _preview(daemon: Controls, preview: Preview) -> control.PreviewSummary:
         path=str(preview.path),
         status=preview.status,
         agent=preview.caller.name,
+        owner=str(preview.owner),
         editor=daemon.reviewers.editors.pid_showing(preview),
     )
 

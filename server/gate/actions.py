@@ -22,6 +22,8 @@ class Action:
     project: str | None = None
     # The id of the subagent that the event comes from. Some agents never say.
     subagent: str | None = None
+    # What its agent calls that kind of subagent, such as "Explore".
+    subagent_kind: str | None = None
     # For a subagent with a conversation of its own: that of the agent that started it.
     parent: str | None = None
     # True where the hook that sent this is wired to every tool. Older wiring reports only edits

@@ -10,6 +10,7 @@ from typing import ClassVar
 from protocol.editor import Ending
 from protocol.preview import ShownPreview, Status
 from server.review.files import Original
+from server.review.owner import Owner
 from server.review.text import Form, differences, to_lines
 
 
@@ -92,6 +93,8 @@ class Caller:
     leader: int | None = None
     # The variables by which its git finds the user's configuration, and so the ignore rules.
     git_environment: dict[str, str] = field(default_factory=dict)
+    # What tells it from others of its name (`gate/owners.py`). Only a hook's caller has one.
+    owner_name: str | None = None
 
 
 def _any_text(_: Accepted) -> None:
@@ -121,6 +124,7 @@ class Preview:
     check: Callable[[Accepted], None] = _any_text
     # The file changed on disk, and `proposed` has been merged with that change.
     is_rebased: bool = False
+    owner: Owner = field(default=Owner("agent"))
     id: str = field(default_factory=new_id)
     outcome: Outcome | None = None
     # The memory that its texts take.
@@ -204,6 +208,8 @@ class Preview:
             display_path=self.display_path,
             status=self.status,
             agent=self.caller.name,
+            owner=str(self.owner),
+            short_owner=self.owner.name,
             old=to_lines(old.text),
             new=to_lines(self.proposed),
             warnings=warnings,

@@ -15,9 +15,9 @@ class TurnNotices:
 
     def ended(self, workspace: Workspace, turn: Turn, caller: Caller) -> None:
         if turn.problem and (workspace, turn.problem) not in self._told:
-            text = f"{turn.agent}'s turn is not recorded: {turn.problem}"
+            text = f"{turn.shown_owner.name}'s turn is not recorded: {turn.problem}"
             if self._reviewers.notice(caller, text):
                 self._told.add((workspace, turn.problem))
         elif count := len(turn.unreviewed):
-            text = f"{turn.agent} changed {count:,} file{'s' * (count != 1)}"
+            text = f"{turn.shown_owner.name} changed {count:,} file{'s' * (count != 1)}"
             self._reviewers.notice(caller, text, warning=False, command="turn")

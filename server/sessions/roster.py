@@ -113,6 +113,10 @@ class Sessions:
         if session := self._of(caller):
             session.hooked(state)
 
+    def name_of(self, caller: Caller) -> str | None:
+        """Return the name of the session that an agent runs in."""
+        return session.name if (session := self._of(caller)) else None
+
     def _resume(self) -> None:
         for session in self._by_name.values():
             session.program.resume_if_stopped()

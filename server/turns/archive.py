@@ -16,6 +16,7 @@ from server.config import Config
 from server.gate.policy import Policy
 from server.review.preview import Caller
 from server.turns import history, pruning
+from server.turns.places import Places
 from server.turns.records import OpenTurn, Turn
 from server.turns.workspace import Workspace
 
@@ -36,6 +37,8 @@ class Archive:
         self._folder = folder
         self.policy = policy
         self.workspaces: dict[Path, Workspace] = {}
+        self.places = Places()
+        self.places.sources.append(lambda: self.workspaces)
         # Why a workspace's history cannot be used, by the name of its folder.
         self._unusable: dict[str, str] = {}
         self._running: set[asyncio.Task[None]] = set()

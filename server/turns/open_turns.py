@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 import psutil
 import structlog
 
+from server.review.owner import Owner
 from server.review.preview import Caller
 from server.turns import checkpoints, closing, deadlines, opening, overlap
 from server.turns.activity import Activity, PresentTurn, file_time
@@ -126,6 +127,8 @@ class OpenTurns:
         for gone in [key for key, each in history.open.items() if is_gone(each.turn.pid)]:
             await self.end(gone, caller, deadline, interrupted=True)
         turn = Turn(caller.name, conversation.id, caller.pid, present.prompt, time.time())
+        place = self._archive.places.describe(workspace.root)
+        turn.owner = Owner(caller.owner_name or caller.name, place)
         failed = partial(self._unrecorded, workspace, turn, caller, present)
         attempt = Attempt(self._archive, workspace, failed)
         await attempt.run(start, deadline, begins_turn=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from protocol.preview import Status
 from protocol.turn import Review, TurnEnding
+from server.review.owner import Owner
 from server.review.preview import new_id
 
 # The integration's name, and the agent's own id for the conversation.
@@ -138,6 +139,12 @@ class Turn:
     attributes: dict[str, tuple[dict[str, str], dict[str, str]]] = field(default_factory=dict)
     # When its files were pruned although they were unreviewed. `problem` then says so.
     pruned: float | None = None
+    # As it was when the turn began. An undo has none, nor has a record of version 1.
+    owner: Owner | None = None
+
+    @property
+    def shown_owner(self) -> Owner:
+        return self.owner or Owner(self.agent)
 
     @property
     def unreviewed(self) -> list[Change]:

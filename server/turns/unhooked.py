@@ -6,6 +6,7 @@ are left out as from any other. It is recorded only once something else has chan
 
 import time
 
+from server.review.owner import Owner
 from server.review.preview import Caller
 from server.turns import deadlines, opening, overlap, scope
 from server.turns.activity import file_time
@@ -38,6 +39,7 @@ class UnhookedTurn:
         async with workspace.lock:
             at = file_time()
             turn = Turn(caller.name, conversation_id, caller.pid, "", time.time())
+            turn.owner = Owner(caller.name, archive.places.describe(workspace.root))
             opened = await opening.open_turn(workspace, turn, await workspace.snapshot(), at)
             opened.is_unhooked = opened.is_cut = opened.is_resting = True
             workspace.history.open[conversation_id] = opened

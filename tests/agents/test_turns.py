@@ -26,7 +26,7 @@ def review(nvim, scratch, agent):
     nvim.see(f"{agent} changed 2 files", START_SECONDS)
     before = nvim.snapshot()
     nvim.type(":CodePreview turn\r")
-    nvim.see(rf"{agent}, .*: go[\s\S]*1: modified +a.txt +\+2 -2\s+2: deleted +poem.txt")
+    nvim.see(rf"{agent} in project, .*: go[\s\S]*1: modified +a.txt +\+2 -2\s+2: deleted +poem.txt")
     nvim.type("1\r")
     nvim.wait_for_preview("first")
     nvim.keys("]cgXggjgCa better word<CR>:w<CR>")

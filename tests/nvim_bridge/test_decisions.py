@@ -49,7 +49,7 @@ def test_a_correction_is_what_the_agent_gets(review):
 @every_layout
 def test_the_preview_names_the_file_the_agent_and_how_to_decide(review):
     review.show()
-    review.nvim.see(r"app\.py +Tester +\+1 -1.*:w accept +:q reject")
+    review.nvim.see(r"app\.py +Tester( in project)? +\+1 -1.*:w accept +:q reject")
     review.nvim.see("hello")
     review.nvim.see("welcome")
     assert review.nvim.eval("line('.')") == 2
@@ -62,6 +62,7 @@ def test_events_describe_the_preview(review):
     review.nvim.keys(":w<CR>")
     review.assert_tidy()
     about = {"id": listed["id"], "path": str(review.path), "status": "modified", "agent": "Tester"}
+    about["owner"] = "Tester in project"
     assert review.nvim.events("Opened")[0].items() >= about.items()
     assert review.nvim.events("Closed") == [{**about, "ending": "accepted"}]
 

@@ -35,7 +35,7 @@ def test_list_picks_through_ui_select_and_corrections_wait(start_review):
     review.nvim.wait_for_preview("text of a")
     review.nvim.keys("A!<Esc>:CodePreview list<CR>")
     review.nvim.wait_for_preview("text of c")
-    assert review.nvim.lua("return labels")[1] == "b.txt  +1 -0  Tester"
+    assert review.nvim.lua("return labels")[1] == "b.txt  +1 -0  Tester in project"
     review.nvim.see("3/3")
     review.nvim.keys(":q<CR>")
     assert third.rejected()

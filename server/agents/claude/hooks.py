@@ -115,7 +115,12 @@ def translate(event: HookEvent) -> Action | None:
     if event.name in _TOOL_EVENTS and not could_write(event.payload.get("tool_name"), _NOT_WRITING):
         return None
     call = parse_params(_Payload, event.payload, event.name)
-    origin = Origin(conversation=call.session_id, folder=call.cwd, subagent=call.agent_id or None)
+    origin = Origin(
+        conversation=call.session_id,
+        folder=call.cwd,
+        subagent=call.agent_id or None,
+        subagent_kind=call.agent_type,
+    )
     if event.name in _TOOL_EVENTS:
         return _tool_action(event, call, origin)
     if str(call.prompt).lstrip().startswith(TASK_NOTICE):

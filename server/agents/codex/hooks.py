@@ -67,6 +67,7 @@ def translate(event: HookEvent) -> Action | None:
         folder=call.cwd,
         project=call.workspace_cwd,
         subagent=call.agent_id or None,
+        subagent_kind=call.agent_type,
         from_shared_server=True,
     )
     if event.name in _TOOL_EVENTS:

@@ -24,6 +24,7 @@ def _pending(preview: Preview) -> PendingPreview:
         workspace=str(preview.caller.folder or preview.path.parent),
         status=preview.status,
         agent=preview.caller.name,
+        owner=str(preview.owner),
     )
 
 
@@ -65,15 +66,20 @@ class Page:
     def _take_overview(self) -> Overview:
         services = self.services
         archive = services.turns.archive
+        previews = list(map(_pending, services.registry.pending()))
+        sessions = services.sessions.summaries()
+        folders = [*services.workspaces.all(), *map(str, archive.workspaces)]
+        folders += [each.workspace for each in previews] + [each.folder for each in sessions]
         overview = Overview(
-            previews=list(map(_pending, services.registry.pending())),
-            sessions=services.sessions.summaries(),
+            previews=previews,
+            sessions=sessions,
             turns=[
                 showing.summary(root, turn)
                 for root, workspace in archive.workspaces.items()
                 for turn in reversed(workspace.history.turns[-_TURNS:])
             ],
             workspaces=services.workspaces.all(),
+            workspace_names=archive.places.short_names(folders),
             recording=sorted({str(w.root) for w, each in archive.open_turns() if not each.is_cut}),
             endings=list(self._endings),
             notices=list(self._notices),

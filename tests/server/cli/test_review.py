@@ -17,6 +17,7 @@ def test_a_preview_is_listed_shown_and_accepted_with_no_editor(scratch, daemon, 
         "path": str(path),
         "status": "modified",
         "agent": "Tester",
+        "owner": "Tester in project",
     }
     assert scratch.cli("show", listed["id"]).stdout.endswith(" one\n-two\n+TWO\n")
     assert scratch.cli("accept", listed["id"]).returncode == 0

@@ -22,7 +22,7 @@ def test_list_gives_the_files_and_the_other_turns(before, talker, scratch):
         talker.shell("rm b.txt")
 
     lines = scratch.cli("turn", "list", cwd=scratch.workspace / "src").stdout.splitlines()
-    assert lines[0].endswith("Claude Code  second  (1 file +0 -1, 1 unreviewed)")
+    assert lines[0].endswith("Claude Code in project  second  (1 file +0 -1, 1 unreviewed)")
     assert lines[1].split() == ["deleted", "b.txt", "+0", "-1"]
     assert lines[-1].split()[0] == first
     assert r"make \x1b[31mit new" in lines[-1]

@@ -52,6 +52,8 @@
 ---@field display_path string
 ---@field status code_preview.Status
 ---@field agent string
+---@field owner string Which agent, and where it works.
+---@field short_owner string The start of `owner`, without the place.
 ---@field old string
 ---@field new string
 ---@field warnings string[]

@@ -13,11 +13,13 @@ from server.agents.ide import LastDaemon, Services
 from server.endpoints.workspaces import Workspaces
 from server.gate.conversations import Conversations
 from server.gate.gatekeeper import Gatekeeper
+from server.gate.owners import Owners
 from server.gate.policy import Policy
 from server.review.changes import Changes
 from server.review.preview import Accepted
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
+from server.turns.places import Places
 from tests.support.raw_agent import RawAgent, diff_call
 from tests.support.waiting import until
 
@@ -32,7 +34,8 @@ async def suspended(path, registry):
     """An agent that has sent one diff and does not read, and the daemon's end of it."""
     reviewers = Reviewers()
     conversations = Conversations(Policy(), Changes(), reviewers)
-    gatekeeper = Gatekeeper(registry, reviewers, conversations, None, list)
+    owners = Owners(conversations, Places(), lambda _: None)
+    gatekeeper = Gatekeeper(registry, reviewers, conversations, None, owners, list)
     endpoint = ClaudeEndpoint(Services(gatekeeper, reviewers, Workspaces()))
     async with endpoint.listening(LastDaemon()):
         where = SimpleNamespace(port=endpoint.port, token=endpoint._token)

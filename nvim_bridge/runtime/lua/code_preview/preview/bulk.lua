@@ -24,7 +24,7 @@ end
 local function label(preview)
   local added, removed = hunks.totals(buffers.hunks(preview))
   return notices.printable(
-    ("%s  +%d -%d  %s"):format(preview.display_path, added, removed, preview.agent)
+    ("%s  +%d -%d  %s"):format(preview.display_path, added, removed, preview.owner)
   )
 end
 

@@ -26,6 +26,7 @@ local function fire(name, preview)
       path = preview.path,
       status = preview.status,
       agent = preview.agent,
+      owner = preview.owner,
       buf = not preview.ending and preview.buf or nil,
       ending = preview.ending,
       turn = preview.turn and preview.turn.id,

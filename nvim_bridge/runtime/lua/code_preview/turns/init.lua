@@ -12,7 +12,7 @@ local M = {}
 
 ---@class code_preview.Turn A TurnSummary of protocol/turn.py.
 ---@field id string
----@field agent string
+---@field owner string
 ---@field prompt string
 ---@field ended number
 ---@field ending string
@@ -65,7 +65,7 @@ local function title(turn)
   local prompt = vim.fn.strcharpart(turn.prompt, 0, 40)
   local when = os.date("%b %d %H:%M", math.floor(turn.ended))
   local ending = turn.ending ~= "stopped" and " (" .. turn.ending .. ")" or ""
-  return ("%s, %s%s: %s"):format(turn.agent, when, ending, prompt)
+  return ("%s, %s%s: %s"):format(turn.owner, when, ending, prompt)
 end
 
 ---@param file code_preview.TurnFile

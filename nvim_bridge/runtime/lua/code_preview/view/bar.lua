@@ -62,7 +62,11 @@ local function identity(preview)
   elseif preview.status == "deleted" and preview.text == "" then
     table.insert(items, item(" (deleted)", "Removed", KEPT))
   end
-  table.insert(items, item("  " .. notices.printable(preview.agent), "Agent", 6))
+  table.insert(items, item("  " .. notices.printable(preview.short_owner), "Agent", 6))
+  table.insert(
+    items,
+    item(notices.printable(preview.owner:sub(#preview.short_owner + 1)), "Agent", 1)
+  )
   table.insert(items, item("  +" .. added, "Added", 4))
   table.insert(items, item(" -" .. removed, "Removed", 4))
   local kind = kinds.of(preview)

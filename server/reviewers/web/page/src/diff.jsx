@@ -8,7 +8,7 @@ import { connection } from "./daemon.js";
 import { Corrections } from "./corrections.jsx";
 import { cancelQuestion, complain, say } from "./messages.jsx";
 import { Counts, Header, StatusTag } from "./widgets.jsx";
-import { baseName, counted, plain } from "./words.js";
+import { counted, plain } from "./words.js";
 
 // The second half of a double click must not decide a file that has only just appeared.
 const ARMING_MILLISECONDS = 400;
@@ -31,7 +31,6 @@ const WIDE = "(min-width: 900px)";
  * @property {string} draft The key under which corrections are kept.
  * @property {Work} [start] What to begin with, in place of the stored draft.
  * @property {string} back
- * @property {string} [workspace]
  * @property {Choice} yes
  * @property {Choice} no
  */
@@ -62,7 +61,7 @@ function useKeys(keys, home) {
 }
 
 /** @param {Props} props */
-export function Diff({ shown, language, draft, start, back, workspace, yes, no }) {
+export function Diff({ shown, language, draft, start, back, yes, no }) {
   const corrections = useMemo(
     () => new Corrections({ shown, language, draft, start }),
     [shown, language, draft, start],
@@ -125,9 +124,7 @@ export function Diff({ shown, language, draft, start, back, workspace, yes, no }
     <article class="view">
       <Header back={back} title={shown.display_path} isPath>
         <StatusTag status={shown.status} />
-        <span title={plain(shown.path)}>
-          {plain(workspace ? `${shown.agent} in ${baseName(workspace)}` : shown.agent)}
-        </span>
+        <span title={plain(shown.path)}>{plain(shown.owner)}</span>
         <Counts {...editor?.counts} />
       </Header>
       {warnings.length > 0 && <p class="warning">{plain(warnings.join("; "))}</p>}

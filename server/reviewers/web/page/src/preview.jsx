@@ -85,7 +85,6 @@ export function Preview({ id, pending }) {
       draft={draft}
       start={merged ?? undefined}
       back={href()}
-      workspace={pending.find((preview) => preview.id === id)?.workspace}
       yes={{ label: "Accept", run: accept, isWrittenLater: true }}
       no={{ label: "Reject…", run: reject }}
     />

@@ -142,7 +142,7 @@ function Listed({ listed }) {
   return (
     <article class="view">
       <Header back={href()} title={turn.prompt || "A turn"}>
-        <span>{plain(turn.agent)}</span>
+        <span>{plain(turn.owner)}</span>
         <span>{when(turn.ended)}</span>
         {turn.ending !== "stopped" && <span class="tag waiting">{turn.ending}</span>}
         <Counts {...turn} />

@@ -2,14 +2,14 @@
 
 /**
  * @typedef {"modified" | "created" | "deleted"} Status
- * @typedef {{id: string, display_path: string, workspace: string, status: Status, agent: string}} Pending
+ * @typedef {{id: string, display_path: string, workspace: string, status: Status, agent: string, owner: string}} Pending
  * @typedef {{line: number, end_line: number, text: string, quote: string}} Comment
  *
  * @typedef {object} Shown
  * @property {string} path
  * @property {string} display_path
  * @property {Status} status
- * @property {string} agent
+ * @property {string} owner
  * @property {string} old
  * @property {string} new
  * @property {string[]} warnings
@@ -33,6 +33,7 @@
  * @typedef {object} Turn
  * @property {string} id
  * @property {string} agent
+ * @property {string} owner
  * @property {string} workspace
  * @property {string} prompt
  * @property {number} ended
@@ -70,6 +71,7 @@
  * @property {Session[]} sessions
  * @property {Turn[]} turns
  * @property {string[]} workspaces
+ * @property {Record<string, string>} workspace_names
  * @property {string[]} recording
  * @property {Ending[]} endings
  * @property {Notice[]} notices
