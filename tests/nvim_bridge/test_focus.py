@@ -141,14 +141,29 @@ def test_deciding_from_beside_a_terminal_returns_to_it(review):
     nvim.wait_for("vim.bo.buftype == 'terminal' and vim.fn.winnr('$') == 2")
 
 
-@every_layout
-def test_a_floating_terminal_does_not_hide_the_preview(review):
-    review.nvim.lua(FLOAT)
-    review.nvim.keys(":terminal cat<CR>i")
-    review.nvim.wait_for_mode("t")
+def test_a_preview_waits_for_a_floating_terminal(review):
+    nvim = review.nvim
+    nvim.lua(FLOAT)
+    nvim.keys(":terminal cat<CR>i")
+    nvim.wait_for_mode("t")
     review.propose()
-    review.nvim.see("welcome")
-    assert review.nvim.mode() == "t"
+    until(lambda: "app.py waits for :CodePreview" in nvim.messages())
+    nvim.keys("still mine")
+    nvim.see("still mine")
+    assert not nvim.events("Opened")
+    nvim.keys("<C-\\><C-n>:hide<CR>")
+    nvim.wait_for_preview("welcome")
+
+    # Nor does a preview that ends take along a terminal that floats in its tab.
+    nvim.lua(FLOAT)
+    nvim.keys(":terminal cat<CR>i")
+    nvim.wait_for_mode("t")
+    review.agent.close_tab()
+    nvim.wait_for("vim.wo[vim.fn.win_getid(1)].winbar:find('no longer pending')")
+    nvim.keys("mine too")
+    nvim.see("mine too")
+    nvim.keys("<C-\\><C-n>:hide<CR>")
+    nvim.wait_for("vim.fn.tabpagenr('$') == 1")
 
 
 @every_layout

@@ -73,16 +73,6 @@ def test_a_change_past_the_right_edge_is_shown(review):
     review.nvim.see(r"hidden\(\)")
 
 
-@both_renderers
-def test_warnings_that_do_not_fit_are_counted(start_review):
-    review = start_review(size=(60, 24))
-    review.scratch.file("app.py", "\ufeffa\r\nb\r\n")
-    review.show("a\nb")
-    review.nvim.see(r"⚠ the proposal.*… \+2 \(g\?\)")
-    review.nvim.keys("g?")
-    review.nvim.see("⚠ the proposal has no final newline")
-
-
 def test_a_long_removed_line_wraps(review):
     review.scratch.file("app.py", "x" * 250 + "END\nsame\n")
     review.show("same\n")

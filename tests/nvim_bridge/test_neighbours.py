@@ -99,3 +99,38 @@ def test_no_global_key_is_mapped(world):
     world.agent(world.daemon()).open_diff(world.scratch.workspace / "a", "text\n")
     nvim.wait_for_preview("text")
     assert nvim.lua(keys) == before
+
+
+def test_only_mksession_adds_to_a_session_file(review):
+    nvim = review.nvim
+    session = review.scratch.workspace / "Session.vim"
+    review.show()
+    nvim.command("mkview! view.vim")
+    nvim.keys(":q<CR>")
+    review.assert_tidy()
+    nvim.command("mksession")
+    for _ in ("written before the preview", "written during it"):
+        written = session.read_text()
+        if not nvim.eval("exists('b:code_preview')"):
+            review.show()
+        nvim.command("mkview! view.vim | mkvimrc! options.vim")
+        assert session.read_text() == written
+        nvim.command("mksession!")
+    assert session.read_text().count("tabclose") == nvim.eval("exists('##SessionWritePost')")
+
+
+@every_layout
+def test_switching_buffer_and_coming_back_leaves_no_window(review):
+    nvim = review.nvim
+    call = review.show()
+    window = nvim.api.current.window.handle
+    for back in (":CodePreview<CR>", "<C-^>", "<C-o>"):
+        nvim.keys(":buffer notes.txt<CR>")
+        nvim.wait_for("vim.fn.bufname() == 'notes.txt' and not require('code_preview.state').view")
+        nvim.keys(back)
+        nvim.wait_for("vim.b.code_preview and require('code_preview.state').view ~= nil")
+        assert nvim.api.current.window.handle == window
+        nvim.see(":w accept")
+    nvim.keys(":q<CR>")
+    call.rejected()
+    review.assert_tidy()

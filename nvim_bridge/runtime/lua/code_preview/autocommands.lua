@@ -11,6 +11,7 @@ local presence = require("code_preview.daemon.presence")
 local roster = require("code_preview.sessions.roster")
 local scheduler = require("code_preview.screen.scheduler")
 local selection = require("code_preview.context.selection")
+local session_file = require("code_preview.screen.session_file")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
 local view = require("code_preview.view")
@@ -99,15 +100,6 @@ local function on_exit()
   presence.remove_pidfile()
 end
 
----Have a :mksession file close the preview's tab. It leaves our windows out, but not their tab.
-local function on_session_written()
-  local tab = state.view and state.view.own_tab
-  if tab and vim.api.nvim_tabpage_is_valid(tab) and vim.o.sessionoptions:find("tabpages") then
-    local close = ("silent! tabclose %d"):format(vim.api.nvim_tabpage_get_number(tab))
-    vim.fn.writefile({ close }, vim.v.this_session, "a")
-  end
-end
-
 ---@param event { event: string }
 local function on_presence(event)
   local name = event.event
@@ -128,7 +120,7 @@ local function on_presence(event)
 end
 
 local function define_for_view()
-  on({ "WinClosed", "WinEnter", "BufWinEnter", "BufModifiedSet" }, function()
+  on({ "WinClosed", "WinEnter", "BufWinEnter", "BufModifiedSet", "VimResized" }, function()
     if state.previews[1] then
       scheduler.wake()
     end
@@ -149,7 +141,14 @@ local function define_for_view()
     end
   end)
   on("ColorScheme", highlights.define)
-  on("SessionWritePost", on_session_written)
+  vim.api.nvim_set_decoration_provider(vim.api.nvim_create_namespace("code_preview.redraw"), {
+    on_start = function()
+      if state.view then
+        view.before_redraw(state.view)
+      end
+      return false
+    end,
+  })
 end
 
 local function define_for_sessions()
@@ -171,7 +170,6 @@ local function define_for_sessions()
     { "WinClosed", "BufWinEnter", "TabEnter", "TermEnter", "UIEnter", "UILeave" },
     call("report_size", true)
   )
-  on("SessionWritePost", call("on_session_written"))
   compat.on_unreported_resize(call("report_size", true))
 end
 
@@ -210,6 +208,11 @@ function M.define()
     local outdated = event.event == "FileChangedShellPost" and vim.bo[event.buf].modified
     vim.b[event.buf].code_preview_outdated = outdated or nil
   end)
+  on("SessionWritePost", session_file.on_written)
+  on("SessionLoadPost", function()
+    session_file.look()
+  end)
+  session_file.look()
   define_for_view()
   define_for_sessions()
   define_for_turns()

@@ -35,6 +35,13 @@ function M.is_float(win)
   return vim.api.nvim_win_get_config(win).relative ~= ""
 end
 
+---@param win? integer
+---@param buf? integer
+---@return boolean
+function M.shows(win, buf)
+  return win ~= nil and vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_buf(win) == buf
+end
+
 ---@param tab integer
 ---@return integer[]
 function M.split_windows(tab)

@@ -98,8 +98,13 @@
 ---@field own_tab? integer
 ---@field before code_preview.Arrangement
 ---@field borrowed table<string, { own: string, ours: string }> Global options to put back.
+---@field pinned table<integer, code_preview.Pinned> By window.
+---@field overflow? string[] The warnings, if the bar has no room for them.
+---@field warnings_window? { win: integer, buf: integer, rows: string[], height: integer }
 ---@field inside boolean The user was last in one of its windows.
 ---@field drawn_for? string The window's size at the last drawing.
+---@field screen string The size of the screen on which it was placed.
+---@field shared_columns? integer The columns that its two windows last shared out.
 ---@field stale? boolean It must be built again.
 ---@field blocks? code_preview.Block[]
 
@@ -124,6 +129,8 @@
 ---@field changes table<string, code_preview.Status>
 ---@field unpublished? table<string, true> Paths whose change no event has told of yet.
 ---@field view? code_preview.View
+---@field left_window? code_preview.LeftWindow
+---@field session_file? table The identity, size and time of v:this_session at the last look.
 ---@field asked_for? code_preview.Preview
 ---@field carry_focus? boolean A preview closed under the cursor, and the next takes its place.
 ---@field switched table<string, any> Options set by a key or a command, until Neovim exits.

@@ -1,5 +1,6 @@
 -- Tells what the user is doing, and so what may be done to the screen.
 local config = require("code_preview.config")
+local editor = require("code_preview.editor")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
 
@@ -38,6 +39,11 @@ end
 ---@return boolean
 function M.in_terminal()
   return vim.bo.buftype == "terminal"
+end
+
+---@return boolean
+function M.in_floating_terminal()
+  return M.in_terminal() and editor.is_float(0)
 end
 
 ---Whether the current buffer has unsaved changes, or is a message that git is waiting for. The next

@@ -10,6 +10,7 @@ local guard = require("code_preview.preview.guard")
 local lifecycle = require("code_preview.preview.lifecycle")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
+local placement = require("code_preview.view.placement")
 local reports = require("code_preview.daemon.reports")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
@@ -37,6 +38,18 @@ local function observe()
     end
   end
   return fate
+end
+
+---Resume a review whose buffer the user has come back to, as with CTRL-O or CTRL-^.
+local function resume_under_cursor()
+  local preview = not state.view and not state.asked_for and lookup.under_cursor()
+  if preview and preview.parked and not preview.sent and not editor.is_float(0) then
+    preview.cursor = vim.api.nvim_win_get_cursor(0)
+    state.asked_for = preview
+    for _, each in ipairs(state.previews) do
+      each.parked = false
+    end
+  end
 end
 
 ---@param preview code_preview.Preview
@@ -93,6 +106,11 @@ local function close_if_due(fate)
   if fate == "intact" and not (preview.ending or (asked_for and asked_for ~= preview)) then
     return nil
   end
+  local in_its_tab = current.own_tab == vim.api.nvim_get_current_tabpage()
+  if fate == "intact" and not asked_for and in_its_tab and activity.in_floating_terminal() then
+    -- Closing the tab would close that terminal's window too.
+    return nil
+  end
   if fate == "intact" and not asked_for and view.has_cursor(current) then
     local wait = until_it_may_go(preview)
     if not wait and state.unfocused then
@@ -141,7 +159,10 @@ local function open_if_due()
     show(preview, true)
     guard.raise(preview)
   elseif wait == 0 or activity.in_terminal() or (state.unfocused and not wait) then
-    show(preview, false)
+    -- Otherwise it waits, and the next change of windows brings another pass.
+    if placement.has_room_beside_cursor() then
+      show(preview, false)
+    end
   else
     return wait or RETRY_MILLISECONDS
   end
@@ -182,13 +203,14 @@ return function(nested)
   end
   local wait = close_if_due(observe())
   lifecycle.discard_ended()
+  resume_under_cursor()
   wait = wait or open_if_due()
   guard.lift_if_due()
   if state.view or not (wait or next(vim.tbl_filter(lifecycle.is_deciding, state.previews))) then
     state.carry_focus = false
   end
   if state.view then
-    view.refresh_bar(state.view)
+    view.refresh(state.view)
   end
   if not wait or not activity.until_idle() or wait > config.get("idle_ms") then
     announce()

@@ -25,16 +25,6 @@ function M.fit_floats()
   end
 end
 
----Have a :mksession file wipe the viewers, which it would open as files of their names.
-function M.on_session_written()
-  for buf in pairs(state.viewers) do
-    local name = vim.api.nvim_buf_get_name(buf)
-    if name ~= "" then
-      vim.fn.writefile({ "silent! bwipeout " .. vim.fn.fnameescape(name) }, vim.v.this_session, "a")
-    end
-  end
-end
-
 ---Remember the reading position in a viewer's window that is being left or closed.
 ---@param event { event: string, match: string }
 function M.on_leave(event)

@@ -6,6 +6,8 @@ local hunks = require("code_preview.preview.hunks")
 local kinds = require("code_preview.preview.kinds")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
+local pinned = require("code_preview.view.pinned")
+local warnings = require("code_preview.view.warnings")
 
 local M = {}
 
@@ -16,32 +18,9 @@ local M = {}
 ---@field right? boolean
 
 local KEPT = 9
+-- Warnings go under the proposal rather than push out an item of this rank or higher.
+local BEFORE_WARNINGS = 5
 local LEAST_PATH_COLUMNS = 16
-
----@param preview code_preview.Preview
----@return string[]
-function M.warnings(preview)
-  local all = {}
-  ---@param condition any
-  ---@param text string
-  local function add(condition, text)
-    all[#all + 1] = condition and notices.printable(text) or nil
-  end
-  local open = editor.loaded_buffer(preview.path)
-  local invisible = preview.invisible or 0
-  add(preview.ending and not preview.sent, "no longer pending")
-  add(preview.refusal, preview.refusal or "")
-  add(invisible > 0, ("%d invisible character%s"):format(invisible, invisible > 1 and "s" or ""))
-  add(open and vim.bo[open].modified, "you have unsaved changes to this file")
-  for _, warning in ipairs(preview.warnings) do
-    add(true, warning)
-  end
-  local all_dropped = "all dropped: :w " .. kinds.of(preview).words.all_dropped
-  local is_void = preview.text == preview.old and preview.text ~= preview.new
-  add(is_void and not preview.moves, all_dropped)
-  add(preview.plain, "too large to highlight")
-  return all
-end
 
 ---@param text string
 ---@param group string
@@ -127,14 +106,16 @@ local function fit(items, width)
   end
   local room = math.max(width - columns(items) + columns({ title }), LEAST_PATH_COLUMNS)
   if columns({ title }) > room then
-    title.text = " …" .. vim.fn.strcharpart(title.text, vim.fn.strchars(title.text) - room + 2)
+    local dropped = columns({ title }) - room + 2
+    title.text = " …" .. vim.fn.matchstr(title.text, ("\\%%>%dv.*"):format(dropped))
   end
   return items
 end
 
+---@param view code_preview.View
 ---@param win integer
 ---@param items code_preview.BarItem[]
-local function set(win, items)
+local function set(view, win, items)
   local left, right = {}, {}
   for _, each in ipairs(fit(items, vim.api.nvim_win_get_width(win))) do
     -- Doubling each % keeps an agent's text from being taken as statusline items.
@@ -144,36 +125,43 @@ local function set(win, items)
     )
   end
   local text = table.concat(left) .. "%#CodePreviewBar#%<%=" .. table.concat(right)
-  if vim.wo[win].winbar ~= text then
-    editor.set_local(win, { winbar = text })
-  end
+  pinned.set(view, win, { winbar = text })
 end
 
----The warnings as one item. Those that do not fit are counted, so none is lost without a sign.
----@param warnings string[]
+---The columns that are left for warnings beside the items that matter most.
+---@param items code_preview.BarItem[] The first is the title.
+---@param width integer
+---@return integer
+local function room_beside(items, width)
+  local others = vim.tbl_filter(function(each)
+    return each.rank >= BEFORE_WARNINGS
+  end, vim.list_slice(items, 2))
+  local title = vim.api.nvim_strwidth(vim.fn.pathshorten(items[1].text:sub(2))) + 1
+  return width - columns(others) - title
+end
+
+---The warnings as one item. If they do not all fit, it points to `view.overflow`, which has them.
+---@param view code_preview.View
 ---@param room integer
 ---@return code_preview.BarItem?
-local function warning_item(warnings, room)
-  local text = "  ⚠ " .. table.concat(warnings, "; ")
-  if vim.api.nvim_strwidth(text) > room then
-    local more = (#warnings > 1 and "… +%d " or "… "):format(#warnings - 1)
-      .. ("(%s)"):format(config.get("keys.help") or "widen the window")
-    text = vim.fn.strcharpart(text, 0, math.min(room - #more, #warnings[1] + 4)) .. more
-  end
-  return warnings[1] and item(text, "Warning", KEPT)
+local function warning_item(view, room)
+  local all = warnings.of(view.preview)
+  local text = "  ⚠ " .. table.concat(all, "; ")
+  view.overflow = all[1] and vim.api.nvim_strwidth(text) > room and all or nil
+  return all[1] and item(view.overflow and "  ⚠ see below" or text, "Warning", KEPT)
 end
 
 ---@param view code_preview.View
 function M.draw(view)
-  local main, warnings, old_win = identity(view.preview), M.warnings(view.preview), view.old_win
-  if not (old_win and vim.api.nvim_win_is_valid(old_win)) then
-    local room = vim.api.nvim_win_get_width(view.win) - LEAST_PATH_COLUMNS
-    main[#main + 1] = warning_item(warnings, room)
-  elseif vim.api.nvim_win_get_buf(old_win) == view.preview.old_buf then
-    local warning = warning_item(warnings, vim.api.nvim_win_get_width(old_win))
-    set(old_win, { warning or item(" original", "Bar", KEPT) })
+  local items = vim.list_extend(identity(view.preview), hints(view))
+  local old_win = view.old_win
+  if old_win and editor.shows(old_win, view.preview.old_buf) then
+    local warning = warning_item(view, vim.api.nvim_win_get_width(old_win))
+    set(view, old_win, { warning or item(" original", "Bar", KEPT) })
+  else
+    items[#items + 1] = warning_item(view, room_beside(items, vim.api.nvim_win_get_width(view.win)))
   end
-  set(view.win, vim.list_extend(main, hints(view)))
+  set(view, view.win, items)
 end
 
 return M

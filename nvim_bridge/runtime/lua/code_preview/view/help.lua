@@ -1,10 +1,10 @@
 -- The float that lists the keys, under the whole path and every warning. It closes at the next move,
 -- so dismissing it costs no key.
-local bar = require("code_preview.view.bar")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
 local kinds = require("code_preview.preview.kinds")
 local notices = require("code_preview.screen.notices")
+local warnings = require("code_preview.view.warnings")
 
 local M = {}
 
@@ -12,7 +12,7 @@ local M = {}
 ---@return string[]
 local function text(preview)
   local lines = { " " .. notices.printable(preview.path) }
-  for _, warning in ipairs(bar.warnings(preview)) do
+  for _, warning in ipairs(warnings.of(preview)) do
     table.insert(lines, " ⚠ " .. warning)
   end
   local words = kinds.of(preview).words.help

@@ -3,25 +3,33 @@
 -- To open a view, arrangement.lua remembers the user's windows and placement.lua finds room. The
 -- layout's renderer (layouts.lua) then draws the diff, inline or side by side, under bar.lua's
 -- window bar. Closing it puts back the windows, and the options that borrow.lua changed.
+--
+-- Other plugins act on these windows as on any other. pinned.lua keeps their options, and
+-- covers.lua keeps their text in sight.
 local arrangement = require("code_preview.view.arrangement")
 local bar = require("code_preview.view.bar")
 local borrow = require("code_preview.view.borrow")
 local buffers = require("code_preview.preview.buffers")
 local comments = require("code_preview.preview.comments")
 local config = require("code_preview.config")
+local covers = require("code_preview.view.covers")
 local editor = require("code_preview.editor")
 local highlights = require("code_preview.view.highlights")
 local invisible = require("code_preview.view.invisible")
 local layouts = require("code_preview.view.layouts")
+local left_window = require("code_preview.view.left_window")
 local notices = require("code_preview.screen.notices")
+local pinned = require("code_preview.view.pinned")
 local placement = require("code_preview.view.placement")
+local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
+local timers = require("code_preview.timers")
+local warnings = require("code_preview.view.warnings")
 
 local M = {}
 
 -- A new window inherits these, and each could hide part of the proposal or tie it to another.
 local FRESH = {
-  conceallevel = 0,
   cursorbind = false,
   diff = false,
   foldenable = true,
@@ -36,12 +44,10 @@ local FRESH = {
   winhighlight = "",
 }
 
----@param win? integer
----@param buf? integer
----@return boolean
-local function shows(win, buf)
-  return win ~= nil and vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_buf(win) == buf
-end
+-- With these, every character of a line is on the screen, however narrow its window becomes.
+local WHOLE_LINES = { conceallevel = 0, wrap = true }
+
+local shows = editor.shows
 
 ---@param view code_preview.View
 ---@return boolean
@@ -56,10 +62,30 @@ function M.is_on_screen(view)
   return vim.api.nvim_win_get_tabpage(view.win) == vim.api.nvim_get_current_tabpage()
 end
 
+---Bring the bar and the warnings up to date, and uncover the text. Only a pass may call this.
 ---@param view code_preview.View
-function M.refresh_bar(view)
+function M.refresh(view)
   if shows(view.win, view.preview.buf) then
     bar.draw(view)
+    if M.is_on_screen(view) then
+      warnings.show_overflow(view)
+      covers.remove(view)
+    end
+  end
+end
+
+local function look_for_covers()
+  if state.view and covers.find(state.view)[1] then
+    scheduler.wake()
+  end
+end
+
+---Undo what other plugins have done to the windows. Neovim is about to draw them.
+---@param view code_preview.View
+function M.before_redraw(view)
+  if vim.api.nvim_win_is_valid(view.win) and M.is_on_screen(view) then
+    pinned.restore(view)
+    timers.start("covers", 0, look_for_covers)
   end
 end
 
@@ -67,6 +93,11 @@ end
 ---@return string
 local function size(win)
   return vim.api.nvim_win_get_width(win) .. "x" .. vim.api.nvim_win_get_height(win)
+end
+
+---@return string
+local function screen_size()
+  return vim.o.columns .. "x" .. vim.o.lines
 end
 
 ---@param view code_preview.View
@@ -86,6 +117,9 @@ function M.draw(view)
     invisible.draw(view.preview)
     comments.draw(view.preview, info.width - info.textoff)
     bar.draw(view)
+    if view.overflow or view.warnings_window then
+      scheduler.wake()
+    end
   end
 end
 
@@ -102,19 +136,23 @@ end
 local function build(preview, focus)
   local name = config.get("layout")
   local layout = layouts[name]
-  local before = arrangement.remember()
+  local left = focus and left_window.take(preview.buf) or nil
+  local before = left and left.before or arrangement.remember()
   local wish = { own_tab = layout.own_tab, panes = layout.renderer.panes }
-  local win, panes = placement.open(preview.buf, wish, focus)
+  local win, panes = placement.open(preview.buf, wish, focus, left and left.win)
   local tab = vim.api.nvim_win_get_tabpage(win)
+  local own_tab = tab ~= before.tab and tab or nil
   ---@type code_preview.View
   local view = {
     preview = preview,
     layout = name,
     renderer = panes < wish.panes and layouts.inline.renderer or layout.renderer,
     win = win,
-    own_tab = tab ~= before.tab and tab or nil,
+    own_tab = own_tab,
     before = before,
     borrowed = {},
+    pinned = {},
+    screen = screen_size(),
     inside = false,
   }
   state.view = view
@@ -137,7 +175,14 @@ function M.open(preview, focus)
     local view = build(preview, focus)
     bar.draw(view)
     view.renderer.open(view)
+    for _, win in ipairs({ view.win, view.old_win }) do
+      pinned.set(view, win, WHOLE_LINES)
+    end
     M.draw(view)
+    if view.overflow then
+      warnings.show_overflow(view)
+      M.draw(view)
+    end
     local first = buffers.hunks(preview)[1]
     if preview.cursor then
       vim.api.nvim_win_call(view.win, function()
@@ -165,7 +210,8 @@ end
 ---@param view code_preview.View
 function M.note_cursor(view)
   local current, tab = vim.api.nvim_get_current_win(), vim.api.nvim_get_current_tabpage()
-  view.inside = M.has_cursor(view) or (view.inside and editor.is_float(current))
+  local in_warnings = view.warnings_window ~= nil and view.warnings_window.win == current
+  view.inside = M.has_cursor(view) or in_warnings or (view.inside and editor.is_float(current))
   if not view.inside and tab ~= view.own_tab and not editor.is_float(current) then
     view.before.win = current
     if view.own_tab and tab == view.before.tab then
@@ -173,6 +219,15 @@ function M.note_cursor(view)
       view.before.shape = nil
     end
   end
+end
+
+---Whether a smaller screen has left the preview no room where it is, so that it must be placed anew.
+---@param view code_preview.View
+---@return boolean
+local function is_squeezed(view)
+  local can_move = not (view.own_tab or view.preview.ending or view.preview.sent)
+    and (not view.inside or (M.has_cursor(view) and vim.fn.mode() == "n"))
+  return can_move and view.screen ~= screen_size() and placement.is_cramped(view.win)
 end
 
 ---What has become of the windows since the last look.
@@ -193,7 +248,11 @@ function M.fate(view)
     return vim.api.nvim_win_is_valid(view.old_win) and "left" or "closed"
   end
   M.note_cursor(view)
-  return view.stale and "stale" or "intact"
+  if placement.is_in_the_way(view.win) then
+    view.inside = false
+    return "stale"
+  end
+  return (view.stale or is_squeezed(view)) and "stale" or "intact"
 end
 
 ---@param win integer
@@ -229,8 +288,12 @@ function M.close(view, left)
   if view.inside and not left then
     arrangement.go_to(view.before.win)
   end
+  warnings.close(view)
   for _, win in ipairs(wins) do
     close_window(win)
+  end
+  if left then
+    left_window.remember(view)
   end
   buffers.wipe(preview.old_buf)
   preview.old_buf = nil

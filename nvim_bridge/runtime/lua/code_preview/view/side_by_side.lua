@@ -3,6 +3,7 @@ local borrow = require("code_preview.view.borrow")
 local buffers = require("code_preview.preview.buffers")
 local editor = require("code_preview.editor")
 local hunks = require("code_preview.preview.hunks")
+local pinned = require("code_preview.view.pinned")
 local placement = require("code_preview.view.placement")
 
 local M = { panes = 2 }
@@ -10,27 +11,6 @@ local M = { panes = 2 }
 -- With any of these, a change that will be written would not be shown.
 local HIDING = { "iblank", "icase", "iwhite", "iwhiteall", "iwhiteeol" }
 local MOST_REFINED_LINES = 2000
-
----Whether an added line is wider than the window. Unwrapped, its end would be written unseen.
----@param preview code_preview.Preview
----@param columns integer
----@return boolean
-local function adds_wider_line(preview, columns)
-  for _, hunk in ipairs(buffers.hunks(preview)) do
-    local first = hunk.new_start - 1
-    for _, line in
-      ipairs(vim.api.nvim_buf_get_lines(preview.buf, first, first + hunk.new_count, false))
-    do
-      if
-        #line > columns
-        or (line:find("%c") and vim.fn.strdisplaywidth((line:gsub("%z", "^@"))) > columns)
-      then
-        return true
-      end
-    end
-  end
-  return false
-end
 
 ---@param preview code_preview.Preview
 ---@return string[]
@@ -56,25 +36,29 @@ function M.open(view)
   editor.set_local(view.win, { diff = true })
   for _, win in ipairs({ view.old_win, view.win }) do
     editor.set_local(win, {
-      conceallevel = 0,
       cursorbind = true,
       foldenable = true,
       foldlevel = 0,
       foldmethod = "diff",
       number = true,
       scrollbind = true,
-      wrap = vim.o.diffopt:find("followwrap") ~= nil and vim.wo[win].wrap,
     })
-  end
-  local info = vim.fn.getwininfo(view.win)[1]
-  if adds_wider_line(view.preview, info.width - info.textoff) then
-    editor.set_local(view.old_win, { wrap = true })
-    editor.set_local(view.win, { wrap = true })
+    pinned.set(view, win, { foldmethod = "diff" })
   end
 end
 
----Diff mode follows changes by itself.
-function M.draw() end
+---Share a change of width between both sides: Neovim would take it all from the proposal. Diff mode
+---follows a change of text by itself.
+---@param view code_preview.View
+function M.draw(view)
+  if editor.shows(view.old_win, view.preview.old_buf) then
+    local columns = vim.api.nvim_win_get_width(view.old_win) + vim.api.nvim_win_get_width(view.win)
+    if view.shared_columns and view.shared_columns ~= columns then
+      vim.api.nvim_win_set_width(view.old_win, math.floor(columns / 2))
+    end
+    view.shared_columns = columns
+  end
+end
 
 ---@param view code_preview.View
 ---@param hunk code_preview.Hunk

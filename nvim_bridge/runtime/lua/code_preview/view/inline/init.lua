@@ -8,6 +8,7 @@ local config = require("code_preview.config")
 local editor = require("code_preview.editor")
 local gutter = require("code_preview.view.inline.gutter")
 local hunks = require("code_preview.preview.hunks")
+local pinned = require("code_preview.view.pinned")
 local removed = require("code_preview.view.inline.removed")
 local scroll = require("code_preview.view.inline.scroll")
 local words = require("code_preview.view.inline.words")
@@ -45,16 +46,19 @@ function M.open(view)
   editor.set_local(view.win, {
     breakindent = false,
     foldcolumn = "0",
-    foldmethod = "manual",
-    foldtext = gutter.FOLD_TEXT,
+    -- Our folds are closed one by one. Those that a plugin adds stay open.
+    foldlevel = 99,
     linebreak = false,
     number = true,
     numberwidth = 1,
     relativenumber = false,
     signcolumn = "no",
     smoothscroll = true,
+  })
+  pinned.set(view, view.win, {
+    foldmethod = "manual",
+    foldtext = gutter.FOLD_TEXT,
     statuscolumn = gutter.OPTION,
-    wrap = true,
   })
   vim.api.nvim_win_call(view.win, function()
     fold_unchanged(view)
