@@ -45,9 +45,9 @@ from server.reviewers.web.reviewer import WebReviewer
 from server.sessions import endpoint as viewers
 from server.sessions.roster import Sessions
 from server.system import paths
-from server.turns import saves
 from server.turns.archive import Archive
-from server.turns.recorder import Recorder
+from server.turns.recording import saves
+from server.turns.recording.recorder import Recorder
 
 log = structlog.get_logger()
 

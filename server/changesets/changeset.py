@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from protocol.errors import TurnError
-from server.turns import folders
-from server.turns.extras import folders_of
-from server.turns.folders import FolderStep
 from server.turns.records import Change, Turn, blob_of
-from server.turns.workspace import Workspace
+from server.turns.store import folder_changes
+from server.turns.store.extras import folders_of
+from server.turns.store.folder_changes import FolderStep
+from server.turns.store.workspace import Workspace
 
 
 def _state(change: Change) -> object:
@@ -34,7 +34,7 @@ class Changeset:
 
     @classmethod
     def of(cls, workspace: Workspace, turn: Turn) -> "Changeset":
-        return cls(workspace, turn, turn.changes, folders.own_steps(turn), turn.unrecorded)
+        return cls(workspace, turn, turn.changes, folder_changes.own_steps(turn), turn.unrecorded)
 
     @property
     def is_empty(self) -> bool:

@@ -14,11 +14,11 @@ from server.changesets.changeset import Changeset
 from server.changesets.texts import Texts
 from server.review import wording
 from server.turns.archive import Archive
-from server.turns.recorder import Recorder
+from server.turns.recording.recorder import Recorder
 from server.turns.records import Change, Entry
-from server.turns.undo import Step
-from server.turns.undoing import Undoing
-from server.turns.workspace import Workspace
+from server.turns.store.workspace import Workspace
+from server.turns.undo.files import Step
+from server.turns.undo.undoing import Undoing
 
 _OFF = "Recording is turned off by record_turns in config.toml"
 # Given a workspace's root, it returns the files there that have unsaved changes in an editor.

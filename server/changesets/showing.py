@@ -9,10 +9,10 @@ from server.changesets.changeset import Changeset
 from server.changesets.texts import Texts
 from server.review.preview import new_id
 from server.review.text import to_lines
-from server.turns.folders import FolderStep
 from server.turns.records import Change, Turn
-from server.turns.undo import Step
-from server.turns.undoing import Undoing
+from server.turns.store.folder_changes import FolderStep
+from server.turns.undo.files import Step
+from server.turns.undo.undoing import Undoing
 
 _GATE = "reviewed at the gate"
 _ACTIONS = {"merge": "restore, keeping later changes", "nothing": "undone already"}

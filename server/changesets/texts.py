@@ -6,8 +6,8 @@ from protocol.errors import TurnError
 from protocol.limits import MESSAGE_BYTES
 from server.review.files import decode
 from server.review.text import Form, differences, to_lines
-from server.turns.objects import Objects
 from server.turns.records import Change, Entry
+from server.turns.store.objects import Objects
 
 
 @dataclass(frozen=True)

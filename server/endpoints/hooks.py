@@ -25,7 +25,7 @@ from server.gate.gatekeeper import Gatekeeper
 from server.review.files import resolve
 from server.review.preview import Caller
 from server.system import processes
-from server.turns.checkouts import config_variables
+from server.turns.store.checkouts import config_variables
 
 log = structlog.get_logger()
 

@@ -14,7 +14,7 @@ from server.gate.running import RunningTools, ToolKey
 from server.gate.states import State
 from server.gate.verdicts import LOST
 from server.review.preview import Caller
-from server.turns.activity import Activity
+from server.turns.recording.activity import Activity
 from server.turns.records import ConversationId
 
 _MOST_ENDED_PROPOSALS = 20

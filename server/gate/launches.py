@@ -23,9 +23,9 @@ from protocol.errors import CallError
 from server.gate.actions import Action
 from server.review.preview import Caller
 from server.system import processes, wakeups
-from server.turns.checkouts import config_variables
-from server.turns.recorder import Recorder
-from server.turns.unhooked import UnhookedTurn
+from server.turns.recording.recorder import Recorder
+from server.turns.recording.unhooked import UnhookedTurn
+from server.turns.store.checkouts import config_variables
 
 log = structlog.get_logger()
 

@@ -24,9 +24,9 @@ from server.gate.launches import Launches
 from server.gate.outbox import Note
 from server.review.files import resolve
 from server.turns import model_notes
-from server.turns.activity import Activity
 from server.turns.archive import Archive
-from server.turns.recorder import Recorder
+from server.turns.recording.activity import Activity
+from server.turns.recording.recorder import Recorder
 
 log = structlog.get_logger()
 

@@ -13,7 +13,7 @@ from protocol.errors import CallError
 from protocol.preview import Comment
 from server.review.text import Form, with_lf
 from server.system import paths
-from server.turns import git
+from server.turns.store import git
 
 log = structlog.get_logger()
 

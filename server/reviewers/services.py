@@ -11,7 +11,7 @@ from server.review.registry import Registry
 from server.review.reviewer import Reviewers
 from server.reviewers.decisions import Decisions
 from server.sessions.roster import Sessions
-from server.turns.recorder import Recorder
+from server.turns.recording.recorder import Recorder
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from server.review.preview import Caller
 from server.review.reviewer import Reviewers
 from server.turns.records import Turn
-from server.turns.workspace import Workspace
+from server.turns.store.workspace import Workspace
 
 
 class TurnNotices:

@@ -7,18 +7,17 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import structlog
 
 from protocol.errors import CallError, TurnError
 from server.config import Config
-from server.gate.policy import Policy
 from server.review.preview import Caller
-from server.turns import history, pruning
 from server.turns.places import Places
 from server.turns.records import OpenTurn, Turn
-from server.turns.workspace import Workspace
+from server.turns.store import history, pruning
+from server.turns.store.workspace import Workspace
 
 log = structlog.get_logger()
 
@@ -30,10 +29,18 @@ def _key(root: Path) -> str:
     return hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
 
 
+class Settings(Protocol):
+    """What the archive needs of the gate's policy."""
+
+    def current(self) -> Config: ...
+    def readable(self) -> Config | None:
+        """Return None while a mistake in config.toml leaves some value in doubt."""
+
+
 class Archive:
     """Every workspace that has a history, and the owner of all background work on them."""
 
-    def __init__(self, folder: Path, policy: Policy) -> None:
+    def __init__(self, folder: Path, policy: Settings) -> None:
         self._folder = folder
         self.policy = policy
         self.workspaces: dict[Path, Workspace] = {}

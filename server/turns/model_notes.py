@@ -10,9 +10,9 @@ from pathlib import Path
 
 from server.review import wording
 from server.turns.archive import Archive
-from server.turns.open_turns import is_gone
+from server.turns.recording.open_turns import is_gone
 from server.turns.records import Change, ConversationId
-from server.turns.undo import Step
+from server.turns.undo.files import Step
 
 _NAMES = 50
 _STATES = {"created": "is removed", "deleted": "is back", "modified": "is as it was"}

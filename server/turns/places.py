@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from server.turns import worktrees
-from server.turns.git_data import git_folder_of, read_line
+from server.turns.store import worktrees
+from server.turns.store.git_data import git_folder_of, read_line
 
 _BRANCH = "ref: refs/heads/"
 # What HEAD names in a repository that keeps its branches in a reftable, which only git can read.

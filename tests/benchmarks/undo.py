@@ -37,7 +37,9 @@ def timed(daemon, action):
 def measure(count):
     with World() as world:
         scratch, talker = world.scratch, Talker(world)
-        daemon = world.daemon(command=command_with("server.turns.deadlines.DEADLINE_SECONDS", 14))
+        daemon = world.daemon(
+            command=command_with("server.turns.recording.deadlines.DEADLINE_SECONDS", 14)
+        )
         # A turn that creates them needs no slow first snapshot, and its undo's undo writes them.
         with talker.turn():
             for number in range(count):

@@ -19,7 +19,7 @@ from server.reviewers.neovim.reviewer import NeovimReviewer
 from server.reviewers.services import Services
 from server.sessions.roster import Sessions
 from server.turns.archive import Archive
-from server.turns.recorder import Recorder
+from server.turns.recording.recorder import Recorder
 from tests.support.review import NEW, OLD, every_layout, settings
 
 

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from server.turns.objects import blob_name
+from server.turns.store.objects import blob_name
 from tests.support.claude_hooks import edit
 from tests.support.detached import stop_daemon
 from tests.support.review import NEW, NOTES, both_renderers

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from server.turns.workspace import Workspace
+from server.turns.store.workspace import Workspace
 
 _GIT = 'git() { command git -c user.name=test -c user.email=test@localhost -c protocol.file.allow=always "$@"; }'  # noqa: E501
 

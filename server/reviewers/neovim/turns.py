@@ -25,7 +25,7 @@ from server.review.files import resolve
 from server.review.preview import Caller
 from server.system.rpc import Methods
 from server.turns.records import Change, Turn
-from server.turns.workspace import Workspace
+from server.turns.store.workspace import Workspace
 
 _FOLLOWED_FILES = 200
 _NAMED_FILES = 10

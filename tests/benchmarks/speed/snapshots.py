@@ -31,7 +31,9 @@ def first_snapshot(talker, daemon):
 
 def one_round(samples, world, files):
     scratch, talker = world.scratch, Talker(world)
-    daemon = world.daemon(command=command_with("server.turns.deadlines.DEADLINE_SECONDS", 14))
+    daemon = world.daemon(
+        command=command_with("server.turns.recording.deadlines.DEADLINE_SECONDS", 14)
+    )
     git(scratch, "init")
     os.sync()
     samples.add("git", "turns", {"first": timed(git, scratch, "add", "-A")})

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from protocol.errors import LimitError, TurnError
-from server.turns import scope
-from server.turns.git_data import GIT_DATA, GitData
+from server.turns.store import scope
+from server.turns.store.git_data import GIT_DATA, GitData
 
 ORIGIN = "git init -q -b main ../origin; (cd ../origin; echo a > a; git add a; git commit -qm a)"
 LAYOUTS = {
@@ -71,7 +71,7 @@ async def test_submodules_and_nested_repositories_are_recorded_by_their_own_rule
 
 
 async def test_nested_repositories_that_do_not_fit_cost_only_themselves(store, monkeypatch):
-    monkeypatch.setattr("server.turns.listing.WORKSPACE_FILES", 3)
+    monkeypatch.setattr("server.turns.store.listing.WORKSPACE_FILES", 3)
     assert await store.turn("touch a; git init -q big; cd big; touch 1 2 3") == {"a": "created"}
     assert store.unrecorded == {
         "big/": "it is a repository that would make the workspace too large"
@@ -81,8 +81,8 @@ async def test_nested_repositories_that_do_not_fit_cost_only_themselves(store, m
 async def test_a_workspace_that_was_too_large_for_a_while_takes_new_repositories(
     store, monkeypatch
 ):
-    monkeypatch.setattr("server.turns.listing.WORKSPACE_FILES", 3)
-    monkeypatch.setattr("server.turns.workspace._REST", 0)
+    monkeypatch.setattr("server.turns.store.listing.WORKSPACE_FILES", 3)
+    monkeypatch.setattr("server.turns.store.workspace._REST", 0)
     with pytest.raises(LimitError):
         await store.turn("touch 1 2 3 4")
     store.sh("rm 1 2 3 4")
@@ -118,7 +118,7 @@ async def test_a_checkout_that_git_refuses_keeps_its_ignore_rules(
     else:
         # Git's own switch for this, since only root could give the folder away.
         scratch_environment = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
-        monkeypatch.setattr("server.turns.git._ENVIRONMENT", scratch_environment)
+        monkeypatch.setattr("server.turns.store.git._ENVIRONMENT", scratch_environment)
         assert "dubious" in store.sh("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 git status 2>&1 || true")
         expected.add("tracked.log")
 

@@ -6,9 +6,9 @@ import time
 
 from server.config import Config
 from server.gate.policy import Policy
-from server.turns import pruning
 from server.turns.archive import Archive
 from server.turns.records import Turn
+from server.turns.store import pruning
 from tests.support.waiting import until
 
 SMALL = Config(history_mib=1)

@@ -8,9 +8,9 @@ import time
 import pytest
 
 from protocol.errors import TurnError
-from server.turns.extras import Extras, ExtrasFiles
-from server.turns.objects import blob_name
 from server.turns.records import Turn
+from server.turns.store.extras import Extras, ExtrasFiles
+from server.turns.store.objects import blob_name
 
 
 async def described(store):

@@ -1,0 +1,77 @@
+"""Names what a turn changed that its record cannot hold, and says why."""
+
+import asyncio
+import stat
+from collections.abc import Collection
+from pathlib import Path
+
+from server.turns.recording.activity import Activity, latest_meaning
+from server.turns.recording.checkpoints import changed_at, stamp
+from server.turns.records import OpenTurn, Snapshot
+from server.turns.store.git_data import GitData
+from server.turns.store.workspace import Workspace
+
+# A build can write thousands of ignored files, none of which a tool named.
+_MOST_UNNAMED = 20
+
+
+async def find(
+    workspace: Workspace,
+    opened: OpenTurn,
+    activity: Activity,
+    end: Snapshot,
+    recorded: Collection[str],
+) -> dict[str, str]:
+    """Return each such path with its cause, for `Turn.unrecorded`."""
+    snapshots = workspace.snapshots
+    found = {**opened.turn.unrecorded, **await snapshots.unrecorded(opened.start, end)}
+    for path, ending in await asyncio.to_thread(_named_and_changed, opened):
+        name = workspace.name_of(path) or str(path)
+        if name not in recorded and (cause := await workspace.why_unrecorded(path)):
+            found[name + ending] = cause
+    first, last = [(await snapshots.extras(each)).unseen for each in (opened.start, end)]
+    # Running tests fills ignored folders, which is worth a word only where nothing else changed.
+    names = {name for name in first | last if not (name.endswith("/") and (recorded or found))}
+    names -= {*found, *recorded}
+    written = await asyncio.to_thread(_written, workspace.root, names, opened, activity)
+    for name in written[:_MOST_UNNAMED]:
+        if cause := await workspace.why_unrecorded(workspace.root / name):
+            found[name] = cause
+    return dict(sorted(found.items()))
+
+
+async def brought(
+    workspace: Workspace, opened: OpenTurn, activity: Activity, end: Snapshot, names: list[str]
+) -> dict[str, str]:
+    """Name what the agent's own pull or checkout changed, in a turn that did nothing else.
+
+    That is still a turn, so that an undo does not take the one before it.
+    """
+    differing = await workspace.snapshots.between(opened.start, end) if names else {}
+    changed = {*names} & differing.keys()
+    written = await asyncio.to_thread(_written, workspace.root, changed, opened, activity)
+    return dict.fromkeys(written[:_MOST_UNNAMED], "git brought it as the agent moved HEAD")
+
+
+def _named_and_changed(opened: OpenTurn) -> list[tuple[Path, str]]:
+    """Return the paths that tools named and that have changed, each with a slash if a folder."""
+    found = []
+    for name, before in [*opened.watched.items()]:
+        now = stamp(Path(name))
+        kind = stat.S_IFMT((now or before or (0, 0))[0])
+        if now != before and kind not in (stat.S_IFCHR, stat.S_IFIFO):
+            found.append((Path(name), "/" * (kind == stat.S_IFDIR)))
+    return found
+
+
+def _written(root: Path, names: set[str], opened: OpenTurn, activity: Activity) -> list[str]:
+    """Return those of the names that changed while one of the agent's commands ran."""
+    git_data, found = GitData(root), []
+    for name in sorted(names):
+        # One that is still there, with an old time, has not changed even if its folder has.
+        if (now := stamp(root / name)) and latest_meaning(now[1] / 1e9) < opened.start_time:
+            continue
+        at = changed_at(root, name, opened.start_time)
+        if at and activity.could_write(root / name, at) and not git_data.covers(name.rstrip("/")):
+            found.append(name)
+    return found
