@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from protocol.base import Model, ShortText
+from protocol.base import Model, ShortText, Text
 from protocol.policy import Gate
-from protocol.preview import Notice, ShownEnding, ShownPreview, Status
+from protocol.preview import Notice, Reject, ShownEnding, ShownPreview, Status
 from protocol.session import SessionSummary, Word
 from protocol.turn import AskKeep, AskUndo, DecideFile, TurnFiles, TurnSummary, Undone
 
@@ -71,11 +71,30 @@ class KeepWithShownFile(AskKeep):
     id: str | None = None
 
 
+class NewError(Model):
+    """A diagnostic that a language server has for a proposal, and not for the file before it."""
+
+    # From 1, in the proposal as corrected.
+    line: int
+    code: Text | None = None
+    # Both are absent for a file that Neovim's `private_files` names.
+    message: Text | None = None
+    quote: Text | None = None
+
+
+class RejectShown(Reject):
+    """Rejects the preview on the screen. If it has errors, they are the reason."""
+
+    errors: list[NewError] = Field(default_factory=list)
+
+
 class DecideShownFile(DecideFile):
     """A decision on the file of a turn that is on the screen."""
 
     # The id under which the file is shown.
     id: str
+    # If there are any, they are the reason.
+    errors: list[NewError] = Field(default_factory=list)
 
 
 class Saved(Model):

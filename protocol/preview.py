@@ -62,6 +62,10 @@ class ShownPreview(Model):
     moves: bool = False
     # 0 as proposed, and higher for each merge with changes on disk.
     revision: int = 0
+    # The previews of one edit to several files have the same value here.
+    patch: str | None = None
+    # Its texts are one part of the file, such as a notebook's cell.
+    is_part: bool = False
     turn: OfTurn | None = None
 
 

@@ -131,6 +131,7 @@ class Proposal:
         self.previews = previews
         try:
             for preview in previews:
+                preview.patch = previews[0].id if len(previews) > 1 else None
                 # A listener may end one as it opens, and the others end with it.
                 if preview.outcome is None:
                     self._registry.open(preview)

@@ -120,6 +120,8 @@ class Preview:
     by_hook: bool = False
     # Its texts are one part of the file, such as a notebook's cell.
     is_part: bool = False
+    # The previews of one edit to several files have the same value here.
+    patch: str | None = None
     # Raises CallError if the agent could not write this accept. It may read files.
     check: Callable[[Accepted], None] = _any_text
     # The file changed on disk, and `proposed` has been merged with that change.
@@ -215,6 +217,8 @@ class Preview:
             warnings=warnings,
             held=self.by_hook,
             moves=self.moves and not overwrites,
+            patch=self.patch,
+            is_part=self.is_part,
         )
 
     def _label(self, path: Path) -> str:

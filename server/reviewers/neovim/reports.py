@@ -9,12 +9,13 @@ import structlog
 from nvim_bridge.bridge import Bridge
 from nvim_bridge.editor import Editor
 from protocol.base import Empty
-from protocol.editor import Saved, ShowFailed, SwitchGate
+from protocol.editor import RejectShown, Saved, ShowFailed, SwitchGate
 from protocol.errors import CallError, FileChangedError
-from protocol.preview import Accept, Notice, Reject
+from protocol.preview import Accept, Notice
 from protocol.session import Named
 from protocol.tools import Mention, Selection
 from server.review.preview import Aborted, Caller
+from server.reviewers.neovim import new_errors
 from server.reviewers.services import Services
 from server.system.rpc import Methods
 
@@ -61,8 +62,12 @@ async def _accept(source: _Source, report: Accept) -> Empty:
     return Empty()
 
 
-@_reports.add("reject", Reject)
-async def _reject(source: _Source, report: Reject) -> Empty:
+@_reports.add("reject", RejectShown)
+async def _reject(source: _Source, report: RejectShown) -> Empty:
+    if report.errors:
+        originals = source.services.decisions.pending(report.id).originals
+        reason = new_errors.as_reason(report.errors, *(original.path for original in originals))
+        report = report.model_copy(update={"reason": reason})
     source.services.decisions.reject(report)
     return Empty()
 

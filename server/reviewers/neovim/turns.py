@@ -23,11 +23,11 @@ from protocol.preview import Notice, ShownPreview
 from server.changesets.changesets import Changesets
 from server.review.files import resolve
 from server.review.preview import Caller
+from server.reviewers.neovim import new_errors
 from server.system.rpc import Methods
 from server.turns.records import Change, Turn
 from server.turns.store.workspace import Workspace
 
-_FOLLOWED_FILES = 200
 _NAMED_FILES = 10
 
 
@@ -112,7 +112,7 @@ class NeovimTurns:
 
     def ended(self, workspace: Workspace, turn: Turn, caller: Caller) -> None:
         # No hook has named what a script wrote, so its open buffers have yet to follow.
-        for change in turn.changes[:_FOLLOWED_FILES]:
+        for change in turn.changes:
             self._bridge.expect(workspace.root / change.name)
         if editor := self._bridge.reviewer_of(caller, workspace.root):
             self._reading(editor).workspaces.add(workspace)
@@ -175,6 +175,9 @@ async def _decide(source: _Source, decision: DecideShownFile) -> Empty:
         if decision.comments:
             await reading.changesets.decide(decision.model_copy(update={"action": "leave"}))
         return Empty()
+    if decision.errors:
+        reason = new_errors.as_reason(decision.errors, decision.name)
+        decision = decision.model_copy(update={"reason": reason})
     with _deciding(shown):
         result = await reading.changesets.decide(decision)
         following = None

@@ -1,7 +1,9 @@
 -- :checkhealth code_preview
 local config = require("code_preview.config")
+local language_servers = require("code_preview.language_servers")
 local lookup = require("code_preview.preview.lookup")
 local reports = require("code_preview.daemon.reports")
+local state = require("code_preview.state")
 
 local M = {}
 
@@ -33,9 +35,22 @@ local function check_daemon()
   end
 end
 
+local function check_language_servers()
+  vim.health.start("Language servers")
+  if not config.get("language_servers") then
+    vim.health.info("previews are not judged, since the option language_servers is false")
+  elseif not language_servers.IS_SUPPORTED then
+    vim.health.warn("judging previews needs Neovim 0.10; all else works without it")
+  else
+    local running = table.concat(vim.fn.sort(vim.tbl_keys(state.servers)), ", ")
+    vim.health.ok("second instances that run now: " .. (running ~= "" and running or "none"))
+  end
+end
+
 function M.check()
   check_options()
   check_daemon()
+  check_language_servers()
 end
 
 return M

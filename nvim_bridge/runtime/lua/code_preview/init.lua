@@ -7,6 +7,7 @@
 --   preview/   One preview: its buffers, its keys, and the decision on it.
 --   view/      The windows of the preview that is on show.
 --   context/   What an agent may ask about the editor: selections, diagnostics, open files.
+--   language_servers/  Has the user's language servers judge a preview.
 --   turns/     Lists a recorded turn's files, to keep or undo them.
 --   sessions/  Terminal buffers that show the daemon's sessions.
 --   tree/      Indicators in file trees.

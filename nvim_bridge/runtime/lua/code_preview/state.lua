@@ -58,6 +58,10 @@
 ---@field new string
 ---@field warnings string[]
 ---@field held boolean Its agent shows no prompt of its own.
+---@field patch? string The files of one edit have the same.
+---@field patch_files? code_preview.Preview[] Those files, this one included.
+---@field is_part? boolean Its texts are one part of the file, such as a notebook's cell.
+---@field reports? table<string, code_preview.Report> By the key of each server that judges it.
 ---@field turn? code_preview.OfTurn Its change is on disk already, to be kept or undone.
 ---@field text string The proposal with its corrections, as last read from the buffer.
 ---@field comments code_preview.Comment[]
@@ -106,6 +110,7 @@
 ---@field screen string The size of the screen on which it was placed.
 ---@field shared_columns? integer The columns that its two windows last shared out.
 ---@field stale? boolean It must be built again.
+---@field has_servers? boolean Language servers have been looked for.
 ---@field blocks? code_preview.Block[]
 
 ---@class code_preview.Session
@@ -131,6 +136,8 @@
 ---@field view? code_preview.View
 ---@field left_window? code_preview.LeftWindow
 ---@field session_file? table The identity, size and time of v:this_session at the last look.
+---@field judged? code_preview.Preview The one that the language servers work on.
+---@field servers table<string, code_preview.Server> Their second instances.
 ---@field asked_for? code_preview.Preview
 ---@field carry_focus? boolean A preview closed under the cursor, and the next takes its place.
 ---@field switched table<string, any> Options set by a key or a command, until Neovim exits.
@@ -142,7 +149,7 @@
 ---@field unfocused? boolean
 ---@field suspended? boolean
 ---@field consent code_preview.Consent
----@field writes table<string, { since: number, seen?: table }> Files that agents may write.
+---@field writes table<string, { since: number, seen?: table, announced?: table }> Files to follow.
 ---@field selection code_preview.SelectionState
 ---@field roster? { sessions: code_preview.Session[], command: string[], record: string }
 ---@field viewers table<integer, code_preview.Viewer> By buffer.
@@ -173,6 +180,7 @@ if not registry.code_preview.previews then
     selection = {},
     reported = {},
     switched = {},
+    servers = {},
     viewers = {},
     turn_versions = {},
     recording = {},

@@ -1,10 +1,12 @@
--- Reloads the open, unmodified buffer of a file that an agent writes after a decision.
+-- Reloads the open, unmodified buffer of a file that an agent writes after a decision, and
+-- has the language servers told of that write.
 local activity = require("code_preview.screen.activity")
 local editor = require("code_preview.editor")
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
 local uv = require("code_preview.compat").uv
+local written = require("code_preview.language_servers.written")
 
 local M = {}
 
@@ -27,16 +29,35 @@ local function reload_if_changed(buf)
   end
 end
 
----Reload the buffers whose files have been written.
+---@return table<string, integer> buffers By the path of each one's file.
+local function loaded_buffers()
+  local found = {}
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    local path = vim.api.nvim_buf_is_loaded(buf) and editor.file_path(buf)
+    if path then
+      found[path] = buf
+    end
+  end
+  return found
+end
+
+---Reload the buffers whose files have been written, and tell the language servers.
 ---@return boolean eager Whether a write was announced just now.
 function M.catch_up()
   local eager = false
+  local open = loaded_buffers()
+  local changed = {}
   for path, write in pairs(state.writes) do
-    local buf = editor.loaded_buffer(path)
+    local buf = open[path]
     local age = timers.now() - write.since
     local info = uv.fs_stat(path)
-    local seen = info and { info.mtime, info.size, info.ino }
-    if buf and seen and not vim.bo[buf].modified and not vim.deep_equal(seen, write.seen) then
+    local seen = info and { info.mtime, info.size, info.ino } or {}
+    if not vim.deep_equal(seen, write.announced) then
+      write.announced = seen
+      table.insert(changed, path)
+    end
+    local follows = info and buf and vim.api.nvim_buf_is_loaded(buf) and not vim.bo[buf].modified
+    if follows and not vim.deep_equal(seen, write.seen) then
       write.seen = seen
       reload_if_changed(buf)
     end
@@ -45,13 +66,16 @@ function M.catch_up()
       state.writes[path] = nil
     end
   end
+  written.announce(changed)
   return eager
 end
 
 local function look()
   local eager = activity.lock(debug.getinfo(2, "l") ~= nil) or M.catch_up()
   if next(state.writes) then
-    timers.start("follow", eager and 100 or 1000, look)
+    -- Each file costs a look at the disk, so a turn with thousands is looked at less often.
+    local pause = math.min(math.max(vim.tbl_count(state.writes), 100), EAGER_MILLISECONDS)
+    timers.start("follow", eager and pause or 1000, look)
   end
 end
 

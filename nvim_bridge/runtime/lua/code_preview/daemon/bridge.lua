@@ -8,6 +8,7 @@ local corrections = require("code_preview.preview.corrections")
 local decide = require("code_preview.preview.decide")
 local endings = require("code_preview.preview.endings")
 local follow = require("code_preview.context.follow")
+local language_servers = require("code_preview.language_servers")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
 local presence = require("code_preview.daemon.presence")
@@ -15,6 +16,7 @@ local reports = require("code_preview.daemon.reports")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 local uv = require("code_preview.compat").uv
+local written = require("code_preview.language_servers.written")
 
 local M = {}
 
@@ -56,6 +58,7 @@ function M.sync(message)
   for _, ending in ipairs(message.endings) do
     endings.hear(ending)
   end
+  language_servers.group(message.opened)
   for _, preview in ipairs(message.opened) do
     preview.text, preview.comments = preview.new, {}
     table.insert(state.previews, preview)
@@ -69,9 +72,13 @@ function M.sync(message)
   for _, path in ipairs(message.writes) do
     follow.expect(path)
   end
-  for _, change in ipairs(message.changes) do
+  -- An indicator changes when a tool has ended, also if no preview showed what it wrote.
+  local touched = {}
+  for index, change in ipairs(message.changes) do
     changes.set(change.path, change.status)
+    touched[index] = change.path
   end
+  written.announce(touched)
   if message.sessions then
     state.roster, state.sessions_changed = message.sessions, true
   end

@@ -7,6 +7,7 @@ local drop = require("code_preview.preview.drop")
 local help = require("code_preview.view.help")
 local hunks = require("code_preview.preview.hunks")
 local kinds = require("code_preview.preview.kinds")
+local language_servers = require("code_preview.language_servers")
 local notices = require("code_preview.screen.notices")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
@@ -57,6 +58,17 @@ function M.reject(current, request)
       decide.reject(current.preview, reason)
     end
   end)
+end
+
+---@type code_preview.Action
+function M.reject_errors(current)
+  local preview = current.preview
+  local errors = language_servers.new_errors(preview)
+  if errors[1] then
+    kinds.of(preview).reject(preview, nil, errors)
+  else
+    notices.warn("nothing was decided: no server has reported a new error in this text")
+  end
 end
 
 ---@type code_preview.Action

@@ -1,5 +1,6 @@
 -- A preview's buffers: the proposal, which can be corrected, and the original.
 local editor = require("code_preview.editor")
+local file_settings = require("code_preview.preview.file_settings")
 local hunks = require("code_preview.preview.hunks")
 local kinds = require("code_preview.preview.kinds")
 local notices = require("code_preview.screen.notices")
@@ -10,7 +11,6 @@ M.PATTERN = "code-preview://*"
 
 -- Tree-sitter parses the whole text, and a syntax file only what is near the screen.
 local PARSED_BYTES, HIGHLIGHT_BYTES, HIGHLIGHT_LINE_BYTES = 1024 * 1024, 4 * 1024 * 1024, 10000
-local INDENT_OPTIONS = { "expandtab", "shiftwidth", "softtabstop", "tabstop", "commentstring" }
 
 ---@param buf? integer
 ---@return boolean
@@ -88,7 +88,7 @@ local function highlight(buf, preview)
   if not filetype or preview.plain then
     return
   end
-  -- With no FileType event, no language server or formatter takes the buffer up.
+  -- With no FileType event, no formatter takes the buffer up, nor a server of the real file.
   editor.quietly(function()
     vim.bo[buf].filetype = filetype
   end)
@@ -105,23 +105,6 @@ local function highlight(buf, preview)
       vim.cmd("syntax sync clear")
       vim.cmd("syntax sync minlines=20 maxlines=100")
     end)
-  end
-end
-
----Indent corrections like the open file, or else like the text. No ftplugin runs here to do it.
----@param buf integer
----@param preview code_preview.Preview
-local function match_indent(buf, preview)
-  local open = editor.loaded_buffer(preview.path)
-  local indent = preview.new:sub(1, 20000):match("[^ \n]\n+([ \t]+)[^ \t*]")
-  if open then
-    for _, name in ipairs(INDENT_OPTIONS) do
-      vim.bo[buf][name] = vim.bo[open][name]
-    end
-  elseif indent then
-    local spaces = not indent:find("\t")
-    vim.bo[buf].expandtab, vim.bo[buf].softtabstop = spaces, -1
-    vim.bo[buf].shiftwidth = spaces and #indent or 0
   end
 end
 
@@ -173,8 +156,8 @@ function M.load(preview, changed)
   fill(buf, lines)
   preview.tick = vim.api.nvim_buf_get_changedtick(buf)
   vim.b[buf].code_preview = { id = preview.id, path = preview.path }
-  match_indent(buf, preview)
   notices.attempt(highlight, buf, preview)
+  file_settings.apply(buf, preview)
   vim.api.nvim_buf_attach(buf, false, { on_lines = changed })
 end
 
@@ -184,8 +167,8 @@ function M.load_original(preview)
   preview.old_buf = buf
   fill(buf, hunks.split(preview.old))
   vim.bo[buf].modifiable = false
-  match_indent(buf, preview)
   notices.attempt(highlight, buf, preview)
+  file_settings.apply(buf, preview)
 end
 
 ---@param buf? integer

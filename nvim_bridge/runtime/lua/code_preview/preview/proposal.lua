@@ -34,8 +34,9 @@ end
 
 ---@param preview code_preview.Preview
 ---@param reason? string
-function M.reject(preview, reason)
-  decide.send(preview, "reject", { reason = reason })
+---@param errors? table[]
+function M.reject(preview, reason, errors)
+  decide.send(preview, "reject", { reason = reason, errors = errors })
 end
 
 M.close = M.reject

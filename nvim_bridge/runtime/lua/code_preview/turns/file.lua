@@ -19,6 +19,7 @@ M.words = {
     quit = "Leave the rest of the turn for later",
     ["keys.accept"] = "Keep, as :w does",
     ["keys.reject"] = "Undo the file, with a reason",
+    ["keys.reject_errors"] = "Undo the file, with the new errors as the reason",
     ["keys.list"] = "List the turn's files",
   },
 }
@@ -68,8 +69,10 @@ end
 
 ---@param file code_preview.Preview
 ---@param reason? string
-function M.reject(file, reason)
-  local fields = vim.tbl_extend("error", work(file), { action = "undo", reason = reason })
+---@param errors? table[]
+function M.reject(file, reason, errors)
+  local fields =
+    vim.tbl_extend("error", work(file), { action = "undo", reason = reason, errors = errors })
   send(file, "turn/decide", fields, true)
 end
 
