@@ -8,7 +8,8 @@ from pathlib import Path
 from server.turns.recording.activity import Activity, latest_meaning
 from server.turns.recording.checkpoints import changed_at, stamp
 from server.turns.records import OpenTurn, Snapshot
-from server.turns.store.git_data import GitData
+from server.turns.store.extras import Extras
+from server.turns.store.git_data import GIT_DATA, GitData
 from server.turns.store.workspace import Workspace
 
 # A build can write thousands of ignored files, none of which a tool named.
@@ -29,9 +30,11 @@ async def find(
         name = workspace.name_of(path) or str(path)
         if name not in recorded and (cause := await workspace.why_unrecorded(path)):
             found[name + ending] = cause
-    first, last = [(await snapshots.extras(each)).unseen for each in (opened.start, end)]
+    old, new = await snapshots.extras(opened.start), await snapshots.extras(end)
+    found |= await asyncio.to_thread(_repositories, workspace.root, old, new, opened, activity)
     # Running tests fills ignored folders, which is worth a word only where nothing else changed.
-    names = {name for name in first | last if not (name.endswith("/") and (recorded or found))}
+    ignored = old.unseen | new.unseen
+    names = {name for name in ignored if not (name.endswith("/") and (recorded or found))}
     names -= {*found, *recorded}
     written = await asyncio.to_thread(_written, workspace.root, names, opened, activity)
     for name in written[:_MOST_UNNAMED]:
@@ -51,6 +54,27 @@ async def brought(
     changed = {*names} & differing.keys()
     written = await asyncio.to_thread(_written, workspace.root, changed, opened, activity)
     return dict.fromkeys(written[:_MOST_UNNAMED], "git brought it as the agent moved HEAD")
+
+
+def _repositories(
+    root: Path, old: Extras, new: Extras, opened: OpenTurn, activity: Activity
+) -> dict[str, str]:
+    """Name the repositories that the agent made or removed, since an undo takes only their files.
+
+    A new worktree or submodule has only a pointer to its data, and its files count as git's.
+    """
+    # A snapshot of version 1 does not list its checkouts.
+    if old.folders is None:
+        return {}
+    gone = [top for top in old.heads.keys() - new.heads.keys() if not stamp(root / top / ".git")]
+    come = [top for top in new.heads.keys() - old.heads.keys() if not old.hides(top)]
+    made = [top for top in come if (root / top / ".git").is_dir()]
+    return {
+        name: GIT_DATA
+        for name in (f"{top}.git" for top in gone + made)
+        if (at := changed_at(root, name, opened.start_time))
+        and activity.could_write(root / name, at)
+    }
 
 
 def _named_and_changed(opened: OpenTurn) -> list[tuple[Path, str]]:

@@ -111,3 +111,15 @@ def test_a_turn_may_change_only_a_folder_and_keeps_its_folders_if_it_goes_on(tal
     talker.stop()
     talker.undo()
     assert [(scratch.workspace / name).exists() for name in ("mine", "empty")] == [True, False]
+
+
+def test_a_repository_that_the_agent_made_or_removed_is_named(talker, scratch):
+    scratch.file("old/file", "text\n")
+    git(scratch, "init", "old")
+    with talker.turn():
+        git(scratch, "init", "mine")
+        talker.shell("rm -rf old; git clone -q . new")
+
+    assert unrecorded(talker) == dict.fromkeys(["new/.git", "old/.git"], "it is git's own data")
+    assert not talker.undo()["is_whole"]
+    assert (scratch.workspace / "old/file").read_text() == "text\n"
