@@ -5,6 +5,7 @@ Fields are stored under their own names, so see `stored` before changing one.
 
 import hashlib
 import stat
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from protocol.preview import Status
@@ -153,12 +154,21 @@ class Turn:
 
 @dataclass
 class Save:
-    """A step of one file from one text to another that was not the agent's, such as a save."""
+    """A step of one file from one text to another, such as a save or what git brought."""
 
     name: str
     before: Entry | None
     after: Entry | None
     at: float
+
+
+def leads(steps: Iterable[Save], before: Entry | None, after: Entry | None) -> bool:
+    """Say whether some of the steps, one after another, lead from one text to the other."""
+    steps = list(steps)
+    reached = {blob_of(before)}
+    while more := {blob_of(s.after) for s in steps if blob_of(s.before) in reached} - reached:
+        reached |= more
+    return bool(steps) and blob_of(after) in reached
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,11 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from server.turns.records import Save
 
 # Linux stamps files with this clock, CLOCK_REALTIME_COARSE, which lags by a few milliseconds.
 _FILE_CLOCK = 5
@@ -57,6 +59,8 @@ class PresentTurn:
     commits: set[str] = field(default_factory=set)
     # The size and hash of each file that its tools have named, from before the first of them ran.
     fingerprints: dict[Path, tuple[int, str] | None] = field(default_factory=dict)
+    # By file: the steps between checkpoints that were made while no command ran.
+    edits: dict[Path, list[Save]] = field(default_factory=dict)
     # The workspaces where it could not be recorded, so that its later tools do not try again.
     given_up: set[Path] = field(default_factory=set)
     # False where the wiring reports only some tools, so that any time may be the agent's.
@@ -142,12 +146,16 @@ class Activity:
     def could_write(self, path: Path, stamp: float) -> bool:
         """Say whether a tool that can write this file was running when it got this time."""
         name = _folded(path)
-        return any(
-            run.began <= latest_meaning(stamp)
-            and stamp <= self._counts_until(run)
-            and (name in run.files or not run.files)
-            for run in reversed(self._runs)
-        )
+        return any(name in run.files or not run.files for run in self._runs_at(stamp))
+
+    def ran_command(self, stamp: float) -> bool:
+        """Say whether a tool that can write any file was running when a file got this time."""
+        return any(not run.files for run in self._runs_at(stamp))
+
+    def _runs_at(self, stamp: float) -> Iterator[_Run]:
+        latest = latest_meaning(stamp)
+        runs = reversed(self._runs)
+        return (run for run in runs if run.began <= latest and stamp <= self._counts_until(run))
 
     def _counts_until(self, run: _Run) -> float:
         """A command that outlasts the agent's stop counts beyond it only once the agent is woken.

@@ -15,7 +15,7 @@ from server.review.files import decode
 from server.review.text import BOM, with_lf
 from server.turns.recording import brought
 from server.turns.recording.brought import Brought
-from server.turns.records import Change, Entry, OpenTurn, Rival, Save, Snapshot, blob_of
+from server.turns.records import Change, Entry, OpenTurn, Rival, Save, Snapshot, blob_of, leads
 from server.turns.store.extras import folders_of
 from server.turns.store.workspace import Workspace
 
@@ -34,14 +34,6 @@ def digest(text: str) -> str:
 
 def _is_named(name: str, named: set[str]) -> bool:
     return name in named or any(folder[:-1] in named for folder in folders_of(name))
-
-
-def _leads(steps: Iterable[Save], before: Entry | None, after: Entry | None) -> bool:
-    """Say whether some of the steps, one after another, lead from one text to the other."""
-    steps, reached = list(steps), {blob_of(before)}
-    while more := {blob_of(s.after) for s in steps if blob_of(s.before) in reached} - reached:
-        reached |= more
-    return bool(steps) and blob_of(after) in reached
 
 
 class Attribution:
@@ -90,7 +82,7 @@ class Attribution:
     async def explains_all(self, since: Snapshot, end: Snapshot) -> bool:
         """After `changes`, say whether all that changed since a snapshot is known to be others'."""
         changes = (await self._snapshots.between(since, end)).values()
-        return all(_leads(self._steps(c.name), c.before, c.after) for c in changes)
+        return all(leads(self._steps(c.name), c.before, c.after) for c in changes)
 
     def _steps(self, name: str) -> list[Save]:
         return sorted([*self._others[name], *self._brought.steps[name]], key=lambda step: step.at)
@@ -98,7 +90,7 @@ class Attribution:
     def _doubt(self, changes: Iterable[Change | Save], cause: str) -> None:
         """Doubt each of these changes, unless what others are known to have done explains it."""
         for change in changes:
-            if not _leads(self._steps(change.name), change.before, change.after):
+            if not leads(self._steps(change.name), change.before, change.after):
                 self._doubts.setdefault(change.name, cause)
 
     async def _weigh(self, rival: Rival, end: Snapshot) -> None:
@@ -113,7 +105,7 @@ class Attribution:
             ours = _is_named(name, rival.ours)
             theirs = _is_named(name, rival.theirs) or (rival.works_alone and not ours)
             if theirs and not ours and rival.since:
-                if not _leads(self._steps(name), change.before, change.after):
+                if not leads(self._steps(name), change.before, change.after):
                     self._others[name].append(Save(name, change.before, change.after, rival.at))
                 self._rivals_since.setdefault(name, rival.at)
             elif theirs or not ours:

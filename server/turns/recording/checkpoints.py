@@ -56,10 +56,12 @@ async def advance(
         since = opened.checked_at
         times = await asyncio.to_thread(lambda: [_times(root, c, since) for c in changes.values()])
         for change, stamps in zip(changes.values(), times, strict=True):
-            if idle := [
-                when for when in stamps if not activity.could_write(root / change.name, when)
-            ]:
+            path = root / change.name
+            if idle := [when for when in stamps if not activity.could_write(path, when)]:
                 _note_idle(opened, change, idle[0])
+            elif stamps and not any(map(activity.ran_command, stamps)):
+                step = Save(change.name, change.before, change.after, stamps[0])
+                activity.turn.edits.setdefault(path, []).append(step)
     opened.checked = snapshot
     opened.checked_at = at
 

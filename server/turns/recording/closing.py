@@ -56,7 +56,7 @@ async def record(
     turn.ending = "interrupted" if interrupted else "stopped"
     if changes or opened.start.extras != end.extras:
         await workspace.describe(turn, changes, opened.start, end)
-        await moved_in.doubt(workspace, turn, opened.start, end, activity.turn.fingerprints)
+        await moved_in.doubt(workspace, turn, opened.start, end, activity.turn)
     turn.folders = _from_earlier(opened.turn.folders, turn.folders)
     turn.attributes = _from_earlier(opened.turn.attributes, turn.attributes)
     has_folders = await asyncio.to_thread(_sort_out_folders, workspace.root, turn, opened, activity)

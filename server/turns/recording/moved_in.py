@@ -17,7 +17,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from server.turns.records import Change, Snapshot, Turn, blob_of
+from server.turns.recording.activity import PresentTurn
+from server.turns.records import Change, Snapshot, Turn, blob_of, leads
 from server.turns.store.extras import Extras, folders_of
 from server.turns.store.objects import blob_name
 from server.turns.store.origins import origins, replaced_whole
@@ -111,8 +112,35 @@ def _copies(root: Path, turn: Turn, fingerprints: Fingerprints) -> dict[str, str
     }
 
 
+async def _guessed_sources(
+    workspace: Workspace, turn: Turn, suspects: list[Change], lost: list[str], present: PresentTurn
+) -> dict[str, str]:
+    """By a mostly new file's name, return one of the `lost` that it could have been made from."""
+    if not lost:
+        return {}
+    root = workspace.root
+    if named := [name for name in lost if root / name in present.fingerprints and name[-1] != "/"]:
+        source = named[0]
+    else:
+        # An edit tool copies no file, and moves only one that it names. So a build that cleans up
+        # casts no doubt on what the edit tools wrote.
+        source = lost[0]
+        suspects = [
+            c
+            for c in suspects
+            if not leads(present.edits.get(root / c.name, []), c.before, c.after)
+        ]
+    # Agents often clear caches, so a folder that has gone is looked for only in new folders.
+    made = {name for name, (before, _) in turn.folders.items() if before is None}
+    return {
+        name: source
+        for name in await replaced_whole(workspace.objects, suspects)
+        if not (source.endswith("/") and made.isdisjoint(folders_of(name)))
+    }
+
+
 async def doubt(
-    workspace: Workspace, turn: Turn, start: Snapshot, end: Snapshot, fingerprints: Fingerprints
+    workspace: Workspace, turn: Turn, start: Snapshot, end: Snapshot, present: PresentTurn
 ) -> None:
     """Make those of a turn's changes uncertain that may have come from out of sight."""
     root = workspace.root
@@ -120,15 +148,11 @@ async def doubt(
     suspects = [
         c for c in turn.changes if c.after and c.after.blob not in known and not c.uncertain
     ]
-    sources = await asyncio.to_thread(_copies, root, turn, fingerprints)
+    sources = await asyncio.to_thread(_copies, root, turn, present.fingerprints)
     old, new = await workspace.snapshots.extras(start), await workspace.snapshots.extras(end)
     gone = await asyncio.to_thread(_gone, root, turn, old, new)
-    if lost := next((name for name in gone if name not in sources.values()), None):
-        # Agents often clear caches, so a folder that has gone is looked for only in new folders.
-        made = {name for name, (before, _) in turn.folders.items() if before is None}
-        for name in await replaced_whole(workspace.objects, suspects):
-            if not (lost.endswith("/") and made.isdisjoint(folders_of(name))):
-                sources.setdefault(name, lost)
+    lost = [name for name in gone if name not in sources.values()]
+    sources = await _guessed_sources(workspace, turn, suspects, lost, present) | sources
     older = await asyncio.to_thread(lambda: [_is_older(root, c, turn.began) for c in suspects])
     explained = await origins(workspace.objects, turn.changes) if any(older) else {}
     for change, is_older in zip(suspects, older, strict=True):

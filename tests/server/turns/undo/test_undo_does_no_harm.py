@@ -133,6 +133,32 @@ def test_clearing_a_cache_makes_no_file_uncertain(talker, scratch):
     assert talker.doubts() == {"new.py": None}
 
 
+@pytest.mark.parametrize(
+    ("command", "doubted"),
+    [
+        ("sh clean.sh", ["copied"]),
+        ("rm -r dist; sh clean.sh", ["copied"]),
+        ("rm main.o", ["copied", "src/new.py"]),
+    ],
+)
+def test_a_clean_up_casts_no_doubt_on_what_only_edit_tools_wrote(
+    world, daemon, scratch, command, doubted
+):
+    talker = Talker(world, all_tools=True)
+    files = {".gitignore": "*.o\ndist\n", "main.o": "code\n", "dist/a": "", "clean.sh": "rm *.o\n"}
+    for name, text in files.items():
+        scratch.file(name, text)
+    with talker.turn():
+        talker.shell("sed s/c/C/ main.o > copied")
+        for name, text in [("src/new.py", "one\n"), ("src/new.py", "two\n"), ("copied", "Code!\n")]:
+            with talker.tool(
+                "Write", {"file_path": str(scratch.workspace / name), "content": text}
+            ):
+                scratch.file(name, text)
+        talker.shell(command)
+    assert [name for name, doubt in talker.doubts().items() if doubt] == doubted
+
+
 def test_folders_are_as_they_were_and_the_undo_can_be_taken_back(talker, scratch):
     root = scratch.workspace
     scratch.file("private/in/key", "key\n")
