@@ -9,7 +9,6 @@ wrong is mended by removing the damaged objects and the index, and taking the sn
 """
 
 import asyncio
-import os
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -51,7 +50,8 @@ class Snapshots:
         self.ignoring = Ignoring(git)
         # The latest snapshot with its extras. Without it, the next one examines every file.
         self._last: tuple[Snapshot, Extras] | None = None
-        self._surveyed = Survey()
+        # The ctime of each file whose next change git could miss.
+        self._recent: dict[str, int] = {}
         self._enters_new_checkouts = True
         self._has_checked_objects = False
         # Blobs that were found sound, and lost, since the last snapshot between turns.
@@ -95,7 +95,7 @@ class Snapshots:
         (indexed, listing), touched = await together(walking, self.index.touched())
         files = listing.files
         if last:
-            watched = {name: at for name, at in self._surveyed.recent.items() if name in files}
+            watched = {name: at for name, at in self._recent.items() if name in files}
         else:
             watched = dict.fromkeys(files, (written_ns or 0) - RECENT_NS)
         suspects = (files - indexed) | (files & touched)
@@ -106,7 +106,7 @@ class Snapshots:
         for name in await self.index.add(list(found.changed)):
             found.left_out[name] = LeftOut(_NOT_STORED, found.changed[name])
         self.stored_bytes += found.size if indexed else 0
-        self._surveyed = Survey(changed=found.changed if indexed else {}, recent=found.recent)
+        self._recent = found.recent
         extras = await self._describe(listing, found, last[1] if last else None)
         if last and extras == last[1]:
             side_file = last[0].extras
@@ -171,20 +171,6 @@ class Snapshots:
         if self._last and self._last[0].extras == snapshot.extras:
             return self._last[1]
         return await asyncio.to_thread(self._files.load, snapshot.extras)
-
-    def changed_at(self, name: str) -> float | None:
-        """When a file that the latest snapshot found changed did so, in seconds since 1970.
-
-        For one that is gone, that is when the nearest of its folders last gained or lost a name.
-        """
-        if name in self._surveyed.changed:
-            return self._surveyed.changed[name] / 1e9
-        for place in (name, *reversed([*folders_of(name)]), ""):
-            try:
-                return os.lstat(self._git.root / place).st_ctime
-            except OSError:
-                continue
-        return None
 
     async def why_unrecorded(self, name: str) -> str | None:
         """Why snapshots do not hold this name, or would not if it existed. None if they do."""

@@ -53,14 +53,6 @@ async def test_a_rename_by_case_is_one_change_whatever_its_text(store, edit):
     )
 
 
-async def test_a_snapshot_says_when_a_file_changed_or_went(store, scratch):
-    store.sh("mkdir -p d/e; touch d/e/gone")
-    await store.turn("rm -r d/e; touch new")
-    for name, place in {"new": "new", "d/e/gone": "d"}.items():
-        expected = (scratch.workspace / place).stat().st_ctime
-        assert store.snapshots.changed_at(name) == pytest.approx(expected, abs=1e-5)
-
-
 async def test_changes_while_no_daemon_ran_are_seen(store, scratch):
     store.sh("echo one > a; touch -t 200101010101 a; touch b c d")
     start = await store.workspace.snapshot(afresh=True)
