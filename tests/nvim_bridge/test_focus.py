@@ -141,6 +141,20 @@ def test_deciding_from_beside_a_terminal_returns_to_it(review):
     nvim.wait_for("vim.bo.buftype == 'terminal' and vim.fn.winnr('$') == 2")
 
 
+def test_a_floating_preview_gives_way_to_a_terminal(review):
+    nvim = review.nvim
+    nvim.lua(FLOAT.replace("height = 26", "height = 5"))
+    nvim.keys("<C-w>p:botright 6split | terminal cat<CR>i")
+    nvim.wait_for_mode("t")
+    review.propose()
+    nvim.see("welcome")
+    nvim.lua(FLOAT)
+    nvim.keys("<C-\\><C-n>:terminal cat<CR>imine")
+    nvim.wait_for("not require('code_preview.state').view")
+    nvim.see("mine")
+    review.wait_until_known(1)
+
+
 def test_a_preview_waits_for_a_floating_terminal(review):
     nvim = review.nvim
     nvim.lua(FLOAT)

@@ -16,9 +16,17 @@ end
 vim.cmd("redraw | echo 'taken over'")
 """
 OVERLAY = """
-local row, column, text = ...
+local row, column, text, position = ...
 vim.api.nvim_buf_set_extmark(0, vim.api.nvim_create_namespace("renderer"), row, column, {
-  virt_text = { { text } }, virt_text_pos = "overlay",
+  virt_text = { { text } }, virt_text_pos = position,
+})
+"""
+LABEL = """
+local buf = vim.api.nvim_create_buf(false, true)
+vim.api.nvim_buf_set_lines(buf, 0, -1, true, { "label" })
+vim.bo[buf].bufhidden = "wipe"
+return vim.api.nvim_open_win(buf, false, {
+  relative = "editor", row = 1, col = 20, width = 60, height = 1, focusable = false, noautocmd = true,
 })
 """
 WARNINGS = [
@@ -45,9 +53,17 @@ def test_plugins_hide_neither_the_bar_nor_a_change(review):
     assert b"THEIRS" not in nvim.raw
     assert nvim.eval("&wrap")
 
-    nvim.lua(OVERLAY, 1, 0, "¦")
-    nvim.lua(OVERLAY, 1, 12, "#######")
+    nvim.lua(OVERLAY, 1, 12, "#######", "overlay")
+    nvim.lua(OVERLAY, 1, 0, "#" * (nvim.eval("winwidth(0)") - 20), "right_align")
+    nvim.lua(OVERLAY, 1, 0, "¦", "overlay")
     nvim.see("¦   return 'welcome")
+
+    label = nvim.lua(LABEL)
+    nvim.see("^.*⚠ the proposal has no final newline *$")
+    nvim.see("label")
+    nvim.wait_for("vim.fn.winnr('j') ~= vim.fn.winnr()")
+    nvim.lua("vim.api.nvim_win_close(..., true)", label)
+    nvim.see("no final newline.*:w accept")
     nvim.keys(":q<CR>")
     review.assert_tidy()
 

@@ -4,6 +4,7 @@ local buffers = require("code_preview.preview.buffers")
 local compat = require("code_preview.compat")
 local consent = require("code_preview.preview.consent")
 local decide = require("code_preview.preview.decide")
+local fate = require("code_preview.view.fate")
 local highlights = require("code_preview.view.highlights")
 local lifecycle = require("code_preview.preview.lifecycle")
 local lookup = require("code_preview.preview.lookup")
@@ -47,7 +48,7 @@ local function on_key(key, typed)
     state.unfocused = false
     state.carry_focus = false
     if state.view then
-      view.note_cursor(state.view)
+      fate.note_cursor(state.view)
     end
   end
   if state.previews[1] then

@@ -103,6 +103,7 @@
 ---@field before code_preview.Arrangement
 ---@field borrowed table<string, { own: string, ours: string }> Global options to put back.
 ---@field pinned table<integer, code_preview.Pinned> By window.
+---@field warning_bar? { win: integer, is_covered: boolean } Where warnings were last drawn.
 ---@field overflow? string[] The warnings, if the bar has no room for them.
 ---@field warnings_window? { win: integer, buf: integer, rows: string[], height: integer }
 ---@field inside boolean The user was last in one of its windows.

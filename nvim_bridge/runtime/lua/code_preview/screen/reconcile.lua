@@ -6,6 +6,7 @@ local changes = require("code_preview.tree.changes")
 local config = require("code_preview.config")
 local decide = require("code_preview.preview.decide")
 local editor = require("code_preview.editor")
+local fate_of = require("code_preview.view.fate").of
 local guard = require("code_preview.preview.guard")
 local language_servers = require("code_preview.language_servers")
 local lifecycle = require("code_preview.preview.lifecycle")
@@ -22,7 +23,7 @@ local RETRY_MILLISECONDS = 100
 ---Take in what the user did to the preview's windows and buffers.
 local function observe()
   local current = state.view
-  local fate = current and view.fate(current)
+  local fate = current and fate_of(current)
   for _, preview in ipairs(lookup.pending()) do
     local wiped = preview.buf and not buffers.is_loaded(preview.buf)
     local closed = wiped or (current and current.preview == preview and fate == "closed")

@@ -8,6 +8,7 @@ local language_servers = require("code_preview.language_servers")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
 local pinned = require("code_preview.view.pinned")
+local placement = require("code_preview.view.placement")
 local warnings = require("code_preview.view.warnings")
 
 local M = {}
@@ -145,13 +146,26 @@ end
 
 ---The warnings as one item. If they do not all fit, it points to `view.overflow`, which has them.
 ---@param view code_preview.View
+---@param win integer
 ---@param room integer
 ---@return code_preview.BarItem?
-local function warning_item(view, room)
+local function warning_item(view, win, room)
   local all = warnings.of(view.preview)
   local text = "  ⚠ " .. table.concat(all, "; ")
-  view.overflow = all[1] and vim.api.nvim_strwidth(text) > room and all or nil
+  local is_covered = all[1] ~= nil and placement.is_bar_covered(win)
+  view.warning_bar = all[1] and { win = win, is_covered = is_covered }
+  view.overflow = all[1] and (is_covered or vim.api.nvim_strwidth(text) > room) and all or nil
   return all[1] and item(view.overflow and "  ⚠ see below" or text, "Warning", KEPT)
+end
+
+---Whether a float has come to lie over the bar's warnings, or has gone. No event tells of that.
+---@param view code_preview.View
+---@return boolean
+function M.is_outdated(view)
+  local drawn = view.warning_bar
+  return drawn ~= nil
+    and vim.api.nvim_win_is_valid(drawn.win)
+    and placement.is_bar_covered(drawn.win) ~= drawn.is_covered
 end
 
 ---@param view code_preview.View
@@ -159,10 +173,11 @@ function M.draw(view)
   local items = vim.list_extend(identity(view.preview), hints(view))
   local old_win = view.old_win
   if old_win and editor.shows(old_win, view.preview.old_buf) then
-    local warning = warning_item(view, vim.api.nvim_win_get_width(old_win))
+    local warning = warning_item(view, old_win, vim.api.nvim_win_get_width(old_win))
     set(view, old_win, { warning or item(" original", "Bar", KEPT) })
   else
-    items[#items + 1] = warning_item(view, room_beside(items, vim.api.nvim_win_get_width(view.win)))
+    items[#items + 1] =
+      warning_item(view, view.win, room_beside(items, vim.api.nvim_win_get_width(view.win)))
   end
   set(view, view.win, items)
 end

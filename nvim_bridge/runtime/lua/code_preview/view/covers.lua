@@ -30,7 +30,8 @@ end
 ---@return boolean
 local function covers_text(row, column, details)
   local at_column = details.virt_text_win_col
-  if not (details.virt_text and (at_column or details.virt_text_pos == "overlay")) then
+  local at_right = details.virt_text_pos == "right_align"
+  if not (details.virt_text and (at_column or at_right or details.virt_text_pos == "overlay")) then
     return false
   end
   local width = 0
@@ -38,6 +39,10 @@ local function covers_text(row, column, details)
     width = width + vim.api.nvim_strwidth(chunk[1])
   end
   local line = vim.fn.getline(row + 1)
+  local info = vim.fn.getwininfo(vim.api.nvim_get_current_win())[1]
+  if at_right then
+    return vim.fn.strdisplaywidth(line) + width > info.width - info.textoff
+  end
   local before = at_column or vim.fn.strdisplaywidth(line:sub(1, column))
   local covered = ("\\%%>%dv\\%%<%dv\\S"):format(
     math.max(before, 0),

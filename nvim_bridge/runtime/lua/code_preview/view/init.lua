@@ -5,7 +5,7 @@
 -- window bar. Closing it puts back the windows, and the options that borrow.lua changed.
 --
 -- Other plugins act on these windows as on any other. pinned.lua keeps their options, and
--- covers.lua keeps their text in sight.
+-- covers.lua keeps their text in sight. fate.lua finds out what the user has done to them.
 local arrangement = require("code_preview.view.arrangement")
 local bar = require("code_preview.view.bar")
 local borrow = require("code_preview.view.borrow")
@@ -75,7 +75,7 @@ function M.refresh(view)
 end
 
 local function look_for_covers()
-  if state.view and covers.find(state.view)[1] then
+  if state.view and (covers.find(state.view)[1] or bar.is_outdated(state.view)) then
     scheduler.wake()
   end
 end
@@ -93,11 +93,6 @@ end
 ---@return string
 local function size(win)
   return vim.api.nvim_win_get_width(win) .. "x" .. vim.api.nvim_win_get_height(win)
-end
-
----@return string
-local function screen_size()
-  return vim.o.columns .. "x" .. vim.o.lines
 end
 
 ---@param view code_preview.View
@@ -152,13 +147,15 @@ local function build(preview, focus)
     before = before,
     borrowed = {},
     pinned = {},
-    screen = screen_size(),
+    screen = placement.screen_size(),
     inside = false,
   }
   state.view = view
   editor.set_local(win, FRESH)
   -- Without "blank", :mksession leaves our windows out.
   borrow.flags(view, "sessionoptions", { "blank" })
+  -- It would close a fold on a change as often as covers.lua opens it.
+  borrow.flags(view, "foldclose", { "all" })
   return view
 end
 
@@ -204,55 +201,6 @@ function M.enter(view)
     view.inside = true
     arrangement.go_to(view.win)
   end
-end
-
----Note whether the user is in the preview. If not, note the window to take them back to.
----@param view code_preview.View
-function M.note_cursor(view)
-  local current, tab = vim.api.nvim_get_current_win(), vim.api.nvim_get_current_tabpage()
-  local in_warnings = view.warnings_window ~= nil and view.warnings_window.win == current
-  view.inside = M.has_cursor(view) or in_warnings or (view.inside and editor.is_float(current))
-  if not view.inside and tab ~= view.own_tab and not editor.is_float(current) then
-    view.before.win = current
-    if view.own_tab and tab == view.before.tab then
-      -- They are back at work in their own tab, and how it stands now is their doing.
-      view.before.shape = nil
-    end
-  end
-end
-
----Whether a smaller screen has left the preview no room where it is, so that it must be placed anew.
----@param view code_preview.View
----@return boolean
-local function is_squeezed(view)
-  local can_move = not (view.own_tab or view.preview.ending or view.preview.sent)
-    and (not view.inside or (M.has_cursor(view) and vim.fn.mode() == "n"))
-  return can_move and view.screen ~= screen_size() and placement.is_cramped(view.win)
-end
-
----What has become of the windows since the last look.
----@param view code_preview.View
----@return "intact"|"closed"|"left"|"stale"
-function M.fate(view)
-  local preview = view.preview
-  if not buffers.is_loaded(preview.buf) then
-    return "closed"
-  elseif not shows(view.win, preview.buf) then
-    if vim.api.nvim_win_is_valid(view.win) then
-      return "left"
-    end
-    -- They may have split the window, and closed the first half.
-    view.stale = true
-    return vim.fn.win_findbuf(preview.buf)[1] and "stale" or "closed"
-  elseif view.old_win and not shows(view.old_win, preview.old_buf) then
-    return vim.api.nvim_win_is_valid(view.old_win) and "left" or "closed"
-  end
-  M.note_cursor(view)
-  if placement.is_in_the_way(view.win) then
-    view.inside = false
-    return "stale"
-  end
-  return (view.stale or is_squeezed(view)) and "stale" or "intact"
 end
 
 ---@param win integer

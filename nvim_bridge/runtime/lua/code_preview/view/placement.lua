@@ -74,6 +74,28 @@ local function highest_float(under)
   return highest
 end
 
+---@return string
+function M.screen_size()
+  return vim.o.columns .. "x" .. vim.o.lines
+end
+
+---Whether a float, such as a notification or a plugin's label, lies over part of a window's bar.
+---One that starts at the window's left edge or before it is a backdrop or a picker, and does not count.
+---@param win integer
+---@return boolean
+function M.is_bar_covered(win)
+  local bar = area(win)
+  bar.bottom = bar.top + 1
+  for _, other in ipairs(vim.api.nvim_tabpage_list_wins(vim.api.nvim_win_get_tabpage(win))) do
+    local config = vim.api.nvim_win_get_config(other)
+    local is_shown = config.relative ~= "" and not config.hide
+    if is_shown and area(other).left > bar.left and overlap(area(other), bar) then
+      return true
+    end
+  end
+  return false
+end
+
 ---Where a preview floats, border included, when no window has room for it.
 ---@return code_preview.Area
 local function top_of_screen()
