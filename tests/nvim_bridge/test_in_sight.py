@@ -26,7 +26,8 @@ local buf = vim.api.nvim_create_buf(false, true)
 vim.api.nvim_buf_set_lines(buf, 0, -1, true, { "label" })
 vim.bo[buf].bufhidden = "wipe"
 return vim.api.nvim_open_win(buf, false, {
-  relative = "editor", row = 1, col = 20, width = 60, height = 1, focusable = false, noautocmd = true,
+  relative = "editor", row = 1, col = 20, width = 60, height = 1,
+  focusable = false, noautocmd = true,
 })
 """
 WARNINGS = [
