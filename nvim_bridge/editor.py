@@ -25,7 +25,7 @@ from protocol.editor import (
 )
 from protocol.errors import EditorError
 from protocol.limits import PENDING_PREVIEWS
-from protocol.preview import Notice, ShownEnding, ShownPreview
+from protocol.preview import Notice, Passage, ShownEnding, ShownPreview
 
 log = structlog.get_logger()
 
@@ -51,6 +51,7 @@ class Editor:
         # The workspaces that it was named for with --nvim.
         self.paired = paired
         self._unsent: dict[str, Callable[[], ShownPreview]] = {}
+        self._explanations: dict[str, list[Passage]] = {}
         self._ended: list[Ended] = []
         self._endings: deque[ShownEnding] = deque(maxlen=PENDING_PREVIEWS)
         self._writes: deque[str] = deque(maxlen=PENDING_PREVIEWS)
@@ -89,7 +90,13 @@ class Editor:
         self._unsent[preview_id] = shown
         self._changed()
 
+    def explain(self, preview_id: str, passages: list[Passage]) -> None:
+        if preview_id not in self._unsent:
+            self._explanations[preview_id] = passages
+            self._changed()
+
     def close(self, ended: Ended) -> None:
+        self._explanations.pop(ended.id, None)
         if self._unsent.pop(ended.id, None) is None:
             self._ended.append(ended)
             self._changed()
@@ -132,6 +139,7 @@ class Editor:
         ids = list(itertools.islice(self._unsent, _PREVIEWS_A_SYNC))
         sync = Sync(
             opened=[self._unsent.pop(preview_id)() for preview_id in ids],
+            explanations=self._explanations,
             ended=self._ended,
             endings=list(self._endings),
             writes=list(self._writes),
@@ -149,6 +157,7 @@ class Editor:
         self._recording_sent = self._recording
         self._changes_sent = dict(self._changes)
         self._turns = None
+        self._explanations = {}
         self._ended = []
         self._endings.clear()
         self._writes.clear()

@@ -5,7 +5,7 @@ from pydantic import Field
 from protocol.base import Model, PathText, ShortText, Text
 from protocol.editor import ChangeStatus
 from protocol.policy import Gate
-from protocol.preview import ShownEnding, Status
+from protocol.preview import Passage, ShownEnding, Status
 from protocol.session import SessionSummary
 
 
@@ -94,6 +94,7 @@ class PreviewText(PreviewSummary):
     new: str
     proposed: str
     warnings: list[str]
+    explanation: list[Passage]
 
 
 class EditorSummary(Model):

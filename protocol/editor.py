@@ -6,7 +6,7 @@ from pydantic import Field
 
 from protocol.base import Model, ShortText, Text
 from protocol.policy import Gate
-from protocol.preview import Notice, Reject, ShownEnding, ShownPreview, Status
+from protocol.preview import Notice, Passage, Reject, ShownEnding, ShownPreview, Status
 from protocol.session import SessionSummary, Word
 from protocol.turn import AskKeep, AskUndo, DecideFile, TurnFiles, TurnSummary, Undone
 
@@ -112,6 +112,8 @@ class Sync(Model):
     """The wanted state, as the difference from what this connection has sent so far."""
 
     opened: list[ShownPreview]
+    # By preview id, those that have grown since their previews were sent.
+    explanations: dict[str, list[Passage]]
     ended: list[Ended]
     endings: list[ShownEnding]
     # Files that their agents may be about to write.

@@ -42,6 +42,15 @@ class OfTurn(Model):
     question: str | None
 
 
+class Passage(Model):
+    """One part of why an edit is made: the person's prompt, or what the model said before it."""
+
+    label: str
+    # The start of `text`, as one line.
+    brief: str
+    text: str
+
+
 class ShownPreview(Model):
     """A preview as a reviewer shows it. In both texts, every line ends in one LF."""
 
@@ -67,6 +76,7 @@ class ShownPreview(Model):
     # Its texts are one part of the file, such as a notebook's cell.
     is_part: bool = False
     turn: OfTurn | None = None
+    explanation: list[Passage] = Field(default_factory=list)
 
 
 class ShownEnding(Model):

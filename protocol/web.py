@@ -62,6 +62,8 @@ class PendingPreview(Model):
     status: Status
     agent: str
     owner: str
+    # The length of its `explanation`, which may grow while it is pending.
+    passages: int
 
 
 class Overview(Model):

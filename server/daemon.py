@@ -26,6 +26,7 @@ from server.endpoints.hook_files import HookFiles
 from server.endpoints.hooks import HookEndpoint
 from server.endpoints.workspaces import Workspaces
 from server.gate.conversations import Conversations
+from server.gate.explaining import Explainer
 from server.gate.gatekeeper import Gatekeeper
 from server.gate.launches import Launches
 from server.gate.owners import Owners
@@ -88,7 +89,12 @@ class Daemon:
         self._shut_gates = ShutGates(conversations, self._policy)
         owners = Owners(conversations, self._turns.archive.places, self._sessions.name_of)
         self._gatekeeper = Gatekeeper(
-            self._registry, reviewers, conversations, recording, owners, self._callers
+            self._registry,
+            reviewers,
+            conversations,
+            recording,
+            Explainer(owners, reviewers),
+            self._callers,
         )
         self._ides = IdeEndpoints(IDES, Services(self._gatekeeper, reviewers, self._workspaces))
         self._registry.on_open += [_log_opened, reviewers.opened, self._changes.follow]
@@ -152,6 +158,7 @@ class Daemon:
                     # Early, so that nobody joins a daemon that is about to go.
                     await ways_in.aclose()
                     await self._gatekeeper.writes.stop()
+                    await self._gatekeeper.explainer.stop()
                     await self._flush()
                 # Before the reviewers, which their handlers use.
                 await ide.aclose()

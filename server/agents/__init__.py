@@ -7,9 +7,10 @@ Each agent has a folder whose `__init__.py` says how that agent works and builds
   It decides nothing. Its reply never overrules one of the user's own rules.
 - `launching.py` describes the wiring that `install` writes and that `run` adds to one launch, and
   finds the settings under which the agent would not run it.
+- `transcript.py` finds what the model said before an edit.
 - `ide/`, for an agent that can connect to an IDE, is the endpoint that it takes for one.
 
-`command.py`, `settings.py`, `hook_format.py` and `ide.py` hold what several agents share.
+The modules beside those folders hold what several agents share.
 """
 
 import os

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from protocol.hook import HookEvent, HookReply
 from server.agents.command import Command, Launch
 from server.agents.ide import Ide
-from server.gate.actions import Action, Verdict
+from server.gate.actions import Action, Propose, Verdict
 from server.install.wiring import ALL_TOOLS, Wiring
 from server.system.finding import Finding
 
@@ -53,6 +54,8 @@ class Integration:
     translate: Callable[[HookEvent], Action | None]
     # Raises CallError for an Allow that the tool cannot write. A Deny needs no payload.
     reply: Callable[[HookEvent, Verdict], HookReply]
+    # Finds what the model said before an event's edit (`transcripts.py`). It runs in a thread.
+    model_text: Callable[[HookEvent], str | None]
     # Where a hook's environment names them: the agent's process, and the folder it started in.
     agent_pid: Callable[[Variables], int | None] = lambda _: None
     project: Callable[[Variables], str | None] = lambda _: None
@@ -78,6 +81,8 @@ class Integration:
         """Translate an event, and add what holds for every action of this agent's wiring."""
         if (action := self.translate(event)) is None:
             return None
+        if isinstance(action, Propose):
+            action = replace(action, model_text=partial(self.model_text, event))
         all_tools = action.reports_all_tools or ALL_TOOLS in event.variables
         return replace(action, reports_all_tools=all_tools, note_bytes=self.note_bytes)
 

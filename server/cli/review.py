@@ -20,7 +20,11 @@ def add_commands(add: AddCommand) -> None:
     for parser, handler in ((show, _show), (accept, _accept), (reject, _reject)):
         parser.add_argument("id", metavar="ID", help="as `code-preview status` lists it")
         parser.set_defaults(handler=handler)
-    show.add_argument("--proposed", action="store_true", help="print the proposed text instead")
+    instead = show.add_mutually_exclusive_group()
+    instead.add_argument("--proposed", action="store_true", help="print the proposed text instead")
+    instead.add_argument(
+        "--why", action="store_true", help="print the whole prompt and the model's text instead"
+    )
     accept.add_argument(
         "--force", action="store_true", help="overwrite conflicting changes on disk"
     )
@@ -34,7 +38,9 @@ def _lines(text: str) -> list[str]:
 
 def _show(arguments: argparse.Namespace) -> None:
     preview = client.call("show", id=arguments.id)
-    if not arguments.proposed:
+    if arguments.why:
+        _print_explanation(preview)
+    elif not arguments.proposed:
         _print_diff(preview)
     elif sys.stdout.isatty():
         for line in _lines(preview["proposed"]):
@@ -43,10 +49,21 @@ def _show(arguments: argparse.Namespace) -> None:
         sys.stdout.buffer.write(preview["proposed"].encode())
 
 
+def _print_explanation(preview: dict[str, Any]) -> None:
+    if not preview["explanation"]:
+        say("No prompt or explanation is known for this change.")
+    for passage in preview["explanation"]:
+        say(f"{passage['label']}:", "bold")
+        for line in _lines(passage["text"]):
+            say(f"  {line}")
+
+
 def _print_diff(preview: dict[str, Any]) -> None:
     import patiencediff
 
     say(f"{preview['owner']} proposes {preview['display_path']} ({preview['status']})", "bold")
+    for passage in preview["explanation"]:
+        say(f"{passage['label']}: {passage['brief']}", "dim")
     for warning in preview["warnings"]:
         say(f"Note: {warning}", "yellow")
     diff = patiencediff.unified_diff(

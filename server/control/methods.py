@@ -117,6 +117,7 @@ async def _show(daemon: Controls, params: control.PreviewId) -> Model:
         new=shown.new,
         proposed=decisions.at(params.id, revision).proposed,
         warnings=shown.warnings,
+        explanation=shown.explanation,
     )
 
 

@@ -81,6 +81,8 @@ class Propose(Action):
     edits: Callable[[], Sequence[FileEdit]]
     # Whether a real path is a plan or a memory in the agent's own home. Those are not reviewed.
     is_own: Callable[[Path], bool] = lambda _: False
+    # Reads what the model said before this call. It gives None while that is not to be found.
+    model_text: Callable[[], str | None] = lambda: ""
     # The agent has decided to ask the person, so this is reviewed under either gate.
     asking: bool = False
     # No later event says whether the agent would ask, so this is reviewed under either gate too.

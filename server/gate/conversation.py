@@ -1,11 +1,13 @@
 """What the gate knows of one agent's thread of prompts. It is kept with recording off too."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from protocol.preview import Passage
 from server.gate import states
-from server.gate.actions import Allow, Verdict
+from server.gate.actions import Allow, Propose, Verdict
 from server.gate.call import HookCall
 from server.gate.outbox import Outbox
 from server.gate.policy import TurnPolicy
@@ -18,6 +20,15 @@ from server.turns.recording.activity import Activity
 from server.turns.records import ConversationId
 
 _MOST_ENDED_PROPOSALS = 20
+_MOST_ANNOUNCED_EDITS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class AnnouncedEdit:
+    """The hook that came before an edit tool which has not ended yet."""
+
+    call: HookCall
+    action: Propose
 
 
 class Conversation:
@@ -43,6 +54,9 @@ class Conversation:
         # When its tools and its subagents ran, for the record of its turn.
         self.activity = Activity()
         self.outbox = Outbox()
+        # The person's latest prompt and the turn's latest edits, by which previews are explained.
+        self.prompt: Passage | None = None
+        self.announced_edits: deque[AnnouncedEdit] = deque(maxlen=_MOST_ANNOUNCED_EDITS)
         # Oldest first. Each stays for a while after its previews have ended.
         self.proposals: list[Proposal] = []
         # The verdicts that are being made, by their calls' identities.

@@ -5,13 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import structlog
+
 from protocol.editor import ChangeStatus
-from protocol.errors import LimitError
+from protocol.errors import CallError, LimitError
 from protocol.limits import MESSAGE_BYTES, PENDING_PREVIEWS
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
+from server.gate.actions import Propose
 from server.review.files import Original, read_original, resolve
 from server.review.preview import Accepted, Caller, Outcome, Preview
 from server.review.text import Form
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -161,3 +166,13 @@ class ProposedFile:
         if (original, source) == (self.original, self.source):
             return self
         return ProposedFile(self.target, original, source, replace(self.computed, exact=False))
+
+
+def edited_paths(action: Propose, folder: Path) -> list[Path]:
+    """Return the real paths that an edit names. It has none if its input cannot be read."""
+    try:
+        edits = action.edits()
+        return [resolve(name, folder) for e in edits for name in (e.name, e.source) if name]
+    except CallError as error:
+        log.info("an edit names no file", cause=type(error).__name__)
+        return []

@@ -28,8 +28,8 @@ from server.gate.actions import (
 from server.gate.call import DiffCall, HookCall
 from server.gate.conversation import Conversation
 from server.gate.conversations import Conversations
+from server.gate.explaining import Explainer, announced_edit
 from server.gate.files import ProposedFile, Target, locate
-from server.gate.owners import Owners
 from server.gate.proposal import Proposal
 from server.gate.recording import Recording
 from server.gate.results import Result
@@ -79,7 +79,7 @@ class Gatekeeper:
         reviewers: Reviewers,
         conversations: Conversations,
         recording: Recording,
-        owners: Owners,
+        explainer: Explainer,
         connected: Callable[[], Iterable[Caller]],
     ) -> None:
         """`connected` gives the agents that have an IDE connection."""
@@ -87,7 +87,7 @@ class Gatekeeper:
         self._reviewers = reviewers
         self.conversations = conversations
         self._recording = recording
-        self._owners = owners
+        self.explainer = explainer
         self._connected = connected
         self.writes = Writes(conversations, reviewers, recording)
         # Each hears what a hook shows of its agent's state.
@@ -101,7 +101,7 @@ class Gatekeeper:
     async def take(self, call: HookCall, action: Action) -> Verdict:
         """Give a hook's action its verdict. For an edit, that waits until the person decides."""
         self.conversations.follow(call.conversation, action)
-        self._owners.follow(call, action)
+        self.explainer.follow(call, action)
         for key in running.keys_of(action) if isinstance(action, ToolEnd) else ():
             call.conversation.end_tool(key)
         await self.writes.look(call.conversation, action)
@@ -130,6 +130,7 @@ class Gatekeeper:
         source = original
         if diff.source_name:
             source = await asyncio.to_thread(read_original, diff.source_name, caller.folder)
+        edit = await announced_edit(self.conversations.of_process(caller), original.path)
         conversation = self.conversations.of_connection(caller)
         if conversation.policy.current().skips(original.path, caller.folder):
             cause = f"{original.path} is in config.toml's skip; answer in the agent itself"
@@ -146,7 +147,7 @@ class Gatekeeper:
         other = source if source.path != original.path else None
         preview = Preview(caller, diff.tab_name, original, text, proposal.hear, other)
         preview.check = diff.check
-        preview.owner = self._owners.of_connection(conversation, caller)
+        self.explainer.explain_diff(preview, conversation, edit)
         proposal.open([preview])
         return proposal.withdraw
 
@@ -260,9 +261,8 @@ class Gatekeeper:
         proposal = self._new_proposal(call.conversation, pairs_with if unseen else None)
         proposal.hook_came(key)
         previews = {file.preview(call.caller, proposal.hear): result for file, result in unseen}
-        owner = self._owners.of_hook(call)
+        self.explainer.explain_hook(list(previews), call, action)
         for preview in previews:
-            preview.owner = owner
             preview.check = partial(verdicts.check, proposal, call, action, files, preview)
         # Where the agent asks, the person can also allow the edit at its prompt.
         proposal.proposed = {} if action.asking else previews

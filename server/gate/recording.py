@@ -5,9 +5,6 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-import structlog
-
-from protocol.errors import CallError
 from server.gate.actions import (
     Action,
     Propose,
@@ -20,28 +17,17 @@ from server.gate.actions import (
 )
 from server.gate.call import HookCall
 from server.gate.conversation import Conversation
+from server.gate.files import edited_paths
 from server.gate.launches import Launches
 from server.gate.outbox import Note
-from server.review.files import resolve
 from server.turns import model_notes
 from server.turns.archive import Archive
 from server.turns.recording.activity import Activity
 from server.turns.recording.recorder import Recorder
 
-log = structlog.get_logger()
-
 # A match in quoted text only makes a command count as running for longer than it does.
 _DETACHES = re.compile(r"(?<![&|<>])&(?![&>])|\b(nohup|setsid|disown)\b")
 _UNDECIDED = "it was written without your decision"
-
-
-def _edited(action: Propose, folder: Path) -> list[Path]:
-    try:
-        edits = action.edits()
-        return [resolve(name, folder) for e in edits for name in (e.name, e.source) if name]
-    except CallError as error:
-        log.info("an edit names no file", cause=type(error).__name__)
-        return []
 
 
 class Recording:
@@ -82,7 +68,7 @@ class Recording:
     async def edits(self, call: HookCall, action: Propose) -> None:
         """An edit has left the gate, and may be written."""
         if self._recorder.is_recording(call.conversation.id):
-            paths = await asyncio.to_thread(_edited, action, call.folder)
+            paths = await asyncio.to_thread(edited_paths, action, call.folder)
             await self._recorder.names(
                 call.conversation, [p for p in paths if not action.is_own(p)]
             )

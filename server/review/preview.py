@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from protocol.editor import Ending
 from protocol.preview import ShownPreview, Status
+from server.review.explanation import Explanation
 from server.review.files import Original
 from server.review.owner import Owner
 from server.review.text import Form, differences, to_lines
@@ -127,6 +128,7 @@ class Preview:
     # The file changed on disk, and `proposed` has been merged with that change.
     is_rebased: bool = False
     owner: Owner = field(default=Owner("agent"))
+    explanation: Explanation = field(default_factory=Explanation)
     id: str = field(default_factory=new_id)
     outcome: Outcome | None = None
     # The memory that its texts take.
@@ -215,6 +217,7 @@ class Preview:
             old=to_lines(old.text),
             new=to_lines(self.proposed),
             warnings=warnings,
+            explanation=self.explanation.passages,
             held=self.by_hook,
             moves=self.moves and not overwrites,
             patch=self.patch,

@@ -58,6 +58,10 @@ class Reviewer(ABC):
         """Offer a new preview to the person."""
 
     @abstractmethod
+    def explained(self, preview: Preview) -> None:
+        """Show a pending preview's explanation again, since it has grown."""
+
+    @abstractmethod
     def ended(self, preview: Preview, ending: ShownEnding) -> None:
         """Show what became of a preview. The first call closes it; more follow until a last one."""
 
@@ -190,6 +194,11 @@ class Reviewers:
         if preview.outcome is None:
             for reviewer in self:
                 reviewer.opened(preview)
+
+    def explained(self, preview: Preview) -> None:
+        if preview.outcome is None:
+            for reviewer in self:
+                reviewer.explained(preview)
 
     def closed(self, preview: Preview) -> None:
         """Listen to the registry, and announce the outcome that took a preview off the queue."""

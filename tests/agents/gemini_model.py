@@ -22,6 +22,8 @@ class GeminiModel:
 
     def __init__(self):
         self.play()
+        # What it says before its next tool calls, one text for each.
+        self.remarks = deque()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -39,14 +41,15 @@ class GeminiModel:
         return json.dumps(self._news, ensure_ascii=False)
 
     def reply(self, request):
-        part = {"text": LAST_WORDS}
+        parts = [{"text": LAST_WORDS}]
         # Requests without tools are side jobs.
         if request.get("tools"):
             self._news.append(request["contents"][-1])
             self.turn_is_over = not self._script
             if self._script:
-                part = {"functionCall": self._script.popleft()}
-        content = {"role": "model", "parts": [part]}
+                parts = [{"text": self.remarks.popleft()}] if self.remarks else []
+                parts.append({"functionCall": self._script.popleft()})
+        content = {"role": "model", "parts": parts}
         return {"candidates": [{"content": content, "finishReason": "STOP"}], "totalTokens": 1}
 
     def close(self):

@@ -27,6 +27,8 @@ class Model:
     def __init__(self):
         self.script, self.conversation = deque(), []
         self.turn_is_over, self.last_words = False, LAST_WORDS
+        # What it says before its next tool calls, one text for each.
+        self.remarks = deque()
         self._numbers = itertools.count()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -48,6 +50,10 @@ class Model:
             self.conversation = request["messages"]
             self.turn_is_over = not self.script
         number = next(self._numbers)
+        blocks = []
+        if is_main and self.script and self.remarks:
+            remark = {"type": "text_delta", "text": self.remarks.popleft()}
+            blocks.append(({"type": "text", "text": ""}, remark))
         if is_main and self.script:
             name, arguments = self.script.popleft()
             block = {"type": "tool_use", "id": f"toolu_{number}", "name": name, "input": {}}
@@ -59,9 +65,10 @@ class Model:
         usage = {"input_tokens": 1, "output_tokens": 1}
         head = {"id": f"msg_{number}", "type": "message", "role": "assistant", "content": []}
         yield "message_start", {"message": {**head, "model": request["model"], "usage": usage}}
-        yield "content_block_start", {"index": 0, "content_block": block}
-        yield "content_block_delta", {"index": 0, "delta": delta}
-        yield "content_block_stop", {"index": 0}
+        for index, (start, rest) in enumerate([*blocks, (block, delta)]):
+            yield "content_block_start", {"index": index, "content_block": start}
+            yield "content_block_delta", {"index": index, "delta": rest}
+            yield "content_block_stop", {"index": index}
         yield "message_delta", {"delta": {"stop_reason": reason}, "usage": usage}
         yield "message_stop", {}
 

@@ -19,6 +19,8 @@ class OpenAIModel:
     def __init__(self):
         self.script, self.conversation = deque(), []
         self.turn_is_over, self.last_words = False, LAST_WORDS
+        # What it says before its next steps, one text for each.
+        self.remarks = deque()
         self._numbers = itertools.count()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -41,6 +43,11 @@ class OpenAIModel:
         step = self.script.popleft() if self.script else []
         calls = step if isinstance(step, list) else [step]
         return [(f"call_{next(self._numbers)}", *call) for call in calls]
+
+    def next_words(self, calls):
+        if not calls:
+            return self.last_words
+        return self.remarks.popleft() if self.remarks else None
 
     def close(self):
         self._server.shutdown()
@@ -73,11 +80,12 @@ def _item(call_id, tool, arguments):
     return {**head, "type": "function_call", "arguments": json.dumps(arguments)}
 
 
-def _responses(model, calls, last_words):
+def _responses(model, calls, text):
     """The whole reply, and the same as the events of a stream."""
-    words = {"type": "output_text", "text": last_words, "annotations": []}
+    words = {"type": "output_text", "text": text, "annotations": []}
     message = {"id": "msg", "type": "message", "role": "assistant", "status": "completed"}
-    output = [_item(*call) for call in calls] or [{**message, "content": [words]}]
+    output = [] if text is None else [{**message, "content": [words]}]
+    output += [_item(*call) for call in calls]
     head = {"id": "resp", "object": "response", "created_at": 0, "model": model}
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     whole = {**head, "status": "completed", "output": output, "usage": usage}
@@ -93,7 +101,7 @@ def _responses(model, calls, last_words):
     ]
 
 
-def _chat(model, calls, last_words):
+def _chat(model, calls, text):
     tool_calls = [
         {
             "index": index,
@@ -103,7 +111,7 @@ def _chat(model, calls, last_words):
         }
         for index, (call_id, tool, arguments) in enumerate(calls)
     ]
-    said = {"content": None, "tool_calls": tool_calls} if calls else {"content": last_words}
+    said = {"content": text, "tool_calls": tool_calls} if calls else {"content": text}
     message, reason = {"role": "assistant", **said}, "tool_calls" if calls else "stop"
     usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 
@@ -132,7 +140,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         model = self.server.model
-        whole, events = api(request["model"], model.next_calls(request), model.last_words)
+        calls = model.next_calls(request)
+        whole, events = api(request["model"], calls, model.next_words(calls))
         if request.get("stream"):
             kind, body = "text/event-stream", "".join(f"{event}\n\n" for event in events)
         else:

@@ -24,9 +24,15 @@ def decide(nvim, shown, keys):
     )
 
 
+def see_why(nvim, prompt, remark):
+    """The preview on the screen has the prompt and the model's remark above its hunk."""
+    nvim.see(rf"Prompt: {prompt}\s[\s│]*Model: {remark}\s")
+
+
 def accept_correct_and_reject(agent, nvim, poem, send):
     """One turn with each decision in it. `send` has the model make these calls."""
     new = poem.parent / "50% #1.py"
+    agent.model.remarks += ["Green is fresher.", "Or pink."]
     send(
         recolour("blue", "green"),
         recolour("green", "pink"),
@@ -34,10 +40,12 @@ def accept_correct_and_reject(agent, nvim, poem, send):
         apply_patch(f"*** Add File: {new}", "+print('hi')"),
     )
     nvim.wait_for_preview("violets are green")
+    see_why(nvim, "go( on)?", "Green is fresher.")
     assert poem.read_text() == POEM
     decide(nvim, "violets are green", ":w<CR>")
 
     nvim.wait_for_preview("violets are pink")
+    see_why(nvim, "go( on)?", "Or pink.")
     assert poem.read_text() == GREEN
     assert "The user corrected" not in agent.model.heard()
     decide(nvim, "violets are pink", "G$ciwvïolet<Esc>:w<CR>")
@@ -90,8 +98,10 @@ def several_files(agent, nvim, poem, send):
 
 
 def one_corrected_review(agent, nvim, poem, send):
+    agent.model.remarks.append("Green is fresher.")
     send(recolour("blue", "green"))
 
+    nvim.see("Model: Green is fresher.")
     decide(nvim, "violets are green", "GA too<Esc>:w<CR>")
     agent.finish()
 

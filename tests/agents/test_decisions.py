@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from tests.agents.model import edit, read, write
+from tests.agents.patch_reviews import see_why
 from tests.agents.poem import POEM, propose_green
 from tests.support.waiting import until
 
@@ -19,8 +20,10 @@ def editor_ends_as_it_began(nvim, claude):
 
 
 def test_an_accepted_edit_is_written_and_the_open_buffer_follows(claude, nvim, poem):
+    claude.model.remarks += ["First a look.", "Green is fresher."]
     propose_green(claude, nvim, poem)
     nvim.see(r"poem\.txt.*Claude Code")
+    see_why(nvim, "go on", "Green is fresher.")
 
     nvim.type(":w\r")
     claude.finish()

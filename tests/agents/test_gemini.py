@@ -6,6 +6,7 @@ import pytest
 
 from tests.agents.gemini import START_SECONDS, Gemini
 from tests.agents.gemini_model import replace, write
+from tests.agents.patch_reviews import see_why
 from tests.agents.poem import GREEN, POEM
 from tests.support.detached import stop_daemon
 from tests.support.waiting import until
@@ -33,8 +34,10 @@ def wait_for_no_preview(gemini):
 
 def test_decisions_in_neovim_need_no_second_prompt(gemini, nvim, poem, scratch):
     gemini.converse()
+    gemini.model.remarks.append("Green is fresher.")
     propose(gemini, nvim, poem, "blue", "green")
     nvim.see(r"poem\.txt.*Gemini CLI")
+    see_why(nvim, "go on", "Green is fresher.")
     nvim.keys(":w<CR>")
     gemini.finish()
     assert poem.read_text() == GREEN
@@ -68,7 +71,9 @@ def test_decisions_in_neovim_need_no_second_prompt(gemini, nvim, poem, scratch):
 def test_with_gate_agent_its_own_prompt_is_live_beside_the_preview(gemini, nvim, poem, scratch):
     scratch.file(scratch.config, 'gate = "agent"\n')
     gemini.converse()
+    gemini.model.remarks.append("Grey is calmer.")
     propose(gemini, nvim, poem, "blue", "grey")
+    see_why(nvim, "go on", "Grey is calmer.")
     gemini.answer(ESCAPE)
     wait_for_no_preview(gemini)
     gemini.wait_until_idle()

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agents.opencode import PATCHING_MODEL, OpenCode, edit, patch, write
+from tests.agents.patch_reviews import see_why
 from tests.agents.poem import GREEN, POEM
 from tests.support.waiting import until
 
@@ -35,12 +36,15 @@ def test_accept_correct_reject_and_a_new_file_with_run_and_install(world, scratc
         write(marked, "two\r\nend\r\n"),
         edit(marked, "three  \nend", "four\nend"),
     ]
+    opencode.model.remarks += ["Green is fresher.", "And pink."]
     opencode.start(*PRINTING, steps=steps)
 
     nvim.wait_for_preview("violets are green")
+    see_why(nvim, "go", "Green is fresher.")
     assert poem.read_text() == POEM
     decide(nvim, "violets are green", ":w\r")
     nvim.wait_for_preview("pink")
+    see_why(nvim, "go", "And pink.")
     assert poem.read_text() == GREEN
     decide(nvim, "pink", ":%s/pink/$\\& white/\r:w\r")
     decide(nvim, "weeds", ":CodePreview reject keep the flowers\r")

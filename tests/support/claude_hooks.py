@@ -1,5 +1,15 @@
+import json
+
+
 def edit(path, old="hello", new="welcome"):
     return {"file_path": str(path), "old_string": old, "new_string": new, "replace_all": False}
+
+
+def reply(call, text):
+    """The lines of a transcript in which the model says this and then makes a call."""
+    blocks = [{"type": "text", "text": text}, {"type": "tool_use", "id": call}]
+    messages = [{"id": f"before {call}", "content": [block]} for block in blocks]
+    return "".join(json.dumps({"type": "assistant", "message": each}) + "\n" for each in messages)
 
 
 def said(hook):

@@ -1,12 +1,13 @@
 """One set of scenarios for the three reviewers. The test is the agent, and proposes by hook."""
 
 import json
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.claude_hooks import denial, edit, said
+from tests.support.claude_hooks import denial, edit, reply, said
 from tests.support.patches import patch
 from tests.support.review import settings
 from tests.support.turns import LINES, Talker, with_lines
@@ -54,6 +55,12 @@ class InNeovim:
 
     def hear(self, text):
         until(lambda: text in self._do("messages"), lambda: self._do("messages"))
+
+    def see(self, text):
+        self._do("see", re.escape(text))
+
+    def ask_why(self):
+        self._do("keys", "gW")
 
     def kept(self):
         folder = self._scratch.home / ".local/state/nvim/code-preview/corrections"
@@ -105,6 +112,12 @@ class OnThePage:
     def hear(self, text):
         self.tab.see(text)
 
+    def see(self, text):
+        self.tab.until(lambda: text in self.tab.page.inner_text("article"))
+
+    def ask_why(self):
+        self.tab.page.locator(".explanation summary").click()
+
     def kept(self):
         keys = self.tab.page.evaluate("Object.keys(localStorage)")
         return [key for key in keys if key.startswith("draft:")]
@@ -142,6 +155,11 @@ class OnTheCommandLine:
 
     def hear(self, text):
         until(lambda: text in self._printed or not self._run("show"), lambda: self._printed)
+
+    see = hear
+
+    def ask_why(self):
+        self._run("show", "--why")
 
 
 class Edit:
@@ -183,6 +201,28 @@ def proposal(world, reviewer):
 
 all_three = pytest.mark.parametrize("kind", [InNeovim, OnThePage, OnTheCommandLine])
 those_that_edit = pytest.mark.parametrize("kind", [InNeovim, OnThePage])
+
+
+@all_three
+def test_the_owner_the_prompt_and_a_late_transcript_are_shown_as_text(world, scratch, reviewer):
+    remark = "<b>50%</b> %{1+1} of it"
+    Talker(world, "another").prompt()
+    talker = Talker(world)
+    talker.prompt("Spell it\nout")
+    transcript = scratch.file(scratch.home / "one.jsonl", "")
+    given = edit(scratch.file("a.txt", LINES), "line 20", "twenty")
+    call = {"tool_name": "Edit", "tool_use_id": "call", "tool_input": given}
+    talker.start("PreToolUse", **call, transcript_path=str(transcript))
+    reviewer.open("twenty")
+    transcript.write_text(reply("call", f"{remark}\x1b[2J{' and so on' * 30}\nThe last line."))
+
+    for text in ("Claude Code #2 in project", "Prompt: Spell it out", f"Model: {remark}"):
+        reviewer.see(text)
+    reviewer.ask_why()
+    reviewer.see("The last line.")
+    log = "".join(path.read_text() for path in scratch.state.glob("*.log"))
+    assert "preview opened" in log
+    assert "Spell" not in log and "so on" not in log
 
 
 @all_three

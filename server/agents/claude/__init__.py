@@ -10,7 +10,7 @@
 """
 
 from server.agents import hook_format
-from server.agents.claude import checks, hooks, launching
+from server.agents.claude import checks, hooks, launching, transcript
 from server.agents.claude.ide import checks as ide_checks
 from server.agents.claude.ide import lockfiles
 from server.agents.ide import Ide, IdeEndpoint, Services
@@ -35,6 +35,7 @@ INTEGRATION = Integration(
     note_bytes=9500,
     translate=hooks.translate,
     reply=hooks.reply,
+    model_text=transcript.model_text,
     agent_pid=hooks.agent_pid,
     project=hooks.project,
     wiring=launching.wiring,

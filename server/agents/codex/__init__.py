@@ -10,7 +10,7 @@ else printed beside it. A denial therefore also exits with 2, which survives tha
 """
 
 from server.agents import hook_format
-from server.agents.codex import checks, hooks, launching
+from server.agents.codex import checks, hooks, launching, transcript
 from server.agents.integration import Integration
 
 INTEGRATION = Integration(
@@ -25,6 +25,7 @@ INTEGRATION = Integration(
     answers_through_shell=True,
     translate=hooks.translate,
     reply=hooks.reply,
+    model_text=transcript.model_text,
     wiring=launching.wiring,
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,

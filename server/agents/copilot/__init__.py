@@ -5,7 +5,7 @@ never replies "allow", in that event or in `permissionRequest`: either would ove
 `--deny-tool` and their own denying hooks. So Copilot CLI still prompts wherever it would have.
 """
 
-from server.agents.copilot import hooks, launching
+from server.agents.copilot import hooks, launching, transcript
 from server.agents.integration import Integration
 
 INTEGRATION = Integration(
@@ -18,6 +18,7 @@ INTEGRATION = Integration(
     note_bytes=12_000,
     translate=hooks.translate,
     reply=hooks.reply,
+    model_text=transcript.model_text,
     wiring=launching.wiring,
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,

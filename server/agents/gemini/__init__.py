@@ -8,7 +8,7 @@
 Gemini CLI takes no hooks for one launch, so it has to be installed.
 """
 
-from server.agents.gemini import checks, hooks, launching
+from server.agents.gemini import checks, hooks, launching, transcript
 from server.agents.ide import Ide, IdeEndpoint, Services
 from server.agents.integration import Integration
 
@@ -29,6 +29,7 @@ INTEGRATION = Integration(
     note_bytes=12_000,
     translate=hooks.translate,
     reply=hooks.reply,
+    model_text=transcript.model_text,
     wiring=launching.wiring,
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,

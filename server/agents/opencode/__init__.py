@@ -9,7 +9,7 @@ What `install` writes only imports a copy of the plugin, which each daemon renew
 """
 
 from server.agents.integration import Integration
-from server.agents.opencode import hooks, launching
+from server.agents.opencode import hooks, launching, transcript
 
 INTEGRATION = Integration(
     name="opencode",
@@ -21,6 +21,7 @@ INTEGRATION = Integration(
     note_bytes=12_000,
     translate=hooks.translate,
     reply=hooks.reply,
+    model_text=transcript.model_text,
     wiring=launching.wiring,
     refresh=launching.refresh,
     plain_commands=launching.PLAIN_COMMANDS,

@@ -64,6 +64,7 @@ class _Payload(CamelModel):
     args: Any = None
     prompt: Any = None
     parent: str | None = Field(None, alias="parentID")
+    subagent_kind: str | None = None
     # The message has no part that a person wrote.
     synthetic_prompt: bool = False
     all_tools: bool = False
@@ -101,6 +102,7 @@ def translate(event: HookEvent) -> Action | None:
         folder=call.directory,
         project=call.directory,
         subagent=call.conversation if call.parent else None,
+        subagent_kind=call.subagent_kind,
         parent=call.parent,
     )
     action = (_tool_action if event.name in _TOOL_EVENTS else _edge)(event, call, origin)

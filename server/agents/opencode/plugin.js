@@ -23,10 +23,12 @@ import { resolve } from "node:path";
  * @property {boolean} [refused] We answered its prompt with a rejection.
  *
  * @typedef {{id: string, sessionID: string, permission: string, tool?: {callID: string}}} Request
- * @typedef {{sessionID: string, callID?: string, state?: {status: string}}} Part
+ * @typedef {{id: string, type: string, sessionID: string, text?: string, callID?: string,
+ *   state?: {status: string}}} Part
  * @typedef {{type: "permission.asked", properties: Request}
  *   | {type: "permission.replied", properties: {requestID: string}}
  *   | {type: "message.part.updated", properties: {part: Part}}
+ *   | {type: "message.part.delta", properties: {sessionID: string, partID: string, delta: string}}
  *   | {type: "session.error", properties: {sessionID?: string, error?: {name: string}}}
  *   | {type: "session.created", properties: {info: {id: string, parentID?: string}}}
  *   | {type: "session.idle", properties: {sessionID: string}}} BusEvent
@@ -108,6 +110,37 @@ async function ended({ life: { signal } }) {
   return signal.aborted || new Promise((done) => signal.addEventListener("abort", done));
 }
 
+/** The text of the reply that each session is getting. OpenCode stores it only at its end. */
+class Replies {
+  /** @type {Map<string | undefined, {texts: Map<string, string>, calls: Set<string>}>} */
+  #bySession = new Map();
+
+  /** @param {BusEvent} event */
+  hear({ type, properties }) {
+    if (type === "message.part.updated") {
+      const { id, type: kind, sessionID, text = "", callID } = properties.part;
+      if (kind === "step-start")
+        this.#bySession.set(sessionID, { texts: new Map(), calls: new Set() });
+      if (kind === "text") this.#bySession.get(sessionID)?.texts.set(id, text);
+      if (callID) this.#bySession.get(sessionID)?.calls.add(callID);
+      if (kind === "step-finish") this.#bySession.delete(sessionID);
+    } else if (type === "message.part.delta") {
+      const { sessionID, partID, delta } = properties;
+      const texts = this.#bySession.get(sessionID)?.texts;
+      if (texts?.has(partID)) texts.set(partID, texts.get(partID) + delta);
+    }
+  }
+
+  /**
+   * The text so far of the reply that made a call.
+   * @param {Partial<Input>} input
+   */
+  textBefore({ sessionID, callID = "" }) {
+    const reply = this.#bySession.get(sessionID);
+    return reply?.calls.has(callID) ? [...reply.texts.values()].join("\n\n") : undefined;
+  }
+}
+
 class Relay {
   /** @type {Set<Call>} */
   #calls = new Set();
@@ -117,6 +150,9 @@ class Relay {
   #lastStop;
   /** @type {Map<string | undefined, string>} For a subagent's session, that of its agent. */
   #parents = new Map();
+  #replies = new Replies();
+  /** @type {Map<string | undefined, string | undefined>} The kind of each subagent's session. */
+  #kinds = new Map();
   #context;
 
   /** @param {Context} context */
@@ -126,10 +162,11 @@ class Relay {
   }
 
   /**
-   * @param {{sessionID: string}} input
+   * @param {{sessionID: string, agent?: string}} input
    * @param {Prompt} prompt
    */
   async prompted(input, { message, parts }) {
+    if (this.#parents.has(input.sessionID)) this.#kinds.set(input.sessionID, input.agent);
     await this.#lastStop;
     const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;
     // Left out when false, so that the key alone shows that no person sent the message.
@@ -187,7 +224,9 @@ class Relay {
   }
 
   /** @param {BusEvent} event */
-  async hear({ type, properties }) {
+  async hear(event) {
+    this.#replies.hear(event);
+    const { type, properties } = event;
     if (type === "permission.asked") {
       await this.#answerPrompt(properties);
     } else if (type === "permission.replied") {
@@ -262,7 +301,9 @@ class Relay {
   #payload({ input: { tool, sessionID, callID }, args }) {
     const parentID = this.#parents.get(sessionID);
     const { directory } = this.#context;
-    return { directory, tool, sessionID, parentID, callID, args, allTools: true };
+    const modelText = args && this.#replies.textBefore({ sessionID, callID });
+    const about = { subagentKind: this.#kinds.get(sessionID), modelText, allTools: true };
+    return { directory, tool, sessionID, parentID, callID, args, ...about };
   }
 
   /**

@@ -85,6 +85,10 @@ class NeovimReviewer(Reviewer, TextEditor):
     def opened(self, preview: Preview) -> None:
         self._bridge.offer(Offer(preview.id, preview.path, preview.caller, preview.shown))
 
+    def explained(self, preview: Preview) -> None:
+        if editor := self._bridge.editor_with(preview.id):
+            editor.explain(preview.id, preview.explanation.passages)
+
     def ended(self, preview: Preview, ending: ShownEnding) -> None:
         assert preview.outcome
         applied = ending.where == reports.NAME

@@ -25,6 +25,7 @@ def _pending(preview: Preview) -> PendingPreview:
         status=preview.status,
         agent=preview.caller.name,
         owner=str(preview.owner),
+        passages=len(preview.explanation.passages),
     )
 
 

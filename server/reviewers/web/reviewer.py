@@ -45,6 +45,9 @@ class WebReviewer(Reviewer):
     def opened(self, preview: Preview) -> None:
         self._pages.refresh()
 
+    def explained(self, preview: Preview) -> None:
+        self._pages.refresh()
+
     def ended(self, preview: Preview, ending: ShownEnding) -> None:
         for page in self._pages.open:
             page.announce(ending)

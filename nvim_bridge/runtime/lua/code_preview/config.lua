@@ -87,6 +87,7 @@ local ROWS = {
   { "keys.previous_hunk", KEY, "[c", "Go to the previous hunk" },
   { "keys.layout", KEY, "gL", "Switch to the next layout" },
   { "keys.list", KEY, "gQ", "Pick from the queue" },
+  { "keys.why", KEY, "gW", "Read the prompt, and what the model said" },
   { "keys.help", KEY, "g?", "List these keys" },
   { "tree.reveal", one_of("cwd", "git", "off"), "cwd", "The root that neo-tree reveals a change from." },
   { "tree.symbols.modified", STRING, "●", "Indicator of an edit." },

@@ -54,6 +54,7 @@
 ---@field agent string
 ---@field owner string Which agent, and where it works.
 ---@field short_owner string The start of `owner`, without the place.
+---@field explanation code_preview.Passage[]
 ---@field old string
 ---@field new string
 ---@field warnings string[]

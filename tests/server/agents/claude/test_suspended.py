@@ -12,6 +12,7 @@ from server.agents.claude.ide.endpoint import ClaudeEndpoint
 from server.agents.ide import LastDaemon, Services
 from server.endpoints.workspaces import Workspaces
 from server.gate.conversations import Conversations
+from server.gate.explaining import Explainer
 from server.gate.gatekeeper import Gatekeeper
 from server.gate.owners import Owners
 from server.gate.policy import Policy
@@ -34,8 +35,8 @@ async def suspended(path, registry):
     """An agent that has sent one diff and does not read, and the daemon's end of it."""
     reviewers = Reviewers()
     conversations = Conversations(Policy(), Changes(), reviewers)
-    owners = Owners(conversations, Places(), lambda _: None)
-    gatekeeper = Gatekeeper(registry, reviewers, conversations, None, owners, list)
+    explainer = Explainer(Owners(conversations, Places(), lambda _: None), reviewers)
+    gatekeeper = Gatekeeper(registry, reviewers, conversations, None, explainer, list)
     endpoint = ClaudeEndpoint(Services(gatekeeper, reviewers, Workspaces()))
     async with endpoint.listening(LastDaemon()):
         where = SimpleNamespace(port=endpoint.port, token=endpoint._token)

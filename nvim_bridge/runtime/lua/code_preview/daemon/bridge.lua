@@ -7,6 +7,7 @@ local context = require("code_preview.context")
 local corrections = require("code_preview.preview.corrections")
 local decide = require("code_preview.preview.decide")
 local endings = require("code_preview.preview.endings")
+local explanation = require("code_preview.preview.explanation")
 local follow = require("code_preview.context.follow")
 local language_servers = require("code_preview.language_servers")
 local lookup = require("code_preview.preview.lookup")
@@ -66,6 +67,7 @@ function M.sync(message)
       state.asked_for, state.turn_asked_for = preview, nil
     end
   end
+  explanation.update(message.explanations)
   for _, notice in ipairs(message.notices) do
     take_notice(notice)
   end

@@ -4,6 +4,7 @@ local comments = require("code_preview.preview.comments")
 local config = require("code_preview.config")
 local decide = require("code_preview.preview.decide")
 local drop = require("code_preview.preview.drop")
+local explanation = require("code_preview.preview.explanation")
 local help = require("code_preview.view.help")
 local hunks = require("code_preview.preview.hunks")
 local kinds = require("code_preview.preview.kinds")
@@ -171,6 +172,11 @@ end
 
 function M.list()
   require("code_preview.preview.bulk").pick()
+end
+
+---@type code_preview.Action
+function M.why(current)
+  explanation.open(current)
 end
 
 ---@type code_preview.Action

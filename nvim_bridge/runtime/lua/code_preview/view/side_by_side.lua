@@ -2,6 +2,7 @@
 local borrow = require("code_preview.view.borrow")
 local buffers = require("code_preview.preview.buffers")
 local editor = require("code_preview.editor")
+local explanation_rows = require("code_preview.view.explanation_rows")
 local hunks = require("code_preview.preview.hunks")
 local pinned = require("code_preview.view.pinned")
 local placement = require("code_preview.view.placement")
@@ -58,6 +59,7 @@ function M.draw(view)
     end
     view.shared_columns = columns
   end
+  explanation_rows.draw_side_by_side(view)
 end
 
 ---@param view code_preview.View
@@ -72,11 +74,13 @@ function M.jump(view, hunk)
   vim.api.nvim_win_call(hunk.old_count > hunk.new_count and view.old_win or view.win, function()
     vim.cmd("normal! ^zz")
   end)
+  explanation_rows.draw_side_by_side(view)
 end
 
 ---Leave diff mode. Closing a window that is still in it can crash Neovim under some plugins.
 ---@param view code_preview.View
 function M.close(view)
+  explanation_rows.clear(view.preview)
   for _, buf in ipairs({ view.preview.buf, view.preview.old_buf }) do
     for _, win in ipairs(vim.fn.win_findbuf(buf)) do
       editor.set_local(win, { diff = false, scrollbind = false, cursorbind = false })

@@ -6,6 +6,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { useCell } from "./cell.js";
 import { connection } from "./daemon.js";
 import { Corrections } from "./corrections.jsx";
+import { Explanation } from "./explanation.jsx";
 import { cancelQuestion, complain, say } from "./messages.jsx";
 import { Counts, Header, StatusTag } from "./widgets.jsx";
 import { counted, plain } from "./words.js";
@@ -127,6 +128,7 @@ export function Diff({ shown, language, draft, start, back, yes, no }) {
         <span title={plain(shown.path)}>{plain(shown.owner)}</span>
         <Counts {...editor?.counts} />
       </Header>
+      <Explanation shown={shown} />
       {warnings.length > 0 && <p class="warning">{plain(warnings.join("; "))}</p>}
       <div class="tools" role="toolbar" aria-label="Diff">
         {tools.map(([key, label, action]) => (

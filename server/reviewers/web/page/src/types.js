@@ -2,10 +2,13 @@
 
 /**
  * @typedef {"modified" | "created" | "deleted"} Status
- * @typedef {{id: string, display_path: string, workspace: string, status: Status, agent: string, owner: string}} Pending
+ * @typedef {{id: string, display_path: string, workspace: string, status: Status, agent: string, owner: string, passages: number}} Pending
  * @typedef {{line: number, end_line: number, text: string, quote: string}} Comment
+ * @typedef {{label: string, brief: string, text: string}} Passage
  *
  * @typedef {object} Shown
+ * @property {string} id
+ * @property {Passage[]} explanation
  * @property {string} path
  * @property {string} display_path
  * @property {Status} status

@@ -6,6 +6,7 @@
 local buffers = require("code_preview.preview.buffers")
 local config = require("code_preview.config")
 local editor = require("code_preview.editor")
+local explanation_rows = require("code_preview.view.explanation_rows")
 local gutter = require("code_preview.view.inline.gutter")
 local hunks = require("code_preview.preview.hunks")
 local pinned = require("code_preview.view.pinned")
@@ -68,14 +69,15 @@ end
 ---@param preview code_preview.Preview
 ---@param block code_preview.Block
 local function draw_removed(preview, block)
-  if #block.rows > 0 then
+  local heading = block.heading or {}
+  if #heading + #block.rows > 0 then
     local line = math.min(block.hunk.new_start, vim.api.nvim_buf_line_count(preview.buf))
     -- `G` stops at the last line, and leaves what is drawn under it off the screen.
     local sign = ("  ↓ %d removed below"):format(block.hunk.old_count)
     block.mark = vim.api.nvim_buf_set_extmark(preview.buf, namespace, line - 1, 0, {
       id = block.mark,
       virt_text = line < block.hunk.new_start and { { sign, "CodePreviewRemoved" } } or nil,
-      virt_lines = removed.lines(preview, block),
+      virt_lines = vim.list_extend(vim.list_slice(heading), removed.lines(preview, block)),
       virt_lines_above = line == block.hunk.new_start,
       virt_lines_leftcol = true,
       right_gravity = false,
@@ -136,7 +138,7 @@ end
 local function show_top(view)
   local first = view.blocks[1]
   if first and first.hunk.new_start == 1 and vim.fn.line("w0") == 1 then
-    local fill = math.min(#first.rows, first.room)
+    local fill = math.min(#first.rows, first.room) + #first.heading
     local spare = vim.fn.winheight(0) - vim.fn.winline() + vim.fn.winsaveview().topfill
     vim.fn.winrestview({ topfill = math.min(fill, spare) })
   end
@@ -169,6 +171,9 @@ function M.draw(view)
   local buf = assert(view.preview.buf)
   local clipped = false
   view.blocks = make_blocks(view)
+  if view.blocks[1] then
+    view.blocks[1].heading = explanation_rows.of(view)
+  end
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   for _, block in ipairs(view.blocks) do
     local hunk = block.hunk

@@ -16,6 +16,7 @@ local M = {}
 ---@field width integer
 ---@field spans? code_preview.Spans Set once the block has been near the screen.
 ---@field mark? integer
+---@field heading? string[][][] Virtual lines to draw above its rows.
 
 ---@param character string
 ---@param tabstop integer
