@@ -43,13 +43,14 @@ def test_a_proposal_is_judged_read_and_corrected_beside_its_open_file(start, scr
     proposed = APP.replace("\n\n", "\n\nprint(missing)\n")
     call = review.show(proposed, path=scratch.workspace / "main.py")
     wait_for_diagnostics(nvim, '3 ERROR [new] "missing" is not defined', '5 HINT "lost"')
-    nvim.see(r'(?s)1 new error.*\[new\] "missing"')
+    nvim.see(r'(?s)1 new error.*^E +3 \+ print\(missing\) .*\[new\] "missing"')
     assert diagnostics(nvim, 1) == ['4 ERROR "lost" is not defined']
 
     nvim.keys("4GfdK")
     nvim.see("Twice as much")
     nvim.keys("gd")
     nvim.wait_for("vim.fn.expand('%:t') == 'library.py'")
+    nvim.wait_for("not require('code_preview.state').view")
     nvim.keys("<C-o>")
     nvim.wait_for("require('code_preview.state').view and vim.b.code_preview")
     nvim.see("1 new error")
@@ -93,7 +94,7 @@ def test_the_files_of_a_patch_see_each_other_and_errors_are_the_reason(start, wo
     nvim.wait_for_preview("def triple")
     nvim.see(r"library\.py.*no new errors", PATIENCE)
     assert nvim.eval("line('.')") == 4
-    for text in ("import fresh", "VALUE", "KEY"):
+    for text in ("import fresh", "VALUE = 1", "KEY"):
         nvim.keys(":w<CR>")
         nvim.wait_for_preview(text)
     # The function is in a file that is accepted, and not yet written.
@@ -124,5 +125,6 @@ def test_servers_hear_of_writes_and_a_turns_file_is_judged(start, talker, scratc
     nvim.keys("gE")
     wait_for_diagnostics(nvim, unknown[0], buffer=1)
     talker.undo()
+    assert not (scratch.workspace / "made.py").exists()
     wait_for_diagnostics(nvim, *unknown, buffer=1)
     assert 'line 16: "triple" is not defined' in talker.prompt()

@@ -123,7 +123,8 @@ def test_an_agents_text_stays_text(review, world):
     review.nvim.see(r"\^\[\[2J\^@")
     review.nvim.keys(":doautocmd BufEnter<CR>ggO<Esc>")
     until(lambda: review.nvim.lines()[0] == "")
-    assert review.nvim.eval("&tabstop") == 8
+    # This is Neovim's value for Python, so the modeline was not obeyed.
+    assert review.nvim.eval("&tabstop") == 4
     review.nvim.keys(":w<CR>")
     assert call.accepted() == "\n" + text
 

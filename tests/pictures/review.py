@@ -5,6 +5,7 @@ import sys
 from html import escape
 from pathlib import Path
 
+from tests.support.language_servers import PATIENCE, PYRIGHT, STANDARD, enable
 from tests.support.review import settings
 from tests.support.world import World
 
@@ -52,7 +53,7 @@ NEW = (
     .replace("!= 503", "not in (429, 503)")
     .replace(
         'print("busy, waiting")',
-        'delay = 2**attempt\n        log.info("busy, waiting %d s", delay)',
+        'delay = backoff(attempt)\n        log.info("busy, waiting %d s", delay)',
     )
     .replace("sleep(1)", "sleep(delay)")
 )
@@ -100,14 +101,17 @@ def svg(nvim):
 def main(target, init=""):
     with World() as world:
         daemon = world.daemon()
-        nvim = world.neovim(init=settings() + LOOK + init, size=(COLUMNS, ROWS))
+        server = enable("basedpyright", PYRIGHT, world.scratch.workspace, settings=STANDARD)
+        nvim = world.neovim(init=settings() + LOOK + server + init, size=(COLUMNS, ROWS))
         agent = world.agent(daemon, name="Claude Code")
         agent.open_diff(world.scratch.file("reports/fetch.py", OLD), NEW)
         agent.open_diff(world.scratch.workspace / "tests/test_fetch.py", "", "tests")
         nvim.see("1/2")
-        nvim.keys("/delay =<CR>:nohlsearch<CR>gCcap this at 30 seconds<CR>gg")
+        nvim.see('"backoff" is not defined', PATIENCE)
+        nvim.keys("/sleep<CR>:nohlsearch<CR>gCcap this at 30 seconds<CR>gg")
         nvim.see("▌ cap this")
         nvim.see("Fetches|⋯ 16")
+        nvim.see("1 new error")
         Path(target).write_text(svg(nvim))
 
 

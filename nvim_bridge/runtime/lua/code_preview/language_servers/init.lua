@@ -116,6 +116,27 @@ function M.summary(preview)
   return is_certain and "no new errors" or nil, "CodePreviewHint"
 end
 
+---The sign for the worst new diagnostic on some lines, where a window has no sign column.
+---@param preview code_preview.Preview
+---@param first integer
+---@param last integer
+---@return string? letter
+---@return string? highlight
+function M.sign(preview, first, last)
+  local worst = math.huge
+  for _, report in pairs(preview.reports or {}) do
+    for _, item in ipairs(report.text == preview.text and report.new or {}) do
+      local line = item.range.start.line + 1
+      worst = first <= line and line <= last and math.min(worst, item.severity or ERROR) or worst
+    end
+  end
+  if worst == ERROR then
+    return "E", "DiagnosticSignError"
+  elseif worst == WARNING then
+    return "W", "DiagnosticSignWarn"
+  end
+end
+
 ---The new errors in the text as it stands, or else the new warnings, for the daemon to word.
 ---@param preview code_preview.Preview
 ---@return table[] errors Each is a NewError of protocol/editor.py.

@@ -18,9 +18,9 @@ end
 local function notify(listeners, paths)
   local changes = {}
   for _, path in ipairs(listeners[1] and paths or {}) do
-    -- Whether the server knows the file cannot be told. Some look for new modules only after
-    -- a creation, and some read a file again only after a change.
-    for _, kind in ipairs(uv.fs_stat(path) and { CREATED, CHANGED } or { DELETED }) do
+    -- Whether the server knows the file cannot be told. Pyright resolves imports again only after
+    -- a creation, even of a file that is gone, so each file is first called created.
+    for _, kind in ipairs(uv.fs_stat(path) and { CREATED, CHANGED } or { CREATED, DELETED }) do
       table.insert(changes, { uri = vim.uri_from_fname(path), type = kind })
     end
   end

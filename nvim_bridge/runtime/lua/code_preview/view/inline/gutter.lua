@@ -1,5 +1,6 @@
--- The status column: old line number, new line number, and a sign.
+-- The status column: a letter for a new diagnostic, old and new line number, and a sign.
 local hunks = require("code_preview.preview.hunks")
+local language_servers = require("code_preview.language_servers")
 local lookup = require("code_preview.preview.lookup")
 
 local M = {}
@@ -23,6 +24,16 @@ function M.text(preview, old, new, sign)
   return (" " .. cell .. " " .. cell .. " %s "):format(old or "", new or "", sign)
 end
 
+---Colour a row's text, and put the letter for a new diagnostic into its first cell.
+---@param group string
+---@param text string
+---@param letter? string
+---@param letter_group? string
+---@return string
+local function row(group, text, letter, letter_group)
+  return ("%%#%s#%s%%#%s#%s"):format(letter_group or group, letter or " ", group, text:sub(2))
+end
+
 ---@return string
 function M.column()
   local win = vim.g.statusline_winid
@@ -31,16 +42,23 @@ function M.column()
     return ""
   end
   local line = vim.v.lnum
-  local folded = vim.api.nvim_win_call(win, function()
-    return vim.fn.foldclosed(line) ~= -1
+  local fold_end = vim.api.nvim_win_call(win, function()
+    return vim.fn.foldclosedend(line)
   end)
   local old = hunks.old_line(preview.hunks, line)
-  if folded or vim.v.virtnum < 0 or preview.hunks_of == "" then
-    return (folded and "%#Folded#" or "%#LineNr#") .. M.text(preview, nil, nil, " ")
+  if fold_end ~= -1 then
+    local blank = M.text(preview, nil, nil, " ")
+    return row("Folded", blank, language_servers.sign(preview, line, fold_end))
+  elseif vim.v.virtnum < 0 or preview.hunks_of == "" then
+    return row("LineNr", M.text(preview, nil, nil, " "))
   end
   local first = vim.v.virtnum == 0
   local text = M.text(preview, first and old or nil, first and line or nil, old and " " or "+")
-  return (old and "%#LineNr#" or "%#CodePreviewAdded#") .. text
+  return row(
+    old and "LineNr" or "CodePreviewAdded",
+    text,
+    language_servers.sign(preview, line, line)
+  )
 end
 
 ---@return string
