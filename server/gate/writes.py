@@ -94,7 +94,7 @@ class Writes:
             for proposal in conversation.proposals:
                 if proposal is by:
                     proposal.overtaken.discard(path)
-                elif proposal.state not in states.OPEN:
+                else:
                     proposal.overtaken.add(path)
 
     async def _look_in_time(self, conversation: Conversation, proposal: Proposal) -> None:

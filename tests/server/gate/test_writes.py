@@ -238,3 +238,25 @@ def test_a_rejected_edit_that_is_written_all_the_same_is_noticed(world, review, 
 
     until(lambda: "app.py without your decision" in str(endings.notices()), endings.notices)
     assert Talker(world).doubts() == {"app.py": "it was written without your decision"}
+
+
+def test_an_edit_that_was_made_otherwise_while_it_waited_is_no_fault(world, review, endings):
+    first, second = Talker(world), Talker(world, session="two")
+    call = {"tool_name": "Edit", "tool_input": edit(review.path), "tool_use_id": "same"}
+    first.prompt()
+    second.prompt()
+    accepted = first.start("PreToolUse", **call)
+    review.daemon.wait_for_previews(1)
+    rejected = second.start("PreToolUse", **call)
+    one, other = review.daemon.wait_for_previews(2)
+    review.daemon.call("accept", id=one["id"])
+    accepted.answer()
+    review.path.write_text(NEW)
+    review.daemon.call("reject", id=other["id"])
+    assert "rejected" in denial(rejected)
+    second.stop()
+    first.stop()
+
+    # Messages arrive in order, and this ending comes of the last stop.
+    until(lambda: "written" in endings.kinds("app.py"), endings.all)
+    assert "without your decision" not in str(endings.notices())
