@@ -74,6 +74,7 @@ TABLE: dict[State, dict[Event, State]] = {
     },
     State.UNWRITTEN: {
         Event.FOUND_ACCEPTED: State.WRITTEN,
+        Event.FOUND_OTHER: State.WRITTEN_OTHERWISE,
         Event.ASK_TO_REPEAT: State.TO_BE_REPEATED,
     },
     State.WRITTEN: {Event.FOUND_OTHER: State.WRITTEN_OTHERWISE},

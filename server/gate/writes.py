@@ -116,12 +116,7 @@ class Writes:
         findings = await asyncio.to_thread(_find, proposal)
         if proposal.state is not state:
             return
-        is_over = isinstance(action, TurnEdge)
-        if isinstance(action, ToolEnd):
-            # An `openDiff` names no tool. Its own has ended if its file has changed.
-            is_own = not proposal.tool_keys and "unconfirmed" not in findings.values()
-            is_over = is_own or not proposal.tool_keys.isdisjoint(running.keys_of(action))
-        self._conclude(conversation, proposal, findings, is_over=is_over)
+        self._conclude(conversation, proposal, findings, is_over=_ends(proposal, action, findings))
         if proposal.state is State.WRITTEN and not isinstance(action, ToolEnd):
             proposal.had_last_look = True
 
@@ -148,12 +143,14 @@ class Writes:
             if was_written or Event.FOUND_ACCEPTED not in states.TABLE[proposal.state]:
                 return
             proposal.move(Event.FOUND_ACCEPTED)
-        elif not (was_written or (is_over and proposal.state is State.ALLOWED)):
+        elif not (was_written or is_over):
             return
-        elif kinds == {"unconfirmed"}:
+        elif kinds == {"unconfirmed"} and proposal.state is State.ALLOWED:
             self._found_unchanged(conversation, proposal)
-        else:
+        elif kinds != {"unconfirmed"} and Event.FOUND_OTHER in states.TABLE[proposal.state]:
             proposal.move(Event.FOUND_OTHER)
+        else:
+            return
         for preview, kind in findings.items():
             proposal.announce(preview, kind)
             if kind == "written_otherwise":
@@ -177,6 +174,18 @@ class Writes:
             self._reviewers.notice(preview.caller, text, command="turn")
         else:
             self._reviewers.notice(preview.caller, text)
+
+
+def _ends(proposal: Proposal, action: Action, found: Findings) -> bool:
+    """Whether this action ends the proposal's tool. Once we have given up, only its report does."""
+    if isinstance(action, ToolEnd) and proposal.tool_keys:
+        return not proposal.tool_keys.isdisjoint(running.keys_of(action))
+    if proposal.state is not State.ALLOWED:
+        return False
+    if isinstance(action, ToolEnd):
+        # An `openDiff` names no tool. Its own has ended if its file has changed.
+        return "unconfirmed" not in found.values()
+    return isinstance(action, TurnEdge)
 
 
 def _reading(proposal: Proposal, preview: Preview, found: EndingKind) -> EndingKind:

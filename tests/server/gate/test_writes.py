@@ -260,3 +260,18 @@ def test_an_edit_that_was_made_otherwise_while_it_waited_is_no_fault(world, revi
     # Messages arrive in order, and this ending comes of the last stop.
     until(lambda: "written" in endings.kinds("app.py"), endings.all)
     assert "without your decision" not in str(endings.notices())
+
+
+def test_a_tool_that_ends_after_we_gave_up_may_have_written_otherwise(
+    claude, endings, write, scratch
+):
+    claude("UserPromptSubmit").answer()
+    write("late", "text\n", None, ends=False)
+    claude("Stop").answer()
+    endings.wait_for("late", "unconfirmed")
+
+    scratch.file("late", "TEXT\n")
+    given = {"file_path": "late", "content": "text\n"}
+    claude("PostToolUse", "Write", given, tool_use_id="late").answer()
+
+    endings.wait_for("late", "written_otherwise")
