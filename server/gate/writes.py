@@ -38,8 +38,12 @@ _TO_REPEAT = (
 )
 
 
-def _find(proposal: Proposal) -> Findings:
-    return {preview: result.on_disk() for preview, result in proposal.accepted.items()}
+async def _find(proposal: Proposal) -> Findings:
+    """Read its files. Nothing is found if another look, which may be newer, moves it meanwhile."""
+    state = proposal.state
+    results = proposal.accepted.items()
+    found = await asyncio.to_thread(lambda: {each: result.on_disk() for each, result in results})
+    return found if proposal.state is state else {}
 
 
 class Writes:
@@ -83,8 +87,8 @@ class Writes:
         """Take a last look, as the daemon is stopping."""
         for timer, (conversation, proposal) in list(self._timers.items()):
             timer.cancel()
-            findings = await asyncio.to_thread(_find, proposal)
-            self._conclude(conversation, proposal, findings, is_over=False)
+            if findings := await _find(proposal):
+                self._conclude(conversation, proposal, findings, is_over=False)
             if proposal.state is State.ALLOWED:
                 proposal.move(Event.LOSE)
                 proposal.announce_accepted("lost", "its agent has the accept, and may yet write it")
@@ -104,17 +108,15 @@ class Writes:
                 await asyncio.wait_for(proposal.is_due.wait(), pauses.pop(0))
             if proposal.state is State.ALLOWED:
                 is_over = proposal.is_due.is_set() or not pauses
-                findings = await asyncio.to_thread(_find, proposal)
-                self._conclude(conversation, proposal, findings, is_over=is_over)
+                if findings := await _find(proposal):
+                    self._conclude(conversation, proposal, findings, is_over=is_over)
                 if is_over:
                     return
 
     async def _look_at(
         self, conversation: Conversation, proposal: Proposal, action: Action
     ) -> None:
-        state = proposal.state
-        findings = await asyncio.to_thread(_find, proposal)
-        if proposal.state is not state:
+        if not (findings := await _find(proposal)):
             return
         self._conclude(conversation, proposal, findings, is_over=_ends(proposal, action, findings))
         if proposal.state is State.WRITTEN and not isinstance(action, ToolEnd):
