@@ -235,7 +235,8 @@ class Gatekeeper:
             return NoOpinion()
         try:
             # Beside an IDE connection the agent's own prompt is live, and can take over.
-            call.announce_wait(NoOpinion() if self._has_ide(call, action) else verdicts.LOST)
+            has_prompt = action.asking and self._has_ide(call, action)
+            call.announce_wait(NoOpinion() if has_prompt else verdicts.LOST)
             await waiting.wait(proposal, call, self._reviewers)
             passed = {f.target.path: f.status for f in files if f.target.path not in due}
             verdict = await verdicts.conclude(proposal, call, action, files, passed)
