@@ -1,6 +1,7 @@
 """Once a turn has had a reviewer, its edits wait or are denied until its next prompt."""
 
 import signal
+import sys
 
 import pytest
 
@@ -74,3 +75,22 @@ def test_each_change_of_a_gate_is_announced_once(scratch, monkeypatch):
     assert conversations.restore(("agent", "other"), Caller(pid=3)).is_shut
     hook(False, 3, "other")
     assert heard[4:] == [(False, 3, set())]
+
+
+def test_an_edit_is_denied_while_the_daemon_cannot_look_for_neovims(world, scratch, claude, app):
+    shortage = scratch.file(scratch.root / "shortage", "")
+    start = f"""
+import errno, os, nvim_bridge.discovery as discovery, server.__main__ as program
+def scan(_):
+    if os.path.exists({str(shortage)!r}):
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+    return []
+discovery.scan = scan
+program.main()
+"""
+    world.daemon(command=[sys.executable, "-I", "-c", start])
+
+    assert "Too many open files" in denial(claude("PreToolUse", "Edit", edit(app)))
+    assert claude("PreToolUse", "Bash", {"command": "ls"}).answer() == {}
+    shortage.unlink()
+    assert claude("PreToolUse", "Edit", edit(app)).answer() == {}
