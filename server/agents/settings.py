@@ -57,8 +57,10 @@ def _read(file: Path) -> tuple[str, str]:
 def _is_another(group: object, tool: str) -> bool:
     if not (isinstance(group, dict) and isinstance(hooks := group.get("hooks"), list)):
         return False
+    matcher = str(group.get("matcher") or "")
     try:
-        matches = re.search(str(group.get("matcher") or ""), tool) is not None
+        # A matcher is a pattern, or a list such as "Edit, Write".
+        matches = tool in re.split(r"[\s,|]+", matcher) or re.search(matcher, tool) is not None
     except re.error:
         # "*" means every tool. Any other pattern that Python cannot read might match too.
         matches = True

@@ -32,6 +32,19 @@ def test_claude(world, scratch, nvim, poem, mode, settings, on_disk):
     assert (poem.read_text(), len(nvim.events("Opened"))) == (on_disk, 1)
 
 
+def test_claude_with_a_denying_hook_in_a_skill(world, scratch, nvim, poem):
+    skill = f"---\ndescription: Guards\nhooks: {json.dumps(DENYING['hooks'])}\n---\nTake care.\n"
+    scratch.file(scratch.home / ".claude/skills/guard/SKILL.md", skill)
+    calls = ("Skill", {"skill": "guard"}), read(poem), edit(poem, "blue", "green")
+    options = ["--allowedTools=Skill", "--permission-mode", "manual"]
+    claude = PrintingClaude(world, *calls, options=options)
+
+    decide(nvim, "violets are green", ":w<CR>")
+    wait_for_exit(claude)
+
+    assert poem.read_text() == POEM
+
+
 def test_codex_exec_stays_read_only(world, nvim, poem):
     codex = Codex(world)
     codex.model.play(recolour("blue", "green"))

@@ -178,8 +178,8 @@ def _may_answer_prompt(event: HookEvent) -> bool:
         # Its flags may name other hooks, and cannot be seen.
         return False
     folder = Path(project(event.variables) or event.payload.get("cwd") or "/")
-    own = settings.with_plugins(command, folder, event.variables)
-    return not own.has_other_hook(event.name, event.payload["tool_name"])
+    tool = event.payload["tool_name"]
+    return not settings.has_other_hook(command, folder, event.variables, event.name, tool)
 
 
 def _explicit(tool: str, given: dict[str, Any], file: Reviewed) -> dict[str, Any]:

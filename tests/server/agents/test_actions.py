@@ -181,6 +181,7 @@ def test_claudes_home_is_the_one_that_its_hook_names(tmp_path):
         ("default", {"hooks": [{"command": MARK}]}, True),
         ("default", {"matcher": "Bash", "hooks": [{"command": "guard"}]}, True),
         ("default", {"matcher": "Edit|Write", "hooks": [{"command": "guard"}]}, False),
+        ("default", {"matcher": "Edit, Write", "hooks": [{"command": "guard"}]}, False),
         ("default", {"matcher": "*", "hooks": [{"command": MARK}, {"command": "guard"}]}, False),
         ("plan", {}, False),
     ],
@@ -192,10 +193,39 @@ def test_claudes_prompt_is_answered_only_if_no_rule_could_object(
     scratch.file(
         scratch.home / ".claude" / name, json.dumps({"hooks": {"PermissionRequest": [group]}})
     )
+
+    assert answers_claudes_prompt(scratch, mode) == is_allowed
+
+
+def answers_claudes_prompt(scratch, mode="default"):
     payload = tool("Write", tool_input={}, permission_mode=mode, cwd=str(scratch.workspace))
+    event = HookEvent("PermissionRequest", payload, scratch.env)
+    return '"allow"' in json.dumps(INTEGRATIONS["claude"].reply(event, Allow()).output)
 
-    reply = INTEGRATIONS["claude"].reply(
-        HookEvent("PermissionRequest", payload, scratch.env), Allow()
-    )
 
-    assert ('"allow"' in json.dumps(reply.output)) == is_allowed
+@pytest.mark.parametrize(
+    "name",
+    [
+        "project/.claude/agents/team/guard.md",
+        "project/.claude/commands/guard.md",
+        "home/.claude/skills/guard/SKILL.md",
+        "home/.claude/plugins/cache/market/guard/1/skills/guard/SKILL.md",
+    ],
+)
+def test_a_hook_in_front_matter_counts_and_a_mention_below_it_does_not(scratch, name):
+    hooks = "hooks:\r\n  PermissionRequest:\r\n"
+    scratch.file(scratch.root / name, f"---\r\nname: guard\r\n---\r\n{hooks}")
+    assert answers_claudes_prompt(scratch)
+
+    scratch.file(scratch.root / name, f"\ufeff---\r\n{hooks}---\r\n")
+    assert not answers_claudes_prompt(scratch)
+
+
+def test_a_hook_in_a_file_that_a_plugins_manifest_names_counts(scratch):
+    plugin = scratch.home / ".claude/plugins/cache/market/guard/1"
+    scratch.file(plugin / ".claude-plugin/plugin.json", '{"hooks": "./guard.json"}')
+    assert answers_claudes_prompt(scratch)
+
+    hooks = {"PermissionRequest": [{"hooks": [{"command": "guard"}]}]}
+    scratch.file(plugin / "guard.json", json.dumps({"hooks": hooks}))
+    assert not answers_claudes_prompt(scratch)
