@@ -13,6 +13,7 @@ The search stops at this daemon, so a session is the person's even if an agent s
 import os
 import re
 from collections.abc import Callable, Iterable
+from pathlib import PurePath
 
 import psutil
 
@@ -20,6 +21,14 @@ from server.system import processes
 
 # As many as it takes to see the name in claude/versions/2.1.0 or gemini-cli/dist/index.js.
 _PATH_PARTS = 3
+
+
+def _names(program: PurePath) -> list[str]:
+    """Return the parts of a program's path that may say which program it is."""
+    # The folder around a bin folder says nothing, as in envs/claude/bin/python.
+    folders = () if program.parent.name == "bin" else program.parts[-_PATH_PARTS:-1]
+    # A launcher may keep the real program as .opencode or .claude-wrapped.
+    return [*folders, program.name.removeprefix(".")]
 
 
 class AgentProcesses:
@@ -51,7 +60,7 @@ class AgentProcesses:
 
     def _describe(self, process: psutil.Process) -> str | None:
         for path in processes.program_paths(process):
-            for part in path.parts[-_PATH_PARTS:]:
+            for part in _names(path):
                 if found := self._name.match(part):
                     return f"{found[1]} (pid {process.pid})"
         return None

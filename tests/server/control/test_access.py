@@ -38,7 +38,9 @@ def program(scratch):
     """Gives a shell under another name, which can stand for an agent or any other program."""
 
     def named(name):
-        (path := scratch.folder("bin") / name).symlink_to("/bin/sh")
+        path = scratch.root / "bin" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to("/bin/sh")
         return path
 
     return named
@@ -94,11 +96,18 @@ def test_an_agent_is_told_why_and_the_person_still_decides(scratch, daemon, agen
     assert call.accepted() == "proposed\n"
 
 
-@pytest.mark.parametrize("name", ["zsh", "nvim", "tmux", "claudette"])
+@pytest.mark.parametrize("name", ["zsh", "nvim", "tmux", "claudette", "claude-env/bin/python"])
 def test_a_person_who_sends_a_hook_is_no_agent(scratch, daemon, program, hook, name):
     printed, _ = run(scratch, program(name), "-c", f"{hook}; {calls(scratch, 'permit')}; :")
 
     assert refused(printed) == set()
+
+
+@pytest.mark.parametrize("name", ["claude/versions/2.1.0", ".opencode"])
+def test_an_agent_is_known_however_it_is_installed(scratch, daemon, program, hook, name):
+    printed, _ = run(scratch, program(name), "-c", f"{hook}; {calls(scratch, 'permit')}; :")
+
+    assert refused(printed) == {"permit"}
 
 
 def test_an_agent_that_has_nothing_to_do_with_this_daemon_is_not_refused(scratch, daemon, program):
