@@ -55,3 +55,5 @@ class DiffCall:
     as_written: Callable[[str, str], str] = lambda _, text: text
     # Raises CallError for an accept that the answer could not carry.
     check: Callable[[Accepted], None] = lambda _: None
+    # The agent quotes a correction to its model, unless a hook hides the tool's result.
+    quotes_correction: bool = False

@@ -146,7 +146,7 @@ class Gatekeeper:
         text = diff.as_written(original.text, diff.text)
         other = source if source.path != original.path else None
         preview = Preview(caller, diff.tab_name, original, text, proposal.hear, other)
-        preview.check = diff.check
+        preview.check = partial(verdicts.check_diff, diff, conversation.has_hooks, preview)
         self.explainer.explain_diff(preview, conversation, edit)
         proposal.open([preview])
         return proposal.withdraw

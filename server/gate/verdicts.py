@@ -9,7 +9,7 @@ from protocol.errors import CallError
 from server.edits.file_edit import EditError, Reviewed
 from server.gate import notes
 from server.gate.actions import Allow, Deny, NoOpinion, Propose, Verdict
-from server.gate.call import HookCall
+from server.gate.call import DiffCall, HookCall
 from server.gate.files import ProposedFile
 from server.gate.outbox import Note
 from server.gate.proposal import Proposal
@@ -106,9 +106,21 @@ def check(
         plan = _plan(files, outcomes)
         if plan.files and (cause := _obstacle(call, plan.allow(action))):
             raise EditError(f"{call.caller.name} cannot write this: {cause}")
-    elif accepted.text != preview.proposed and not notes.can_quote(preview, accepted.text):
+    else:
+        _refuse_private_correction(preview, accepted)
+
+
+def check_diff(diff: DiffCall, has_hooks: bool, preview: Preview, accepted: Accepted) -> None:
+    """Raise CallError if an `openDiff` cannot be answered with this accept."""
+    diff.check(accepted)
+    if diff.quotes_correction and not has_hooks:
+        _refuse_private_correction(preview, accepted)
+
+
+def _refuse_private_correction(preview: Preview, accepted: Accepted) -> None:
+    if accepted.text != preview.proposed and not notes.can_quote(preview, accepted.text):
         raise EditError(
-            f"{call.caller.name} could get this correction only through its model, and the text "
+            f"{preview.caller.name} would show this correction to its model, and the text "
             "is private. Accept it unchanged or reject it, and then edit the file yourself"
         )
 

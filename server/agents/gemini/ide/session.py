@@ -54,6 +54,7 @@ class McpSession:
             answer,
             as_written=gemini.as_written,
             check=_refuse_empty if call.new_content else lambda _: None,
+            quotes_correction=True,
         )
         try:
             await self._gatekeeper.open_diff(diff)

@@ -67,6 +67,18 @@ def test_a_correction_is_sent_and_an_empty_one_is_refused(gemini, nvim, path):
     assert gemini.event() == accepted(path, "newer\n")
 
 
+def test_with_no_hook_to_hide_the_result_a_secret_is_not_sent(gemini, nvim, scratch):
+    path = scratch.workspace / ".env"
+    gemini.open_diff(path, "KEY=\n")
+    nvim.wait_for_preview("KEY=")
+
+    nvim.keys("Aswordfish<Esc>:w<CR>")
+    until(lambda: "the text is private" in nvim.messages(), nvim.screen)
+    nvim.keys("u:w<CR>")
+
+    assert gemini.event() == accepted(path, "KEY=\n")
+
+
 def test_a_skipped_file_is_left_to_the_agents_prompt(daemon, gemini, scratch, path):
     scratch.file(scratch.config, 'skip = ["*.txt"]')
 
