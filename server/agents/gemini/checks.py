@@ -12,6 +12,9 @@ from server.system.finding import Finding
 
 
 def obstacles(command: Command, launch: Launch) -> Iterator[Finding]:
+    if not (launching.is_wired(launch.folder) or launching.is_wired(None)):
+        text = "Gemini CLI cannot be wired up for one launch, so edits may go unreviewed"
+        yield Finding("broken", "gemini", text, launching.INSTALL)
     own = settings.read(launch.folder)
     for switch, remedy in _switches(command, launch.folder, own):
         text = f"With {switch}, Gemini CLI does not run our hooks, so edits may go unreviewed"

@@ -21,7 +21,7 @@ PLAIN_COMMANDS = frozenset(
     }
 )
 _CONTAINER_FILES = (Path("/.dockerenv"), Path("/run/.containerenv"))
-_INSTALL = "Run `code-preview install gemini` here, or add --user for every project."
+INSTALL = "Run `code-preview install gemini` here, or add --user for every project."
 
 
 def wiring(project: Path | None) -> Wiring:
@@ -71,11 +71,8 @@ def wire(command: Command) -> Launch:
     warnings = []
     if allowing and command.gate == "agent":
         warnings.append(f'With gate = "agent", edits that {allowing[0]} allows go unreviewed.')
-    if not places:
-        cause = "Gemini CLI cannot be wired up for one launch, so edits may go unreviewed."
-        warnings.append(f"{cause} {_INSTALL}")
-    elif not any(installing.is_installed(wiring(place)) for place in places):
-        warnings.append(f"Gemini CLI's wiring is outdated or from another machine. {_INSTALL}")
+    if places and not any(installing.is_installed(wiring(place)) for place in places):
+        warnings.append(f"Gemini CLI's wiring is outdated or from another machine. {INSTALL}")
     if places and interactive and not daemons:
         warnings.append(
             f"Gemini CLI will not find the daemon in {discovery_files.folder()}, so it may "

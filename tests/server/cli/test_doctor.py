@@ -87,6 +87,15 @@ def test_an_agent_whose_hooks_are_off(scratch, nvim):
     expect(scratch, "broken", "claude", "disableAllHooks.*Remove it")
 
 
+def test_an_agent_that_must_be_installed_is_broken_until_it_is(scratch, programs, nvim):
+    (programs / "gemini").symlink_to(programs / "claude")
+
+    expect(scratch, "broken", "gemini", "unreviewed.*code-preview install gemini")
+
+    scratch.cli("install", "gemini")
+    assert doctor(scratch)[0] == 0
+
+
 @pytest.mark.parametrize(
     ("text", "state", "pattern"),
     [
