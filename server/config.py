@@ -90,10 +90,13 @@ def load(path: Path) -> Config:
         raise ConfigError(f"{path}: {describe(error)}") from None
     unknown = [key for key in fields if key not in _KEYS]
     known = ", ".join(_KEYS)
+    warnings = [f"{path}: unknown key {key!r} is ignored; it takes {known}" for key in unknown]
+    if config.record_turns and _objects_to_recording(text):
+        config = replace(config, record_turns=False)
+        warnings.append(f"{path}: no turns are recorded, as a line seems to mean record_turns = false")
     return replace(
         config,
-        record_turns=config.record_turns and not _objects_to_recording(text),
-        warnings=tuple(f"{path}: unknown key {k!r} is ignored; it takes {known}" for k in unknown),
+        warnings=tuple(warnings),
         has_typo=any(_meant_key(key) for key, _ in _LINE.findall(text) if key not in valid),
     )
 

@@ -49,6 +49,15 @@ def test_an_unknown_key_is_named_and_changes_nothing(path, text, key):
     )
 
 
+def test_a_misspelt_key_that_stops_recording_says_so(path):
+    path.write_text("record_turn = false")
+
+    loaded = config.load(path)
+
+    assert not loaded.record_turns
+    assert "no turns are recorded" in loaded.warnings[-1]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
