@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from itertools import takewhile
 from pathlib import Path
 
 import platformdirs
@@ -34,7 +35,9 @@ def write_private(
     path: Path, content: str | bytes, mode: int = 0o600, *, durable: bool = False
 ) -> None:
     """Replace a file in one step, with one that only this user can read."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # With parents=True, only the innermost folder would be private.
+    for folder in reversed([*takewhile(lambda each: not each.is_dir(), path.parents)]):
+        folder.mkdir(mode=0o700, exist_ok=True)
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
     try:
         with os.fdopen(handle, "wb") as file:

@@ -55,6 +55,14 @@ def test_with_no_daemon_it_still_finds_the_neovim_and_starts_nothing(world, scra
     assert not scratch.lockfiles.exists()
 
 
+def test_a_state_folder_that_it_creates_is_private(scratch, programs):
+    (programs / "copilot").symlink_to(programs / "claude")
+
+    doctor(scratch)
+
+    assert scratch.state.stat().st_mode & 0o777 == 0o700
+
+
 def test_no_neovim(scratch, daemon):
     expect(scratch, "broken", "Neovim", "None would get previews.*in this folder")
 
