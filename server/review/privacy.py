@@ -10,7 +10,8 @@ from pathlib import PurePath
 
 # Globs of file names, in lower case.
 _NAMES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".dev.vars", "*.tfvars", "*.tfvars.json", "*.tfstate"),
+    *(".env", ".env[-_.~]*", "*.env", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars"),
+    *("*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.backup"),
     *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".vault-token"),
     *(".git-credentials", "credentials", "credentials.json", ".credentials.json", "kubeconfig"),
     *("credentials.toml", "credentials.y*ml", "secrets.*", ".secrets", "*.secret", "*.secrets"),
@@ -25,6 +26,9 @@ _SECRETS = (
     # Tokens that their issuers give a prefix.
     r"\b(?:sk-|[rs]k_live_|gh[oprsu]_|github_pat_|glpat-|xox[abprs]-|AIza)(?=[\w-]{0,80}\d)[\w-]{16}",
     r"\bA[KS]IA[A-Z0-9]{16}\b",
+    # A JSON Web Token, and any token in an Authorization header.
+    r"\beyJ[\w-]{10,200}\.eyJ",
+    r"\bBearer (?=[\w.+/-]{0,80}\d)[\w.+/-]{16}",
     # A password in a URL.
     r"://[^\s/:@]{1,80}:[^\s/@${<]{3,200}@",
     # A literal with a digit, given to a name such as `password`. A call or a variable is none.

@@ -11,6 +11,7 @@ KEY = "a1B2" * 6
     [
         ".env",
         "app/.ENV.local",
+        ".env-production",
         "secrets.yml",
         "/u/.kube/config",
         "/u/keys/id_ed25519_work",
@@ -34,6 +35,8 @@ def test_other_files_are_not(name):
         "url = postgres://app:hunter2@db/app",
         "a: 1\r\npassword: hunter22\r\nb: 2",
         f'"apiKey": "{KEY}",',
+        f"curl -H 'Authorization: Bearer {KEY}'",
+        f"createClient(url, 'eyJ{KEY}.eyJ{KEY}.{KEY}')",
     ],
 )
 def test_a_secret_is_known_by_its_look(text):
@@ -45,6 +48,7 @@ def test_a_secret_is_known_by_its_look(text):
     [
         "password = read_password(tries=3)",
         "token = tokens[0]",
+        "Authorization: Bearer ${ACCESS_TOKEN_FOR_V2}",
         'api_key = os.environ["API_KEY_2"]',
         "url = postgres://app:${PASSWORD}@db/app",
         "class = 'sk-fading-circle-large'",
