@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from server.install import jsonc
-from server.install.wiring import MARK
+from server.install.wiring import SIGNATURE
 
 
 def project_folders(folder: Path) -> list[Path]:
@@ -64,4 +64,4 @@ def _is_another(group: object, tool: str) -> bool:
     except re.error:
         # "*" means every tool. Any other pattern that Python cannot read might match too.
         matches = True
-    return matches and any(MARK not in json.dumps(hook) for hook in hooks)
+    return matches and any(SIGNATURE not in json.dumps(hook) for hook in hooks)

@@ -12,7 +12,7 @@ from pathlib import Path
 from server.config import ConfigError
 from server.install import jsonc, receipts, settings_text
 from server.install.receipts import Receipt
-from server.install.wiring import MARK, Entry, OwnFile, Setting, Wiring
+from server.install.wiring import SIGNATURE, Entry, OwnFile, Setting, Wiring
 from server.system import paths
 
 
@@ -127,7 +127,7 @@ def _changes(
 def _has_ours(file: _File) -> bool:
     text = file.text or ""
     with _naming(file.path):
-        return MARK in text if file.own else settings_text.has_ours(text, file.parts)
+        return SIGNATURE in text if file.own else settings_text.has_ours(text, file.parts)
 
 
 def _installed(file: _File) -> str:

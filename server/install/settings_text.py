@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from server.install import jsonc, jsonc_editing
 from server.install.jsonc import Item, Node, PlacedError
-from server.install.wiring import MARK, Entry, Setting
+from server.install.wiring import SIGNATURE, Entry, Setting
 
 Keys = tuple[str, ...]
 _KINDS: dict[type, str] = {dict: "an object", list: "a list", bool: "true or false", str: "text"}
@@ -104,7 +104,7 @@ def _add(text: str, part: Entry | Setting) -> str:
 
 
 def _is_marked(node: Node) -> bool:
-    return MARK in json.dumps(node.value)
+    return SIGNATURE in json.dumps(node.value)
 
 
 def _find_ours(text: str, parts: Sequence[Entry | Setting]) -> Iterator[_Ours]:

@@ -15,7 +15,7 @@ from server.install.jsonc import Grammar
 from server.system import paths
 
 # An installed entry or file is ours if it contains this.
-MARK = paths.HOOK_COPY
+SIGNATURE = paths.HOOK_COPY
 # The timeout of each hook that waits for a decision. The daemon denies a little before it.
 WAIT_SECONDS = 86_400
 # The hook's command sets this variable to say that its wiring reports every tool.
@@ -26,7 +26,7 @@ LINKS = f".local/state/{paths.NAME}"
 
 @dataclass(frozen=True)
 class Entry:
-    """An item of a list in a JSON settings file that is the user's. It contains MARK."""
+    """An item of a list in a JSON settings file that is the user's. It contains SIGNATURE."""
 
     file: Path
     keys: tuple[str, ...]
@@ -44,7 +44,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class OwnFile:
-    """A file that is wholly ours. It contains MARK."""
+    """A file that is wholly ours. It contains SIGNATURE."""
 
     file: Path
     text: str
@@ -65,7 +65,7 @@ class Wiring:
 
 def hook_file() -> Path:
     """Return the place of the copy of server/hook.py. It stays the same through an upgrade."""
-    return paths.state_folder() / MARK
+    return paths.state_folder() / SIGNATURE
 
 
 def hook_words() -> list[str]:
@@ -105,13 +105,13 @@ class HookCommands:
 
     def posix(self, event: str) -> str:
         arguments = shlex.join(hook_arguments(self.agent, event))
-        link = f'"$HOME/{LINKS}/{MARK}.sh"'
+        link = f'"$HOME/{LINKS}/{SIGNATURE}.sh"'
         linked = f"[ -f {link} ] || exit 0; exec /bin/sh {link} {arguments}"
         return linked if self.portable else _posix(arguments)
 
     def powershell(self, event: str) -> str:
         arguments = " ".join(f"'{word}'" for word in hook_arguments(self.agent, event))
-        link = f'"$HOME/{LINKS}/{MARK}.cmd"'
+        link = f'"$HOME/{LINKS}/{SIGNATURE}.cmd"'
         linked = (
             f"if (Test-Path -LiteralPath {link}) {{ & {link} {arguments}; exit $LASTEXITCODE }}"
         )
@@ -123,10 +123,10 @@ class HookCommands:
 
     def links(self) -> list[OwnFile]:
         """Return the script that portable commands run on this machine."""
-        name = f"{MARK}.sh"
+        name = f"{SIGNATURE}.sh"
         text = _posix('"$@"')
         if sys.platform == "win32":
             python, *_, script = words = [f'"{word}"' for word in hook_words()]
-            name = f"{MARK}.cmd"
+            name = f"{SIGNATURE}.cmd"
             text = f"@set {ALL_TOOLS}=1\n@if exist {python} if exist {script} {' '.join(words)} %*"
         return [OwnFile(Path.home() / LINKS / name, text + "\n")] if self.portable else []

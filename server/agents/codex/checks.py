@@ -18,7 +18,7 @@ from protocol.base import CamelModel
 from server import VERSION
 from server.agents.codex import hooks
 from server.agents.command import Command, Launch
-from server.install.wiring import MARK
+from server.install.wiring import SIGNATURE
 from server.system import paths
 from server.system.finding import Finding
 
@@ -74,7 +74,7 @@ def _our_gates(command: Command, folder: Path) -> list[_Hook] | None:
         loaded = asyncio.run(_list_hooks([*words, "app-server"], folder))
     except (OSError, ValueError, LookupError, TypeError):
         return None
-    return [h for h in loaded if h.event_name == "preToolUse" and MARK in (h.command or "")]
+    return [h for h in loaded if h.event_name == "preToolUse" and SIGNATURE in (h.command or "")]
 
 
 def _profile_flags(command: Command) -> Iterator[str]:

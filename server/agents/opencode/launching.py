@@ -14,7 +14,7 @@ from server.install import settings_text
 from server.install.jsonc import PlacedError
 from server.install.wiring import (
     LINKS,
-    MARK,
+    SIGNATURE,
     Entry,
     OwnFile,
     Wiring,
@@ -34,7 +34,7 @@ PLAIN_COMMANDS = frozenset(
 )
 _WITHOUT_SCREEN = {"acp", "run", "serve", "web"}
 _SETTINGS = "OPENCODE_CONFIG_CONTENT"
-_LINK = f"{LINKS}/{MARK}.opencode-link.js"
+_LINK = f"{LINKS}/{SIGNATURE}.opencode-link.js"
 _IMPORTER = """\
 // Loads code-preview's plugin, and does nothing where code-preview is not installed.
 // `code-preview uninstall opencode` removes this file.
@@ -50,8 +50,8 @@ export async function CodePreview(context) {{
 
 
 def _copy() -> Path:
-    """Return the place of the plugin. With MARK in its name, an entry that names it is ours."""
-    return paths.state_folder() / f"{MARK}.opencode.js"
+    """Return the place of the plugin. With SIGNATURE in its name, an entry that names it is ours."""
+    return paths.state_folder() / f"{SIGNATURE}.opencode.js"
 
 
 @cache

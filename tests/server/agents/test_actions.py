@@ -16,7 +16,7 @@ from server.gate.actions import (
     ToolEnd,
     TurnEdge,
 )
-from server.install.wiring import ALL_TOOLS, MARK
+from server.install.wiring import ALL_TOOLS, SIGNATURE
 
 IDS = {"session_id": "main", "sessionId": "main", "sessionID": "main"}
 # The events before and after a tool, and a tool that only reads.
@@ -178,11 +178,11 @@ def test_claudes_home_is_the_one_that_its_hook_names(tmp_path):
 @pytest.mark.parametrize(
     ("mode", "group", "is_allowed"),
     [
-        ("default", {"hooks": [{"command": MARK}]}, True),
+        ("default", {"hooks": [{"command": SIGNATURE}]}, True),
         ("default", {"matcher": "Bash", "hooks": [{"command": "guard"}]}, True),
         ("default", {"matcher": "Edit|Write", "hooks": [{"command": "guard"}]}, False),
         ("default", {"matcher": "Edit, Write", "hooks": [{"command": "guard"}]}, False),
-        ("default", {"matcher": "*", "hooks": [{"command": MARK}, {"command": "guard"}]}, False),
+        ("default", {"matcher": "*", "hooks": [{"command": SIGNATURE}, {"command": "guard"}]}, False),
         ("plan", {}, False),
     ],
 )

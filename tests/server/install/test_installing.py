@@ -11,10 +11,10 @@ from server.agents import INTEGRATIONS
 from server.config import ConfigError
 from server.install import jsonc
 from server.install.installing import install, is_installed, uninstall
-from server.install.wiring import MARK, Entry, OwnFile, Setting, Wiring
+from server.install.wiring import SIGNATURE, Entry, OwnFile, Setting, Wiring
 
-OURS = {"matcher": "Edit", "hooks": [{"command": f"python '/a b/{MARK}' new"}]}
-OLDER = {"hooks": [{"command": f"python /old/{MARK}"}]}
+OURS = {"matcher": "Edit", "hooks": [{"command": f"python '/a b/{SIGNATURE}' new"}]}
+OLDER = {"hooks": [{"command": f"python /old/{SIGNATURE}"}]}
 LENIENT = jsonc.Grammar(comments=True, trailing_commas=True, bom=True)
 THEIRS = {"hooks": [{"command": "notify"}]}
 
@@ -66,7 +66,7 @@ def round_trip(file, wiring):
         '{"hooks": {}}',
         '{"hooks": {"Pre": [ ], "Post": [/* none */]}}',
         '{"hooks": 1, "hooks": {"Pre": [{"a": 1},]}}',
-        f'{{"allow": ["Bash({MARK})"], "hooks": {{"Pre": [{{/* {MARK} */}}]}}}}',
+        f'{{"allow": ["Bash({SIGNATURE})"], "hooks": {{"Pre": [{{/* {SIGNATURE} */}}]}}}}',
     ],
 )
 def test_uninstalling_gives_the_original_bytes_back(scratch, file, wiring, text):
@@ -97,14 +97,14 @@ def test_any_layout_survives_the_round_trip(scratch, file, wiring, text):
 def test_entries_are_laid_out_like_their_neighbours(scratch, file):
     scratch.file(file, '{\r\n\t"a": 1 // one\r\n}\r\n')
 
-    install(Wiring([Entry(file, ("hooks",), MARK)], grammar=LENIENT))
+    install(Wiring([Entry(file, ("hooks",), SIGNATURE)], grammar=LENIENT))
 
-    lines = ["{", '\t"a": 1, // one', '\t"hooks": [', f'\t\t"{MARK}"', "\t]", "}", ""]
+    lines = ["{", '\t"a": 1, // one', '\t"hooks": [', f'\t\t"{SIGNATURE}"', "\t]", "}", ""]
     assert file.read_bytes().decode() == "\r\n".join(lines)
 
 
 def test_files_and_folders_that_only_we_filled_are_removed(scratch, file, wiring):
-    plugin = OwnFile(file.parent / "plugins/ours.js", f"// {MARK}")
+    plugin = OwnFile(file.parent / "plugins/ours.js", f"// {SIGNATURE}")
     both = Wiring([*wiring.parts, plugin])
 
     assert install(both) == [f"Wrote {file}", f"Wrote {plugin.file}"]
@@ -194,7 +194,7 @@ def test_a_link_and_the_mode_are_kept(scratch, file, wiring):
 )
 def test_a_bad_config_is_named_and_nothing_is_installed(scratch, file, wiring, content, message):
     original = scratch.file(file, content).read_bytes()
-    plugin = OwnFile(scratch.workspace / "ours.js", MARK)
+    plugin = OwnFile(scratch.workspace / "ours.js", SIGNATURE)
     both = Wiring([plugin, *wiring.parts])
 
     with pytest.raises(ConfigError) as caught:
@@ -207,7 +207,7 @@ def test_a_bad_config_is_named_and_nothing_is_installed(scratch, file, wiring, c
 
 def test_a_file_that_cannot_be_written_keeps_the_others_as_they_are(scratch, file, wiring):
     scratch.file(file, "{}")
-    plugin = OwnFile(scratch.workspace / "plugins/ours.js", MARK * 100_000)
+    plugin = OwnFile(scratch.workspace / "plugins/ours.js", SIGNATURE * 100_000)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
     # As on a full disk.
@@ -222,7 +222,7 @@ def test_a_file_that_cannot_be_written_keeps_the_others_as_they_are(scratch, fil
 
 
 def test_someone_elses_file_under_our_name_is_left_alone(scratch):
-    wiring = Wiring([OwnFile(scratch.file("ours.js", "mine"), MARK)])
+    wiring = Wiring([OwnFile(scratch.file("ours.js", "mine"), SIGNATURE)])
 
     with pytest.raises(ConfigError, match="is not code-preview's"):
         install(wiring)
