@@ -93,7 +93,9 @@ def load(path: Path) -> Config:
     warnings = [f"{path}: unknown key {key!r} is ignored; it takes {known}" for key in unknown]
     if config.record_turns and _objects_to_recording(text):
         config = replace(config, record_turns=False)
-        warnings.append(f"{path}: no turns are recorded, as a line seems to mean record_turns = false")
+        warnings.append(
+            f"{path}: no turns are recorded, as a line seems to mean record_turns = false"
+        )
     return replace(
         config,
         warnings=tuple(warnings),

@@ -55,7 +55,9 @@ def has_other_hook(
     plugins = [folder / name for name in command.values("--plugin-dir")]
     plugins += home(variables).glob("plugins/cache/*/*/*")
     files = [file for plugin in plugins for file in _hook_files(plugin)]
-    if Settings(GRAMMAR, [*sources(command, folder, variables), *files]).has_other_hook(event, tool):
+    if Settings(GRAMMAR, [*sources(command, folder, variables), *files]).has_other_hook(
+        event, tool
+    ):
         return True
     places = [home(variables), *(each / ".claude" for each in project_folders(folder)), *plugins]
     definitions = chain(command.values("--agents"), *map(_front_matters, places))

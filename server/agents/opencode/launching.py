@@ -50,7 +50,7 @@ export async function CodePreview(context) {{
 
 
 def _copy() -> Path:
-    """Return the place of the plugin. With SIGNATURE in its name, an entry that names it is ours."""
+    """Return the plugin's place. Its name has SIGNATURE, so an entry that names it is ours."""
     return paths.state_folder() / f"{SIGNATURE}.opencode.js"
 
 

@@ -182,7 +182,11 @@ def test_claudes_home_is_the_one_that_its_hook_names(tmp_path):
         ("default", {"matcher": "Bash", "hooks": [{"command": "guard"}]}, True),
         ("default", {"matcher": "Edit|Write", "hooks": [{"command": "guard"}]}, False),
         ("default", {"matcher": "Edit, Write", "hooks": [{"command": "guard"}]}, False),
-        ("default", {"matcher": "*", "hooks": [{"command": SIGNATURE}, {"command": "guard"}]}, False),
+        (
+            "default",
+            {"matcher": "*", "hooks": [{"command": SIGNATURE}, {"command": "guard"}]},
+            False,
+        ),
         ("plan", {}, False),
     ],
 )
