@@ -102,6 +102,7 @@ class Daemon:
         self._registry.on_open += [self._sessions.follow]
         self._registry.on_end += [self._sessions.follow]
         self._gatekeeper.on_state.append(self._sessions.hooked)
+        self._turns.on_write.append(self._gatekeeper.writes.overtake)
 
     def _wire_turns(self) -> Recording:
         editors = self._reviewers.editors

@@ -74,8 +74,8 @@ class Proposal:
         # What each preview proposed, where only we can allow it, and what is to be written.
         self.proposed: dict[Preview, Result] = {}
         self.accepted: dict[Preview, Result] = {}
-        # Files that the person has saved, or accepted another edit of, since it was proposed or
-        # allowed.
+        # Files that the person has saved, undone or accepted another edit of, since this was
+        # proposed or allowed.
         self.overtaken: set[Path] = set()
         # Set when there is no reason to wait any longer for an allowed write.
         self.is_due = asyncio.Event()

@@ -6,7 +6,8 @@
    conversation's next action, by when all hooks of that tool have finished.
 3. A file that was not written may yet be, as when the agent's own prompt was still up. So it is
    looked at again until the next prompt.
-4. A difference is not the tool's if the person has saved the file since, or accepted another edit.
+4. A difference is not the tool's if the person has since saved or undone the file, or accepted
+   another edit of it.
 5. An edit that was not accepted, and is on disk all the same, shows that the gate is not working.
 """
 
@@ -57,12 +58,12 @@ class Writes:
         self._recording = recording
         # One for each proposal that is allowed and not yet written.
         self._timers: dict[asyncio.Task[None], tuple[Conversation, Proposal]] = {}
-        reviewers.editors.on_save.append(lambda path, *_: self._overtake(path, None))
+        reviewers.editors.on_save.append(lambda path, *_: self.overtake(path))
 
     def expect(self, conversation: Conversation, proposal: Proposal) -> None:
         """The agent has just been allowed to write this proposal."""
         for result in proposal.accepted.values():
-            self._overtake(result.path, proposal)
+            self.overtake(result.path, proposal)
         timer = asyncio.create_task(self._look_in_time(conversation, proposal))
         self._timers[timer] = conversation, proposal
         timer.add_done_callback(self._timers.pop)
@@ -93,7 +94,8 @@ class Writes:
                 proposal.move(Event.LOSE)
                 proposal.announce_accepted("lost", "its agent has the accept, and may yet write it")
 
-    def _overtake(self, path: Path, by: Proposal | None) -> None:
+    def overtake(self, path: Path, by: Proposal | None = None) -> None:
+        """The person has changed this file, or has allowed the proposal `by` to change it."""
         for conversation in self._conversations:
             for proposal in conversation.proposals:
                 if proposal is by:

@@ -275,3 +275,21 @@ def test_a_tool_that_ends_after_we_gave_up_may_have_written_otherwise(
     claude("PostToolUse", "Write", given, tool_use_id="late").answer()
 
     endings.wait_for("late", "written_otherwise")
+
+
+def test_an_undo_is_not_taken_for_the_tools_work(world, claude, endings, write, scratch):
+    other = Talker(world, session="two")
+    with other.turn():
+        other.shell("echo first > a")
+    earlier = other.latest()["id"]
+    claude("UserPromptSubmit").answer()
+    write("a", "second\n", "second\n")
+    endings.wait_for("a", "written")
+    scratch.file("a", "first\n")
+    other.undo(earlier)
+    assert not (scratch.workspace / "a").exists()
+
+    write("b", "third\n", "third\n")
+
+    endings.wait_for("b", "written")
+    assert endings.kinds("a") == ["accepted", "written"]
