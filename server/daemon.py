@@ -19,6 +19,7 @@ from server.changesets.changesets import Changesets
 from server.changesets.indicators import Indicators
 from server.control import record
 from server.control.endpoint import ControlEndpoint, remove_socket
+from server.control.joins import Joins
 from server.control.methods import Controls
 from server.control.publishing import Publisher
 from server.endpoints.descent import AgentProcesses
@@ -85,6 +86,7 @@ class Daemon:
         self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
         recording = self._wire_turns()
         self._wire_reviewers()
+        self._joins = Joins(self._workspaces, reviewers.editors)
         conversations = Conversations(self._policy, self._changes, reviewers)
         self._shut_gates = ShutGates(conversations, self._policy)
         owners = Owners(conversations, self._turns.archive.places, self._sessions.name_of)
@@ -140,6 +142,7 @@ class Daemon:
         async with AsyncExitStack() as ide, AsyncExitStack() as ways_in:
             await ide.enter_async_context(self._turns.archive.kept())
             self._shut_gates.restore()
+            self._joins.restore()
             self._recorder.resume()
             await ide.enter_async_context(self._launches.watching())
             await ide.enter_async_context(self._ides.listening(_clear_up_after_last_daemon()))
@@ -210,11 +213,7 @@ class Daemon:
         return self._ides.callers()
 
     def _join(self, join: Join) -> None:
-        self._workspaces.add(join.workspaces)
-        for address in join.editors:
-            self._reviewers.editors.connect(address)
-        for address in join.paired_editors:
-            self._reviewers.editors.connect(address, join.workspaces)
+        self._joins.add(join)
         self._ides.reach(join.lockfile_folders)
         self._publisher.write_record()
 

@@ -6,4 +6,5 @@
 3. A command reads daemon.json and connects (`client`). Its first line carries the token. So does
    that of a hook or a viewer, whose connection is then handed to the code that serves those.
 4. A command's calls go to `methods`. If it descends from an agent, only those in `access` do.
+5. What commands have added to the daemon outlasts a crash (`joins`).
 """

@@ -9,6 +9,8 @@ from server import hook
 from server.system import paths
 
 FORMAT = 1
+# In the state folder, beside daemon.json. See `joins`.
+JOINS_FILE = "joins.json"
 
 
 class Record(NamedTuple):
@@ -58,7 +60,8 @@ def write(record: Record) -> None:
 
 
 def note_stop() -> None:
-    """Remove what tells hooks that a daemon should be running. Call it only with the lock."""
+    """Remove what hooks and the next daemon go by after a crash. Call it only with the lock."""
     (paths.state_folder() / hook.CONTACT_FILE).unlink(missing_ok=True)
+    (paths.state_folder() / JOINS_FILE).unlink(missing_ok=True)
     if (gates := paths.state_folder() / hook.SHUT_GATES_FOLDER).exists():
         shutil.rmtree(gates)

@@ -241,3 +241,21 @@ def test_turns_are_recorded_again_after_the_state_folder_is_removed(scratch, dae
         scratch.file("a.txt", "two\n")
 
     assert "-one\n+two" in scratch.cli("turn", "diff").stdout
+
+
+def test_a_paired_neovim_reviews_after_a_crash_but_not_after_a_stop(
+    world, scratch, claude, prompt, app
+):
+    nvim = world.neovim(cwd=scratch.folder("elsewhere"))
+    other = scratch.folder("other")
+    options = "--workspace", scratch.workspace, "--workspace", other, "--nvim", nvim.address
+    world.daemon(*options, forked=True).stop(signal.SIGKILL)
+
+    successor = world.daemon(forked=True)
+    prompt()
+    assert str(other) in successor.status()["workspaces"]
+    accept(claude("PreToolUse", "Edit", edit(app)), nvim)
+
+    successor.stop()
+    assert str(other) not in world.daemon(forked=True).status()["workspaces"]
+    assert claude("PreToolUse", "Edit", edit(app)).answer() == {}
