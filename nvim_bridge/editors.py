@@ -212,6 +212,8 @@ class Editors:
                 await self._listen(editor)
         finally:
             self.attached.remove(editor)
+            # Nothing more can be sent, so a stopping daemon need not wait for it.
+            editor.in_sync.set()
             self._named -= editor.addresses
             log.info("Neovim detached", editor=editor.pid)
             self._changed()

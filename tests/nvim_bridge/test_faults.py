@@ -87,3 +87,17 @@ def test_a_preview_that_cannot_be_shown_gets_an_error(review):
     review.remember()
     assert "E36" in review.propose().error()["message"]
     review.nvim.wait_until_as(review.before)
+
+
+def test_a_stop_does_not_wait_for_a_neovim_that_has_gone(review):
+    review.show()
+    review.nvim.signal(signal.SIGSTOP)
+    review.daemon.process.send_signal(signal.SIGTERM)
+    until(lambda: not (review.scratch.state / "hook.address").exists())
+    review.nvim.signal(signal.SIGKILL)
+
+    assert review.daemon.process.wait(20) == 0
+    events = [entry["event"] for entry in review.scratch.log()]
+    # On a slow machine the stop may give up before the Neovim has gone, but never afterwards.
+    since = events[events.index("Neovim detached") :] if "Neovim detached" in events else []
+    assert not [event for event in since if "is not reading" in event]
