@@ -33,6 +33,7 @@ Findings = Mapping[Preview, EndingKind]
 
 # The pauses between looks, for an agent that has no hooks to say when its tool has ended.
 _PAUSES = (0.1, 0.5, 2.0, 8.0)
+_ASKED_AGAIN = "it is asked to read the file and try again"
 _TO_REPEAT = (
     "Your edit of {} was accepted, but it was not written, as the file had changed on disk. Read "
     "the file, and propose the version that the user accepted; it will need no second review."
@@ -155,8 +156,9 @@ class Writes:
             proposal.move(Event.FOUND_OTHER)
         else:
             return
+        is_asked_for = proposal.state is State.TO_BE_REPEATED
         for preview, kind in findings.items():
-            proposal.announce(preview, kind)
+            proposal.announce(preview, kind, _ASKED_AGAIN if is_asked_for else "")
             if kind == "written_otherwise":
                 self._written_otherwise(conversation, preview)
 

@@ -172,7 +172,11 @@ def test_an_accepted_file_of_a_patch_waits_for_the_others(
     else:
         review.daemon.stop()
 
-    assert words in endings.wait_for("a", kind)
+    ending = endings.wait_for("a", kind)
+    assert words in ending
+    until(lambda: ending in review.nvim.messages(), review.nvim.messages)
+    if event == "change":
+        assert review.nvim.messages().endswith(f"{ending}; :CodePreview recover has your text")
 
 
 def test_what_the_tool_cannot_write_is_refused_at_the_accept(review, codex, accept):
@@ -216,7 +220,7 @@ def test_an_accept_over_a_newer_file_that_the_agent_refuses_is_asked_for_again(
     merged = NEW + "# newer\n"
     assert call.accepted() == merged
     claude("Stop", env=AS_CLAUDE).answer()
-    endings.wait_for("app.py", "unconfirmed")
+    assert "try again" in endings.wait_for("app.py", "unconfirmed")
 
     told = said(claude("PostToolUse", "Bash", {"command": "cat app.py"}, env=AS_CLAUDE))
     assert "propose the version that the user accepted" in told["additionalContext"]

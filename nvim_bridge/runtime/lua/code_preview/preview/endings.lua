@@ -28,16 +28,22 @@ end
 
 ---Discard the corrections of a closed preview if they have arrived, and otherwise keep them.
 ---@param preview code_preview.Preview
-function M.settle(preview)
+---@return boolean are_stranded They are kept, and nothing is about to write them.
+local function keep_or_discard(preview)
   preview.settled = true
   if not corrections.exist(preview) or is_delivered(preview) then
     corrections.discard(preview)
-    return
+    return false
   end
   local latest = corrections.are_accepted(preview) and preview.latest
   local is_applied = latest and (not latest.last or latest.kind == "written_otherwise")
-  if corrections.save(preview) and not is_applied and preview.ending ~= "moved" then
-    notices.warn("corrections not applied; :CodePreview recover has them")
+  return corrections.save(preview) and not is_applied and preview.ending ~= "moved"
+end
+
+---@param preview code_preview.Preview It has just closed.
+function M.settle(preview)
+  if keep_or_discard(preview) then
+    notices.warn(preview.display_path .. ": corrections not applied; :CodePreview recover has them")
   end
 end
 
@@ -57,15 +63,16 @@ end
 ---@param preview code_preview.Preview
 ---@param ending code_preview.ShownEnding
 local function show(preview, ending)
-  if is_news(preview, ending) then
-    notices.say(ending.text, ending.warning and vim.log.levels.WARN or nil)
-  end
+  local must_tell = is_news(preview, ending)
   preview.latest = ending
   -- An edit that was denied or not written may still be written, if the model proposes it again.
   local may_recover = ending.warning and vim.tbl_count(state.awaited) < MOST_AWAITED
   state.awaited[preview.id] = (may_recover or not ending.last) and preview or nil
-  if preview.settled and ending.last then
-    M.settle(preview)
+  if preview.settled and ending.last and keep_or_discard(preview) then
+    -- Only the latest message stays on screen, so one must say both.
+    notices.warn(ending.text .. "; :CodePreview recover has your text")
+  elseif must_tell then
+    notices.say(ending.text, ending.warning and vim.log.levels.WARN or nil)
   end
 end
 
