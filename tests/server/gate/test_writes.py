@@ -297,3 +297,22 @@ def test_an_undo_is_not_taken_for_the_tools_work(world, claude, endings, write, 
 
     endings.wait_for("b", "written")
     assert endings.kinds("a") == ["accepted", "written"]
+
+
+def test_a_patch_gives_no_message_for_each_of_its_files(review, codex, endings, accept):
+    names = "abcd"
+    for name in names:
+        review.scratch.file(name, f"{name}\ntwo\n")
+    hook = codex(*map(update, names))
+    review.wait_until_known(4)
+    accept("a\nTWO")
+    review.nvim.wait_for_preview("b\nTWO")
+    review.nvim.keys(":CodePreview accept-all<CR>y")
+    hook.answer()
+    endings.wait_for("a", "accepted")
+
+    until(lambda: "a was accepted" in review.nvim.messages(), review.nvim.messages)
+    assert [line for line in review.nvim.messages().splitlines() if "code-preview:" in line] == [
+        "code-preview: a is accepted, and waits for the other files of its edit",
+        "code-preview: a was accepted from Neovim",
+    ]

@@ -132,6 +132,7 @@
 ---@field reported_files? string[] The open files that the daemon was last told of.
 ---@field previews code_preview.Preview[] Oldest first.
 ---@field awaited table<string, code_preview.Preview> Closed previews whose last ending is to come.
+---@field said_to_wait? string The id of the last preview that was said to wait for other files.
 ---@field pruned_at? integer When old corrections were last removed, in seconds since 1970.
 ---@field changes table<string, code_preview.Status>
 ---@field unpublished? table<string, true> Paths whose change no event has told of yet.

@@ -47,15 +47,34 @@ function M.settle(preview)
   end
 end
 
+---Whether the person has also decided a later file of this edit, as with accept-all.
+---@param preview code_preview.Preview
+---@return boolean
+local function has_decision_behind(preview)
+  local is_behind = false
+  for _, other in ipairs(state.previews) do
+    if is_behind and other.patch == preview.patch and other.sent then
+      return true
+    end
+    is_behind = is_behind or other == preview
+  end
+  return false
+end
+
 ---Whether the person must be told. What they have just done here themselves needs no message.
 ---@param preview code_preview.Preview
 ---@param ending code_preview.ShownEnding
 ---@return boolean
 local function is_news(preview, ending)
-  if ending.warning or ending.kind == "waiting" then
+  if ending.warning then
     return true
+  elseif ending.kind == "waiting" then
+    return not has_decision_behind(preview)
+  elseif preview.latest and preview.latest.kind == "waiting" then
+    -- One message is enough to take the place of the last that said "waits".
+    return state.said_to_wait == preview.id
   elseif preview.latest then
-    return preview.latest.kind == "waiting" or preview.latest.warning
+    return preview.latest.warning
   end
   return preview.opened == true and not preview.sent
 end
@@ -72,6 +91,7 @@ local function show(preview, ending)
     -- Only the latest message stays on screen, so one must say both.
     notices.warn(ending.text .. "; :CodePreview recover has your text")
   elseif must_tell then
+    state.said_to_wait = ending.kind == "waiting" and preview.id or state.said_to_wait
     notices.say(ending.text, ending.warning and vim.log.levels.WARN or nil)
   end
 end
