@@ -35,7 +35,7 @@ export function Explanation({ shown }) {
           </span>
         ))}
       </summary>
-      <dl tabIndex={0}>
+      <dl>
         {passages.flatMap(({ label, text }) => [
           <dt key={label}>{label}</dt>,
           <dd key={`${label} text`}>{plainLines(text)}</dd>,
