@@ -78,11 +78,14 @@ class Daemon:
     """Run it only while holding the single-daemon lock."""
 
     def __init__(self) -> None:
-        self._registry, self._workspaces = Registry(), Workspaces()
-        self._changes, self._policy = Changes(), Policy()
+        self._registry = Registry()
+        self._workspaces = Workspaces()
+        self._changes = Changes()
+        self._policy = Policy()
         reviewers = self._reviewers = Reviewers()
         self._decisions = Decisions(self._registry, reviewers)
-        self._stopping, self._sessions = asyncio.Event(), Sessions(PROMPTS_ON_SCREEN)
+        self._stopping = asyncio.Event()
+        self._sessions = Sessions(PROMPTS_ON_SCREEN)
         self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
         recording = self._wire_turns()
         self._wire_reviewers()

@@ -85,7 +85,8 @@ class Grid:
         self._set("SCROLLBACK_MAX_LINES", ffi.new("size_t*", rows))
         # Rows that do not reflow can be left with half a wide character, and a terminal with one
         # cannot be copied. So the primary screen always reflows, and the alternate one is mended.
-        wraps, on_alternate = self.mode(7), self.on_alternate
+        wraps = self.mode(7)
+        on_alternate = self.on_alternate
         self.feed("\x1b[?7h")
         self._terminal.resize(*size, *_CELL_PIXELS)
         self.feed("" if on_alternate else "\x1b[?47h")
@@ -190,7 +191,8 @@ class Grid:
             check(lib.ghostty_snapshot_decoder_decode(decoder[0], handle), "decode")
             stack.callback(lib.ghostty_terminal_free, handle[0])
             copy = Grid.__new__(Grid)
-            copy.size, copy._terminal = self.size, Terminal.__new__(Terminal)
+            copy.size = self.size
+            copy._terminal = Terminal.__new__(Terminal)
             copy._terminal._t, copy._terminal._cb_err = handle, None
             copy.feed("\x1b[?1049l")
             yield copy
@@ -219,7 +221,8 @@ class Grid:
             setattr(
                 options.extra if hasattr(options.extra, part) else options.extra.screen, part, 1
             )
-        formatter, terminal = ffi.new("GhosttyFormatter*"), self._terminal._t[0]
+        formatter = ffi.new("GhosttyFormatter*")
+        terminal = self._terminal._t[0]
         data, size = ffi.new("uint8_t**"), ffi.new("size_t*")
         check(lib.ghostty_formatter_terminal_new(ffi.NULL, formatter, terminal, options[0]), "new")
         try:

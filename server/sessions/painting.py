@@ -16,7 +16,8 @@ def _history(grid: Grid, first: int, size: Size) -> str:
     last = grid.history_rows - 1
     if first > last:
         return ""
-    text, blank = grid.styled(first, last, unwrap=size.columns == grid.size.columns), 0
+    text = grid.styled(first, last, unwrap=size.columns == grid.size.columns)
+    blank = 0
     while blank < min(last - first, _MOST_BLANK_ROWS) and not grid.styled(last - blank, last):
         blank += 1
     return f"{_BLANK}{text}\x1b[0m" + "\r\n" * (blank + size.rows)

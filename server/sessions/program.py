@@ -22,7 +22,8 @@ from server.system import processes
 log = structlog.get_logger()
 
 # A PTY gives 4 KiB at most. One turn of the event loop takes this many, to be fair to the rest.
-_READS_A_TURN, _FULL_READ = 8, 1024
+_READS_A_TURN = 8
+_FULL_READ = 1024
 _GRACE_SECONDS = 2.0
 # A program is sent SIGCONT after each Ctrl-Z, and again later in case it is slow. With no shell
 # above it, the system drops its SIGTSTP, so nothing shows that it has given up the terminal.

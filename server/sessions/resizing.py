@@ -19,7 +19,9 @@ class Resizing:
     """One session's resizes. `done` follows each, with the bells and titles in the answer."""
 
     def __init__(self, grid: Grid, program: Program, done: Callable[[bytes], None]) -> None:
-        self._grid, self._program, self._done = grid, program, done
+        self._grid = grid
+        self._program = program
+        self._done = done
         self._loop = asyncio.get_running_loop()
         self._wanted = self._given = grid.size
         self._timer: asyncio.TimerHandle | None = None
@@ -78,8 +80,10 @@ class Resizing:
     def _begin(self) -> None:
         # What is waiting to be read was written for the old size.
         self._program.read()
-        self._given, self._began = self._wanted, self._loop.time()
-        self._answer, self._in_frame = bytearray(), False
+        self._given = self._wanted
+        self._began = self._loop.time()
+        self._answer = bytearray()
+        self._in_frame = False
         self._program.resize(self._given)
         # The alternate screen has no history to keep right.
         if self._grid.on_alternate or not self._program.is_open:

@@ -24,7 +24,8 @@ async def send(session: "Session", prompt: Send) -> None:
         raise SessionError(f"The text has the control character {found[0]!a}; nothing was sent")
     async with session.sending:
         _check_ready(session, force=prompt.force, done="nothing was sent")
-        keys, most = _keys(session, text), session.program.longest_line
+        keys = _keys(session, text)
+        most = session.program.longest_line
         if most and any(len(line) > most for line in keys.splitlines()):
             raise SessionError(
                 f"{session.name} reads whole lines, which its terminal cuts at {most} bytes, "

@@ -46,7 +46,8 @@ class Session:
     ) -> None:
         self.name = name
         self._changed = changed
-        self._command, self._folder = list(map(_readable, start.command)), _readable(start.folder)
+        self._command = list(map(_readable, start.command))
+        self._folder = _readable(start.folder)
         self._loop = asyncio.get_running_loop()
         size = Size(start.columns, start.rows)
         self.program = Program(size, self._take)

@@ -52,7 +52,9 @@ class Viewer:
     """One attached terminal: what it has been sent, and what it still needs."""
 
     def __init__(self, grid: Grid, link: Link, may_paint: Callable[[], bool]) -> None:
-        self._grid, self._link, self._may_paint = grid, link, may_paint
+        self._grid = grid
+        self._link = link
+        self._may_paint = may_paint
         self.size: Size | None = None
         self.is_hidden = False
         self._contents = _Contents.NOTHING
@@ -73,8 +75,10 @@ class Viewer:
             and not self._link.adopts_size
         ):
             # Its terminal has reflowed or cut the text in a way of its own.
-            self._contents, self._history_end = _Contents.OLD_PAINT, None
-        self.size, self.is_hidden = size, False
+            self._contents = _Contents.OLD_PAINT
+            self._history_end = None
+        self.size = size
+        self.is_hidden = False
         self.wake()
 
     def hide(self) -> None:
@@ -102,7 +106,8 @@ class Viewer:
             if has_room and not self.is_hidden:
                 self._link.output(stream.without_queries(output))
                 return
-            self._history_end, self._modes = self._grid.history_end(), ""
+            self._history_end = self._grid.history_end()
+            self._modes = ""
         if self._history_end and stream.NEEDS_FULL_REPAINT.search(output):
             self._history_end = None
         self.signal(output)
@@ -152,7 +157,8 @@ class Viewer:
         if row is None:
             if self._contents is not _Contents.SCREEN_ONLY:
                 self._link.reset(size)
-            text, self._modes = painting.everything(grid, size), ""
+            text = painting.everything(grid, size)
+            self._modes = ""
         else:
             text = painting.since(grid, row, size)
         text += self._new_modes()
