@@ -5,8 +5,9 @@ Each agent has a folder whose `__init__.py` says how that agent works and builds
 
 - `hooks.py` turns a hook's payload into an action, and the gate's verdict into the hook's reply.
   It decides nothing. Its reply never overrules one of the user's own rules.
-- `launching.py` describes the wiring that `install` writes and that `run` adds to one launch, and
-  finds the settings under which the agent would not run it.
+- `launching.py` describes the wiring that `install` writes and that `run` adds to one launch.
+- `checks.py` finds the settings under which the agent would not run that wiring. Where they are
+  few, `launching.py` does.
 - `transcript.py` finds what the model said before an edit.
 - `ide/`, for an agent that can connect to an IDE, is the endpoint that it takes for one.
 
