@@ -8,6 +8,9 @@ local hunks = require("code_preview.preview.hunks")
 
 local M = {}
 
+-- Whether the last look found any. Without this, each pass would look, the one that opens a view too.
+local were_found = false
+
 ---@param preview code_preview.Preview
 ---@param first integer
 ---@param last integer
@@ -89,7 +92,7 @@ end
 ---Find the covers. While the user types there are none, since a completion is drawn as one.
 ---@param view code_preview.View
 ---@return fun()[] removals
-function M.find(view)
+local function find(view)
   local removals = {}
   local preview = view.preview
   for win, buf in pairs({ [view.win] = preview.buf, [view.old_win or 0] = preview.old_buf }) do
@@ -104,8 +107,15 @@ function M.find(view)
 end
 
 ---@param view code_preview.View
+---@return boolean found
+function M.look(view)
+  were_found = find(view)[1] ~= nil
+  return were_found
+end
+
+---@param view code_preview.View
 function M.remove(view)
-  for _, remove in ipairs(M.find(view)) do
+  for _, remove in ipairs(were_found and find(view) or {}) do
     remove()
   end
 end

@@ -75,7 +75,7 @@ function M.refresh(view)
 end
 
 local function look_for_covers()
-  if state.view and (covers.find(state.view)[1] or bar.is_outdated(state.view)) then
+  if state.view and (covers.look(state.view) or bar.is_outdated(state.view)) then
     scheduler.wake()
   end
 end
