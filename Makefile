@@ -31,8 +31,9 @@ test-neovims: $(ENV)
 		$(MAKE) test NEOVIM=$$name ARGS="tests/nvim_bridge tests/end_to_end" || exit; \
 	done
 
-# It needs npm, and Chromium on PATH.
+# It needs npm, Chromium on PATH, and the system libraries for Firefox that .ci/run lists.
 test-web: $(ENV) $(BUNDLE)
+	$(FETCH) firefox >/dev/null
 	$(WITH_NVIM) $(BIN)/pytest -n 2 tests/web $(ARGS)
 
 page: $(BUNDLE)

@@ -79,6 +79,8 @@ class SessionSummary(Model):
     state: State
     # For a program that a signal ended, it is 128 plus the signal's number, as in a shell.
     exit_code: int | None
+    # True if it exited after `session/kill`, so that its code tells of no failure.
+    killed: Literal[True] | None = None
     # The ids of its pending previews.
     previews: list[str]
     columns: int

@@ -66,13 +66,28 @@ class PendingPreview(Model):
     passages: int
 
 
+class ListedUndo(Model):
+    """An undo, as the overview lists it under its turn."""
+
+    id: str
+    workspace: str
+    # The agent's turn that it is about, even if it took back another undo. That may be pruned.
+    turn: str
+    # What it did, with the names of its first files.
+    text: str
+    # Seconds since 1970.
+    ended: float
+    taken_back: bool
+
+
 class Overview(Model):
     """All that a page lists. It is sent whole after each change."""
 
     previews: list[PendingPreview]
     sessions: list[SessionSummary]
-    # The newest of each workspace.
+    # The newest of each workspace. Undos are listed apart, newest first.
     turns: list[TurnSummary]
+    undos: list[ListedUndo]
     workspaces: list[str]
     # For each folder in this overview, the shortest end of its path that no other has.
     workspace_names: dict[str, str]

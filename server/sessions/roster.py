@@ -91,6 +91,7 @@ class Sessions:
         if dismissed:
             self.dismiss(session.name)
         elif self._tasks:
+            session.is_killed = True
             # It goes on to the end even if the caller leaves.
             self._tasks.create_task(session.program.end())
         await session.wait([])

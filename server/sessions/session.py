@@ -65,6 +65,7 @@ class Session:
         self._previews: list[str] = []
         self.state: State = "working"
         self.exit_code: int | None = None
+        self.is_killed = False
 
     async def start(self, start: Start) -> None:
         await self.program.start(start, _environment(start.environment, self.name))
@@ -92,6 +93,7 @@ class Session:
             pid=self.program.pid,
             state=self.state,
             exit_code=self.exit_code,
+            killed=True if self.is_killed and self.state == "exited" else None,
             previews=list(self._previews),
             columns=self.grid.size.columns,
             rows=self.grid.size.rows,

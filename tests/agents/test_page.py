@@ -28,11 +28,16 @@ def test_claude_is_started_prompted_and_corrected_on_the_page(world, scratch, po
         tab.page.locator(".screen").click()
         tab.keys.type("go on")
         tab.see("go on")
+        tab.keys.press("Shift+Enter")
+        Named(world, "claude").see(r"go on\s*\n\s*\n")
+        tab.keys.type("in green")
+        tab.see("in green")
         tab.keys.press("Enter")
 
         tab.page.get_by_role("link", name="Review", exact=True).click()
         tab.wait_for_file("poem.txt")
         assert poem.read_text() == POEM
+        assert "go on\nin green" in model.heard()
         tab.append("green", "ish")
         tab.press("Accept")
 

@@ -4,8 +4,9 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import address
 from tests.support.daemon import command_with
-from tests.support.turns import LINES, tree, with_lines
+from tests.support.turns import LINES, Talker, tree, with_lines
 from tests.support.waiting import until
 
 
@@ -25,6 +26,54 @@ def test_what_waits_comes_first_by_workspace_and_the_title_counts_it(tab, hold, 
     expect(tab.page.locator(".workspace h2")).to_contain_text(["project", "second", "first"])
 
 
+def test_workspaces_are_told_apart_and_a_failed_session_comes_first(tab, hold, scratch):
+    hold(name="elsewhere", folder=str(scratch.folder("play/shop")))
+    here = {"folder": str(scratch.folder("work/shop"))}
+    hold("cat", name="stopped", **here).call("kill")
+    hold("true", name="done", **here)
+    hold(name="calm", **here)
+    hold("sh", "-c", "exit 3", name="broken", **here)
+
+    rows = [r"broken\s*failed \(3\)", "calm", r"stopped\s*ended", r"done\s*finished", "elsewhere"]
+    expect(tab.page.locator(".rows a")).to_have_text(list(map(re.compile, rows)))
+    expect(tab.page.locator(".workspace h2")).to_have_text(
+        [re.compile("^work/shop "), re.compile("^play/shop ")]
+    )
+    colours = tab.page.locator(".tag").evaluate_all(
+        "all => all.map(e => getComputedStyle(e).color)"
+    )
+    assert colours[0] != colours[2] == colours[3]
+
+
+def test_keys_go_between_previews_and_decide_nothing(tab, agent, daemon, scratch):
+    calls = {}
+    for name in ("a.txt", "b.txt", "c.txt"):
+        calls[name] = agent.open_diff(scratch.workspace / name, "new\n", name)
+        tab.see(name)
+    tab.see("Tester in project waits")
+    for key, name in [("j", "a.txt"), ("k", "c.txt"), ("k", "b.txt")]:
+        tab.keys.press(key)
+        tab.wait_for_file(name)
+    tab.append("new", " jk")
+    for key, name in [("j", "c.txt"), ("k", "b.txt")]:
+        tab.keys.press("Escape")
+        tab.keys.press(key)
+        tab.wait_for_file(name)
+    assert len(daemon.status()["previews"]) == 3
+    tab.press("Accept")
+    assert calls["b.txt"].accepted() == "new jk\n"
+
+
+def test_an_old_address_leaves_the_good_token_alone(daemon, open_tab, scratch):
+    old = address(scratch)["url"].partition("#")[2]
+    good = address(scratch, new_token=True)["url"]
+    tab = open_tab(good)
+    tab.page.goto("about:blank")
+    tab.page.goto(f"{good.partition('#')[0]}#{old}")
+    tab.see("Nothing is running")
+    assert tab.page.evaluate("localStorage.token") == good.partition("token=")[2]
+
+
 def test_notifications_come_only_once_asked_for(daemon, open_tab, agent, scratch):
     # A headless browser draws none, and always has the focus.
     spy = """window.told = []; document.hasFocus = () => false;
@@ -36,7 +85,7 @@ def test_notifications_come_only_once_asked_for(daemon, open_tab, agent, scratch
     tab.press("Notify")
     expect(tab.button("Notify")).to_have_attribute("aria-pressed", "true")
     agent.open_diff(scratch.workspace / "b.txt", "new\n", "b")
-    assert tab.until(lambda: tab.page.evaluate("told")) == ["Tester proposes b.txt"]
+    assert tab.until(lambda: tab.page.evaluate("told")) == ["Tester in project proposes b.txt"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
@@ -126,11 +175,30 @@ def test_a_whole_turn_is_undone_after_its_plan_and_so_is_that_undo(before, tab, 
     tab.see("Undid 2 files")
     assert tree(scratch.workspace) == before
 
-    tab.follow("undo of")
-    expect(tab.page.get_by_role("heading", level=1)).to_contain_text("undo of")
-    tab.press("Undo everything")
+    undos = tab.page.get_by_role("list", name="Undos").get_by_role("listitem")
+    expect(undos).to_contain_text(["Undo in a.txt, b #?%.txt"])
+    tab.press("Take back")
     tab.answer("")
     tab.until(lambda: tree(scratch.workspace) == after)
+    expect(undos).to_have_text([re.compile("Redo in a.txt.*Take back"), re.compile("taken back")])
+
+
+def test_undos_never_push_their_turn_off_the_overview(world, open_tab, scratch):
+    world.daemon(command=command_with("server.reviewers.web.pages._TURNS", 2))
+    talker = Talker(world)
+    with talker.turn("Make four"):
+        files = [scratch.file(f"{name}.txt", name) for name in "abcd"]
+    for file in files[:3]:
+        talker.call("undo", turn=talker.latest()["id"], paths=[str(file)], uncertain=True)
+    tab = open_tab()
+    tab.press("Show 1 older undo")
+    turn = tab.page.locator("[aria-label=Turns] > li")
+    expect(turn).to_have_text([re.compile("Make four.*in c.txt.*in b.txt.*in a.txt")])
+
+    turn.get_by_role("listitem").filter(has_text="b.txt").get_by_role("button").click()
+    tab.answer("")
+    tab.see("Redo in b.txt")
+    assert sorted(tree(scratch.workspace)) == ["b.txt", "d.txt"]
 
 
 def test_an_open_turn_is_ended_on_request_and_its_doubts_need_a_tick(tab, talker, scratch):

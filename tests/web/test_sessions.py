@@ -1,4 +1,3 @@
-import itertools
 import os
 import re
 
@@ -78,7 +77,7 @@ def test_one_is_started_typed_into_and_ended(world, tab, scratch):
     tab.press("End")
     tab.see("End sh?")
     tab.press("End")
-    tab.see("exited (")
+    expect(tab.page.locator("main .tag")).to_have_text("ended")
     tab.see("héllo")
     tab.press("Dismiss")
     tab.see("Nothing is running")
@@ -143,15 +142,97 @@ def test_history_scrolls_and_a_selection_is_local(tab, hold):
     expect(tab.button("Copy")).to_be_focused()
 
 
-def test_a_finger_scrolls_the_history(daemon, open_tab, hold):
+def wait_for_history(tab):
+    """The screen is painted first, and the history after it."""
+    tab.until(lambda: "row0" in tab.terminal_text())
+    tab.page.locator(".screen").click()
+
+
+def swipe_down(phone):
+    touch = phone.context.new_cdp_session(phone.page)
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 6]):
+        point = {"x": 99, "y": 200 + 40 * step}
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def test_a_finger_and_the_paging_keys_scroll_the_history_or_the_program(daemon, open_tab, hold):
     session, phone = hold(name="long"), open_tab(device=PHONE)
     session.write("".join(f"row{number}\r\n" for number in range(500)))
     view(phone, session)
-    phone.see("row499")
-    touch = phone.context.new_cdp_session(phone.page)
-    for kind, y in zip(["touchStart", *["touchMove"] * 9], itertools.count(150, 40), strict=False):
-        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 99, "y": y}]})
+    wait_for_history(phone)
+    phone.button("Page up").tap()
     phone.see_no("row499")
+    phone.button("Page down").tap()
+    phone.see("row499")
+    top = int(phone.page.locator(".xterm-rows > div").first.inner_text().removeprefix("row"))
+    swipe_down(phone)
+    phone.see(f"row{top - 10}")
+
+    session.write("\x1b[?1049hfull screen")
+    phone.see("full screen")
+    swipe_down(phone)
+    phone.button("Page up").tap()
+    phone.until(lambda: re.fullmatch(rb"(\x1b\[A){5,}\x1b\[5~", session.heard()), session.heard)
+    before = len(session.heard())
+    session.write("\x1b[?1000h\x1b[?1006h with a mouse")
+    phone.see("with a mouse")
+    swipe_down(phone)
+    phone.button("Page down").tap()
+    wheel = rb"(\x1b\[<64;\d+;\d+M){5,}\x1b\[6~"
+    phone.until(lambda: re.fullmatch(wheel, session.heard()[before:]), session.heard)
+
+
+def test_a_prompt_of_two_lines_is_one_paste_and_answers_no_question_unasked(daemon, open_tab, hold):
+    session, phone = hold(name="agent"), open_tab(device=PHONE)
+    session.write("\x1b[?2004hready")
+    view(phone, session)
+    box = phone.page.get_by_label("Prompt")
+    box.tap()
+    phone.keys.type("one\ntwo")
+    phone.page.reload()
+    expect(box).to_have_value("one\ntwo")
+    phone.button("Send").tap()
+    sent = b"\x1b[200~one\ntwo\x1b[201~\r"
+    session.wait_for_keys(sent)
+    expect(box).to_have_value("")
+
+    session.write("\r\nGo on? [y/N] ")
+    expect(phone.page.locator("main .tag")).to_have_text("waiting")
+    box.fill("y")
+    phone.button("Send").tap()
+    phone.see("agent is waiting for an answer")
+    phone.press("Cancel")
+    expect(box).to_have_value("y")
+    box.fill("n")
+    phone.button("Send").tap()
+    phone.see("agent is waiting for an answer")
+    phone.press("Send anyway")
+    session.wait_for_keys(sent + b"n\r")
+
+
+def test_the_place_in_the_history_outlasts_another_viewer_and_an_exited_one_refits(tab, hold):
+    session = hold(name="long")
+    session.write("".join(f"row{number} {'x' * 60}.\r\n" for number in range(300)))
+    view(tab, session)
+    wait_for_history(tab)
+    tab.keys.press("Shift+Enter")
+    session.wait_for_keys(b"\n")
+    rows = tab.page.locator(".xterm-rows > div")
+    tab.keys.press("Shift+PageUp")
+    tab.see_no("row299")
+    top = rows.first.inner_text().split()[0]
+
+    session.view((40, 20))
+    session.wait_for_size((40, 20))
+    expect(rows).to_have_count(20)
+    expect(rows.first).to_have_text(f"{top} {'x' * 33}")
+
+    session.call("kill")
+    expect(rows.filter(has_text=f"{'x' * 60}.").first).to_be_visible()
+    tab.page.set_viewport_size({"width": 390, "height": 760})
+    expect(rows.filter(has_text=f"{'x' * 60}.")).to_have_count(0)
+    expect(rows.filter(has_text=re.compile(r"^x+\.\s*$")).first).to_be_visible()
 
 
 def test_a_flood_is_skipped_and_the_page_still_answers(tab, hold):

@@ -11,6 +11,8 @@ from protocol.web import Overview, PendingPreview
 from server.changesets import showing
 from server.review.preview import Preview
 from server.reviewers.services import Services
+from server.reviewers.web import undos
+from server.turns.records import Turn
 
 # How many turns of each workspace an overview has. `turn/list` gives the rest.
 _TURNS = 20
@@ -27,6 +29,10 @@ def _pending(preview: Preview) -> PendingPreview:
         owner=str(preview.owner),
         passages=len(preview.explanation.passages),
     )
+
+
+def _newest(history: list[Turn]) -> list[Turn]:
+    return [turn for turn in reversed(history) if not turn.undoes][:_TURNS]
 
 
 class Page:
@@ -77,7 +83,12 @@ class Page:
             turns=[
                 showing.summary(root, turn)
                 for root, workspace in archive.workspaces.items()
-                for turn in reversed(workspace.history.turns[-_TURNS:])
+                for turn in _newest(workspace.history.turns)
+            ],
+            undos=[
+                undo
+                for root, workspace in archive.workspaces.items()
+                for undo in undos.listed(root, workspace.history.turns)
             ],
             workspaces=services.workspaces.all(),
             workspace_names=archive.places.short_names(folders),

@@ -9,7 +9,7 @@ from tests.support.world import World
 HUNKS = 50
 _OPEN = """async () => {
   const frame = () => new Promise(requestAnimationFrame), start = performance.now();
-  document.querySelector("a.waits").click();
+  document.querySelector("a.waiting").click();
   while (!document.querySelector(".cm-changedText")) await frame();
   await frame();
   return (performance.now() - start) / 1000;

@@ -25,8 +25,8 @@ export async function toggleNotifying() {
  */
 function waiting({ previews, sessions }) {
   const found = new Map();
-  for (const { id, agent, display_path: path } of previews) {
-    found.set(href("preview", id), `${agent} proposes ${path}`);
+  for (const { id, owner, display_path: path } of previews) {
+    found.set(href("preview", id), `${owner} proposes ${path}`);
   }
   for (const { name, state, previews: own } of sessions) {
     if (state === "waiting" && !own.length) found.set(href("session", name), `${name} needs you`);

@@ -2,22 +2,31 @@
 import { UNAUTHORIZED } from "./types.js";
 
 const RETRY_MILLISECONDS = [200, 500, 1000, 2000];
-let ticket = "";
+
+/**
+ * The secret that the address brought, until the daemon has taken or refused it. Only one that is
+ * taken is stored, so that an old address cannot replace a good token.
+ * @type {{token?: string, ticket?: string} | null}
+ */
+let offered = null;
 
 /** Move a token or a ticket out of the address bar. Return whether there was one. */
 export function takeSecret() {
   const [, kind, secret] = location.hash.match(/^#(token|ticket)=(.*)/) ?? [];
-  if (kind === "token") localStorage.setItem("token", secret);
-  if (kind === "ticket") ticket = secret;
-  if (kind) history.replaceState(null, "", "/");
-  return Boolean(kind);
+  if (!kind) return false;
+  offered = { [kind]: secret };
+  history.replaceState(null, "", "/");
+  return true;
 }
 
-/** @param {string} nonce */
-async function credentials(nonce) {
-  if (ticket) return { ticket };
+/**
+ * @param {string} nonce
+ * @param {typeof offered} secret With none, the stored token is used.
+ */
+async function credentials(nonce, secret) {
+  if (secret?.ticket) return secret;
   const bytes = (/** @type {string} */ text) => new TextEncoder().encode(text);
-  const token = bytes(localStorage.getItem("token") || "none");
+  const token = bytes(secret?.token || localStorage.getItem("token") || "none");
   const hmac = { name: "HMAC", hash: "SHA-256" };
   const key = await crypto.subtle.importKey("raw", token, hmac, false, ["sign"]);
   const proof = new Uint8Array(await crypto.subtle.sign(hmac, key, bytes(nonce)));
@@ -38,6 +47,8 @@ export class Link {
   #isOpen = false;
   #failures = 0;
   #retry = 0;
+  /** @type {typeof offered} */
+  #tried = null;
   #listener;
   #session;
 
@@ -65,21 +76,28 @@ export class Link {
    */
   async #greet(socket, { method, params, result }) {
     if (method === "challenge") {
-      const given = { ...(await credentials(params.nonce)), session: this.#session };
+      this.#tried = offered;
+      const given = { ...(await credentials(params.nonce, offered)), session: this.#session };
       socket.send(JSON.stringify({ jsonrpc: "2.0", id: 0, method: "hello", params: given }));
       return;
     }
-    if (result.token) localStorage.setItem("token", result.token);
-    ticket = "";
+    const token = result.token ?? this.#tried?.token;
+    if (token) localStorage.setItem("token", token);
+    this.#forgetTried();
     this.#isOpen = true;
     this.#failures = 0;
     this.#listener.opened();
   }
 
+  #forgetTried() {
+    if (offered === this.#tried) offered = null;
+    this.#tried = null;
+  }
+
   lose(refused = false) {
-    // A refusal is final, unless it was of a used-up ticket: a stored token may still work.
-    const isFinal = refused && !ticket;
-    if (refused) ticket = "";
+    // A refusal is final, unless it was of an address's secret: the stored token may still work.
+    const isFinal = refused && !this.#tried;
+    if (refused) this.#forgetTried();
     this.close();
     const wait = RETRY_MILLISECONDS[Math.min(this.#failures++, RETRY_MILLISECONDS.length - 1)];
     if (!isFinal) this.#retry = window.setTimeout(() => this.connect(), wait);

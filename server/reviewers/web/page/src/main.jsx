@@ -16,7 +16,7 @@ import { connection, link, overview } from "./daemon.js";
 import { Recent, followEndings } from "./endings.jsx";
 import { takeSecret } from "./link.js";
 import { Dialog, Message, complain } from "./messages.jsx";
-import { Overview } from "./overview.jsx";
+import { Overview, stepThroughPreviews } from "./overview.jsx";
 import { Loading } from "./widgets.jsx";
 import { Preview } from "./preview.jsx";
 import { Recovery } from "./recovery.jsx";
@@ -28,7 +28,11 @@ import { Turn, TurnFile } from "./turn.jsx";
 function View({ all, segments: [kind, id, name] }) {
   if (kind === "preview") return <Preview id={id} pending={all.previews} />;
   if (kind === "turn")
-    return name ? <TurnFile {...{ id, name }} /> : <Turn id={id} turns={all.turns} />;
+    return name ? (
+      <TurnFile {...{ id, name }} />
+    ) : (
+      <Turn id={id} turns={[...all.turns, ...all.undos]} />
+    );
   const session = kind === "session" && all.sessions.find((each) => each.name === id);
   if (session) return <Session key={session.pid} session={session} overview={all} />;
   return <Loading error={new Error("There is no such session.")} />;
@@ -117,6 +121,7 @@ addEventListener("hashchange", () => {
 for (const event of ["visibilitychange", "storage"]) {
   addEventListener(event, () => connection.value !== "connected" && link.connect());
 }
+addEventListener("keydown", stepThroughPreviews);
 drawAttention();
 reportLooking();
 followEndings();

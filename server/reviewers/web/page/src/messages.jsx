@@ -18,6 +18,7 @@ export function complain(error) {
   say(error instanceof Error ? error.message : String(error), true);
 }
 
+/** The status line. It has a row of its own under the page, so that it covers nothing. */
 export function Message() {
   const shown = useCell(message);
   useEffect(() => {
@@ -77,13 +78,15 @@ export function typedText() {
 }
 
 /**
- * Enter answers, and Shift+Enter starts a line.
+ * Enter answers, and Shift+Enter starts a line. A touch screen has no Shift+Enter, so there Enter
+ * starts a line, and a button or Ctrl+Enter answers.
  * @param {{label: string, text?: string}} props
  */
 export function TextField({ label, text = "" }) {
   /** @param {KeyboardEvent & {currentTarget: HTMLTextAreaElement}} event */
   function submitOnEnter(event) {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    if (matchMedia("(pointer: coarse)").matches && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     event.currentTarget.form?.requestSubmit();
   }

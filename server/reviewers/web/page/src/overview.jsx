@@ -1,115 +1,121 @@
 // Every preview, session and turn, by workspace. What waits for the person comes first.
-/** @import { ComponentChildren } from "preact" */
-/** @import { Overview as All, Pending, Session, Turn } from "./types.js" */
-import { useState } from "preact/hooks";
-import { call } from "./daemon.js";
-import { complain } from "./messages.jsx";
-import { Counts, StateTag, StatusTag } from "./widgets.jsx";
-import { href } from "./route.js";
-import { baseName, counted, plain, when } from "./words.js";
+/** @import { Overview as All, Pending, Session } from "./types.js" */
+import { overview as latest } from "./daemon.js";
+import { History } from "./history.jsx";
+import { say } from "./messages.jsx";
+import { href, route } from "./route.js";
+import { RowLink, StateTag, StatusTag, stateOf } from "./widgets.jsx";
+import { plain } from "./words.js";
 
 // Working and idle sessions rank alike: a row that moved at each pause would be hard to hit.
-const RANKS = { waiting: 0, working: 1, idle: 1, exited: 2 };
-const FIRST_TURNS = 3;
+const RANKS = { waiting: 0, failed: 1, working: 2, idle: 2, finished: 3, ended: 3 };
+/** @type {Record<string, number>} */
+const STEPS = { j: 1, k: -1 };
 
-/** @typedef {{folder: string, previews: Pending[], sessions: Session[], turns: Turn[]}} Group */
+/**
+ * Put items with the same key together, in the order in which the keys first appear.
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} key
+ */
+function grouped(items, key) {
+  return [...new Set(items.map(key))].map((each) => items.filter((item) => key(item) === each));
+}
+
+/** @param {Pending[]} previews */
+const patches = (previews) => grouped(previews, (it) => it.patch ?? it.id);
 
 /** @param {All} all */
-function groups({ previews, sessions, turns, recording }) {
-  const rank = (/** @type {Session} */ session) => RANKS[session.state];
+function workspaces({ previews, sessions, turns, undos, recording, workspace_names: names }) {
+  const ranked = sessions.toSorted((a, b) => RANKS[stateOf(a)] - RANKS[stateOf(b)]);
   const folders = [
     ...previews.map((it) => it.workspace),
-    ...sessions.toSorted((a, b) => rank(a) - rank(b)).map((it) => it.folder),
+    ...ranked.map((it) => it.folder),
     ...recording,
-    ...turns.toSorted((a, b) => b.ended - a.ended).map((it) => it.workspace),
+    ...[...turns, ...undos].sort((a, b) => b.ended - a.ended).map((it) => it.workspace),
   ];
   return [...new Set(folders)].map((folder) => ({
     folder,
+    name: names[folder],
     previews: previews.filter((it) => it.workspace === folder),
-    sessions: sessions.filter((it) => it.folder === folder).sort((a, b) => rank(a) - rank(b)),
+    sessions: ranked.filter((it) => it.folder === folder),
     turns: turns.filter((it) => it.workspace === folder),
+    undos: undos.filter((it) => it.workspace === folder),
+    isRecording: recording.includes(folder),
   }));
 }
 
-/** @param {{to: string[], waits?: boolean, children: ComponentChildren}} props */
-function Row({ to, waits, children }) {
-  const isCurrent = `${location.hash}/`.startsWith(`${href(...to)}/`);
+/**
+ * On `j` and `k`, go to the next and the previous preview in the list, and decide nothing.
+ * @param {KeyboardEvent} event
+ */
+export function stepThroughPreviews(event) {
+  const step = STEPS[event.key];
+  const target = /** @type {HTMLElement} */ (event.target);
+  const isTyping = target.isContentEditable || target.closest("dialog, input, textarea");
+  if (!step || !latest.value || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const listed = workspaces(latest.value).flatMap(({ previews }) => patches(previews).flat());
+  const [kind, id] = route.value;
+  const here = listed.findIndex((it) => kind === "preview" && it.id === id);
+  const next = listed.at(here < 0 ? Math.min(step, 0) : (here + step) % listed.length);
+  event.preventDefault();
+  if (!next || next === listed[here]) return say("No other preview is pending.");
+  location.hash = href("preview", next.id);
+  say(`Preview ${listed.indexOf(next) + 1} of ${listed.length}.`);
+}
+
+/** @param {{previews: Pending[]}} props One preview, or the files of one patch. */
+function Proposal({ previews }) {
+  const owner = plain(previews[0].owner);
+  const isPatch = previews.length > 1;
   return (
     <li>
-      <a href={href(...to)} class={waits ? "waits" : ""} aria-current={isCurrent && "page"}>
-        {children}
-      </a>
+      {isPatch && (
+        <small class="caption waiting">
+          One patch of {previews.length} files, from {owner}
+        </small>
+      )}
+      {previews.map((preview) => (
+        <RowLink key={preview.id} to={["preview", preview.id]} accent="waiting">
+          <span class="path">{plain(preview.display_path)}</span>
+          <StatusTag status={preview.status} />
+          {!isPatch && <small>{owner} waits for your review</small>}
+        </RowLink>
+      ))}
     </li>
   );
 }
 
-/** @param {{folder: string, turns: Turn[], isRecording: boolean}} props */
-function Turns({ folder, turns, isRecording }) {
-  // The overview has only the newest.
-  const [older, setOlder] = useState(/** @type {Turn[] | null} */ (null));
-  const known = new Set(turns.map((turn) => turn.id));
-  const rest = older?.filter((turn) => turn.workspace === folder && !known.has(turn.id));
-  const shown = rest ? [...turns, ...rest] : turns.slice(0, FIRST_TURNS);
-  const showAll = async () => setOlder((await call("turn/list", {})).turns);
+/** @param {{session: Session}} props */
+function SessionRow({ session }) {
   return (
-    <>
-      <h3>Turns</h3>
-      <ul class="rows" aria-label="Turns">
-        {shown.map((turn) => (
-          <Row key={turn.id} to={["turn", turn.id]}>
-            <span>{plain(turn.prompt || "A turn")}</span>
-            {turn.unreviewed > 0 && <span class="tag working">{turn.unreviewed} unreviewed</span>}
-            {turn.problem && <span class="tag">unrecorded</span>}
-            <small>
-              {plain(turn.agent)} · {when(turn.ended)} · {counted(turn.files, "file")}{" "}
-              <Counts {...turn} />
-            </small>
-          </Row>
-        ))}
-      </ul>
-      <p class="more">
-        {isRecording && (
-          <button onClick={() => call("turn/list", { folder }).catch(complain)}>
-            Show the open turn so far
-          </button>
-        )}
-        {shown.length < turns.length && (
-          <button onClick={() => showAll().catch(complain)}>Show older turns</button>
-        )}
-      </p>
-    </>
+    <li>
+      <RowLink to={["session", session.name]} accent={stateOf(session)}>
+        <span>{plain(session.name)}</span>
+        <StateTag session={session} />
+        <small class="path">$ {plain(session.command.join(" "))}</small>
+      </RowLink>
+    </li>
   );
 }
 
-/** @param {Group & {isRecording: boolean}} props */
-function Workspace({ folder, previews, sessions, turns, isRecording }) {
-  const name = plain(baseName(folder));
+/** @param {ReturnType<typeof workspaces>[number]} props */
+function Workspace({ folder, name, previews, sessions, turns, undos, isRecording }) {
+  const hasHistory = turns.length + undos.length > 0 || isRecording;
   return (
-    <section class="workspace" aria-label={name}>
-      <h2>
-        {name} <small>{plain(folder)}</small>
+    <section class="workspace" aria-label={plain(name)}>
+      <h2 title={plain(folder)}>
+        {plain(name)} <small>{plain(folder)}</small>
       </h2>
       <ul class="rows" aria-label="Previews and sessions">
-        {previews.map((preview) => (
-          <Row key={preview.id} to={["preview", preview.id]} waits>
-            <span class="path">{plain(preview.display_path)}</span>
-            <StatusTag status={preview.status} />
-            <small>{plain(preview.agent)} waits for your review</small>
-          </Row>
+        {patches(previews).map((files) => (
+          <Proposal key={files[0].id} previews={files} />
         ))}
         {sessions.map((session) => (
-          <Row
-            key={session.name}
-            to={["session", session.name]}
-            waits={session.state === "waiting"}
-          >
-            <span>{plain(session.name)}</span>
-            <StateTag session={session} />
-            <small class="path">$ {plain(session.command.join(" "))}</small>
-          </Row>
+          <SessionRow key={session.name} session={session} />
         ))}
       </ul>
-      {(turns.length > 0 || isRecording) && <Turns {...{ folder, turns, isRecording }} />}
+      {hasHistory && <History {...{ folder, turns, undos, isRecording }} />}
     </section>
   );
 }
@@ -133,12 +139,8 @@ export function Overview({ overview }) {
   return (
     <>
       {isQuiet && !overview.recording.length && <Welcome />}
-      {groups(overview).map((group) => (
-        <Workspace
-          key={group.folder}
-          {...group}
-          isRecording={overview.recording.includes(group.folder)}
-        />
+      {workspaces(overview).map((each) => (
+        <Workspace key={each.folder} {...each} />
       ))}
     </>
   );

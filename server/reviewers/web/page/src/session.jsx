@@ -6,20 +6,8 @@ import { ask, complain, say } from "./messages.jsx";
 import { Header, StateTag } from "./widgets.jsx";
 import { href, moveOn } from "./route.js";
 import { Viewer } from "./terminal.js";
+import { Composer, Keys } from "./touch.jsx";
 import { plain } from "./words.js";
-
-// A phone's keyboard has none of these.
-const KEYS = [
-  ["Esc", "Escape", "\x1b"],
-  ["Tab", "Tab", "\t"],
-  ["⇧Tab", "Shift+Tab", "\x1b[Z"],
-  ["^C", "Control+C", "\x03"],
-  ["←", "Left", "\x1b[D"],
-  ["↓", "Down", "\x1b[B"],
-  ["↑", "Up", "\x1b[A"],
-  ["→", "Right", "\x1b[C"],
-  ["↵", "Enter", "\r"],
-];
 
 /** @param {string[]} folders The first is offered. */
 export async function startSession(folders) {
@@ -117,18 +105,8 @@ export function Session({ session, overview }) {
       <div class="screen">
         <section ref={pane} aria-label="Terminal. Control+Backslash leaves it." />
       </div>
-      <div class="keys" role="toolbar" aria-label="Keys">
-        {KEYS.map(([face, label, keys]) => (
-          <button
-            key={label}
-            aria-label={label}
-            onMouseDown={(event) => event.preventDefault()}
-            onClick={() => viewer?.press(keys)}
-          >
-            {face}
-          </button>
-        ))}
-      </div>
+      {viewer && <Keys viewer={viewer} isOver={session.state === "exited"} />}
+      {session.state !== "exited" && <Composer session={session} />}
     </article>
   );
 }

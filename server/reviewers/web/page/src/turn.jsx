@@ -1,7 +1,7 @@
 // A past turn, and one of its files. The daemon has the rules and the words for what is decided.
 /** @import { Work } from "./corrections.jsx" */
 /** @import { Draft } from "./drafts.js" */
-/** @import { Turn as Summary, TurnFile as File, TurnFiles, Undone } from "./types.js" */
+/** @import { TurnFile as File, TurnFiles, Undone } from "./types.js" */
 import { useState } from "preact/hooks";
 import { useCell } from "./cell.js";
 import { call } from "./daemon.js";
@@ -88,7 +88,7 @@ function report({ files, summary, is_whole: isWhole }) {
 }
 
 /** @param {TurnFiles} listed */
-async function undoAll(listed) {
+export async function undoAll(listed) {
   const choice = { turn: listed.turn.id, version: listed.version };
   /** @type {Undone} */
   const plan = await call("turn/undo", { ...choice, dry_run: true, uncertain: true });
@@ -121,7 +121,7 @@ function FileRow({ turn, file }) {
   );
 }
 
-/** @param {{id: string, turns: Summary[]}} props */
+/** @param {{id: string, turns: object[]}} props `turns` only tells when to list the files again. */
 export function Turn({ id, turns }) {
   const { value, error } = useCall("turn/files", { turn: id }, asListed, JSON.stringify(turns));
   return value ? <Listed key={value.turn.id} listed={value} /> : <Loading error={error} />;

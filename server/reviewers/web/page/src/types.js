@@ -2,7 +2,7 @@
 
 /**
  * @typedef {"modified" | "created" | "deleted"} Status
- * @typedef {{id: string, display_path: string, workspace: string, status: Status, agent: string, owner: string, passages: number}} Pending
+ * @typedef {{id: string, display_path: string, workspace: string, status: Status, agent: string, owner: string, passages: number, patch?: string}} Pending
  * @typedef {{line: number, end_line: number, text: string, quote: string}} Comment
  * @typedef {{label: string, brief: string, text: string}} Passage
  *
@@ -31,6 +31,7 @@
  * @property {number} pid
  * @property {"working" | "waiting" | "idle" | "exited"} state
  * @property {number} [exit_code]
+ * @property {true} [killed]
  * @property {string[]} previews
  *
  * @typedef {object} Turn
@@ -69,10 +70,13 @@
  * @property {string} [uncertain_question]
  * @property {string} [next]
  *
+ * @typedef {{id: string, workspace: string, turn: string, text: string, ended: number, taken_back: boolean}} Undo
+ *
  * @typedef {object} Overview
  * @property {Pending[]} previews
  * @property {Session[]} sessions
  * @property {Turn[]} turns
+ * @property {Undo[]} undos
  * @property {string[]} workspaces
  * @property {Record<string, string>} workspace_names
  * @property {string[]} recording

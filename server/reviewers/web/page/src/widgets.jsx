@@ -5,16 +5,29 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { useCell } from "./cell.js";
 import { call, connection } from "./daemon.js";
 import { languageOf } from "./editor.js";
+import { href } from "./route.js";
 import { plain } from "./words.js";
+
+// A title that is longer than this, such as a prompt, shows two lines until it is opened.
+const LONG_TITLE = 60;
+// The exit code of a program that Ctrl+C ended.
+const INTERRUPTED = 130;
 
 /** @param {{back: string, title: string, isPath?: boolean, children: ComponentChildren}} props */
 export function Header({ back, title, isPath, children }) {
+  const heading = <h1 class={isPath ? "path" : ""}>{plain(title)}</h1>;
   return (
     <header>
       <a class="back" href={back} aria-label="Back">
         ‹
       </a>
-      <h1 class={isPath ? "path" : ""}>{plain(title)}</h1>
+      {isPath || title.length <= LONG_TITLE ? (
+        heading
+      ) : (
+        <details>
+          <summary>{heading}</summary>
+        </details>
+      )}
       <div class="facts">{children}</div>
     </header>
   );
@@ -34,9 +47,34 @@ export function StatusTag({ status }) {
   return <span class={`tag ${status}`}>{status}</span>;
 }
 
+/**
+ * A session's state. One that has exited is told apart by why it did.
+ * @param {Session} session
+ */
+export function stateOf({ state, exit_code: code, killed }) {
+  if (state !== "exited") return state;
+  if (killed || code === INTERRUPTED) return "ended";
+  return code ? "failed" : "finished";
+}
+
 /** @param {{session: Session}} props */
-export function StateTag({ session: { state, exit_code: code } }) {
-  return <span class={`tag ${state}`}>{state === "exited" ? `exited (${code})` : state}</span>;
+export function StateTag({ session }) {
+  const state = stateOf(session);
+  const words = state === "failed" ? `failed (${session.exit_code})` : state;
+  return <span class={`tag ${state}`}>{words}</span>;
+}
+
+/**
+ * A list's link to a view.
+ * @param {{to: string[], accent?: string, children: ComponentChildren}} props
+ */
+export function RowLink({ to, accent, children }) {
+  const isCurrent = `${location.hash}/`.startsWith(`${href(...to)}/`);
+  return (
+    <a href={href(...to)} class={accent} aria-current={isCurrent && "page"}>
+      {children}
+    </a>
+  );
 }
 
 /**
