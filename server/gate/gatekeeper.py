@@ -278,10 +278,10 @@ class Gatekeeper:
         return proposal
 
     async def _command(self, call: HookCall, action: RunShell) -> Verdict:
-        indicators = await asyncio.to_thread(running.touched_by, action, call.folder)
+        indicators, detaches = await asyncio.to_thread(running.effects_of, action, call.folder)
         call.conversation.tools.start((action.conversation, action.key), indicators)
         await self._recording.follow(call, action)
-        await self._recording.runs(call, action, indicators)
+        await self._recording.runs(call, action, indicators, detaches=detaches)
         return NoOpinion()
 
     async def _tool_end(self, call: HookCall, action: ToolEnd) -> Verdict:

@@ -1,7 +1,6 @@
 """Tells a conversation's activity, and the recorder, what each hook shows of its turn."""
 
 import asyncio
-import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -25,8 +24,6 @@ from server.turns.archive import Archive
 from server.turns.recording.activity import Activity
 from server.turns.recording.recorder import Recorder
 
-# A match in quoted text only makes a command count as running for longer than it does.
-_DETACHES = re.compile(r"(?<![&|<>])&(?![&>])|\b(nohup|setsid|disown)\b")
 _UNDECIDED = "it was written without your decision"
 
 
@@ -59,10 +56,11 @@ class Recording:
             case ToolEnd():
                 await self._tool_ended(conversation, action)
 
-    async def runs(self, call: HookCall, action: RunShell, paths: Collection[Path]) -> None:
+    async def runs(
+        self, call: HookCall, action: RunShell, paths: Collection[Path], *, detaches: bool
+    ) -> None:
         """A command, which names these paths, is about to run."""
         await self._recorder.names(call.conversation, paths)
-        detaches = bool(_DETACHES.search(action.command))
         call.conversation.activity.begin_tool(action.key, action.subagent, detaches=detaches)
 
     async def edits(self, call: HookCall, action: Propose) -> None:

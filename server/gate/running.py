@@ -27,16 +27,20 @@ def keys_of(end: ToolEnd) -> set[ToolKey]:
     return {(end.conversation, key) for key in (end.key, end.asked_key or end.key)}
 
 
-def touched_by(action: RunShell, folder: Path) -> dict[Path, ChangeStatus]:
-    """The files that a command seems to write. A command is never denied for a fault here."""
+def effects_of(action: RunShell, folder: Path) -> tuple[dict[Path, ChangeStatus], bool]:
+    """Return the files that a command seems to write, and whether it leaves a program running.
+
+    A command is never denied for a fault here.
+    """
     try:
         # The parsers are slow to load, and many daemons never see a shell command.
-        from server.edits.shell import touched
+        from server.edits import shell
 
-        return touched(action.command, folder, powershell=action.powershell)
+        effects = shell.effects_of(action.command, folder, powershell=action.powershell)
     except (ImportError, OSError, CallError) as error:
         log.warning("cannot tell what a command writes", cause=str(error))
-        return {}
+        return {}, False
+    return effects.statuses, effects.detaches
 
 
 @dataclass(eq=False)

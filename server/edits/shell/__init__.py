@@ -13,7 +13,6 @@ from pathlib import Path
 
 import structlog
 
-from protocol.editor import ChangeStatus
 from server.edits.shell import bash
 from server.edits.shell import powershell as pwsh
 from server.edits.shell.effects import Effects, OverBudgetError
@@ -22,8 +21,8 @@ from server.edits.shell.scope import Scope, Script, Walk
 log = structlog.get_logger()
 
 
-def touched(command: str, folder: Path, *, powershell: bool) -> dict[Path, ChangeStatus]:
-    """Each file that the command would touch, and how.
+def effects_of(command: str, folder: Path, *, powershell: bool) -> Effects:
+    """Return which files the command would touch, and whether it leaves a program running.
 
     Every branch counts as taken. Past a limit, the result is what was found until then.
     """
@@ -42,4 +41,4 @@ def touched(command: str, folder: Path, *, powershell: bool) -> dict[Path, Chang
                 walks.append(step)
     except OverBudgetError as error:
         log.info("shell_analysis_cut_short", cause=str(error))
-    return effects.statuses
+    return effects

@@ -55,8 +55,9 @@ class _Walker:
         children = node.children
         for child, following in zip(children, [*children[1:], None], strict=False):
             if child.child_count:
-                apart = node.type == "pipeline" or (following and following.type == "&")
-                own = scope.subshell() if apart else scope
+                is_job = following and following.type == "&" and node.type != "binary_expression"
+                scope.effects.detaches |= bool(is_job)
+                own = scope.subshell() if is_job or node.type == "pipeline" else scope
                 yield self.visit(child, own, () if following else redirects)
 
     def _assign(self, node: Node, scope: Scope) -> None:

@@ -38,6 +38,7 @@ def run(words: Sequence[Word], scope: Scope, standard_input: Word = None) -> Wal
         return
     name = program_name(words[0])
     rest = words[1:]
+    scope.effects.detaches |= name == "setsid"
     if name in _PREFIXES:
         yield _behind_prefix(name, rest, scope, standard_input)
     elif name in PROGRAMS:

@@ -24,6 +24,8 @@ class Effects:
 
     def __init__(self) -> None:
         self.statuses: dict[Path, ChangeStatus] = {}
+        # The command starts a program that may go on after it has returned.
+        self.detaches = False
         self._new_folders: set[Path] = set()
         self._deadline = time.thread_time() + MAX_SECONDS
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from server.edits.shell import touched
+from server.edits.shell import effects_of
 from server.edits.shell.effects import MAX_PATHS, MAX_SECONDS
 
 SIGNS = {"bash_created": "+", "bash_modified": "~", "deleted": "-"}
@@ -24,7 +24,7 @@ def folder(scratch, monkeypatch):
 
 
 def found(command, folder, powershell=False):
-    statuses = touched(command, folder, powershell=powershell)
+    statuses = effects_of(command, folder, powershell=powershell).statuses
     return {SIGNS[s] + str(path).removeprefix(f"{folder}/") for path, s in statuses.items()}
 
 
@@ -148,7 +148,7 @@ def test_paths_are_real_and_absolute(scratch, folder, powershell):
     (folder / "door").symlink_to("sub")
     command = 'echo x > link; rm link; rm door/c.txt; echo x > ~/one; echo x > "$HOME/two"'
 
-    assert touched(command, folder, powershell=powershell) == {
+    assert effects_of(command, folder, powershell=powershell).statuses == {
         folder / "a.txt": "bash_modified",
         folder / "link": "deleted",
         folder / "sub/c.txt": "deleted",
@@ -190,7 +190,7 @@ HUGE = {
 def test_the_time_is_limited(folder, name, powershell):
     start = time.thread_time()
 
-    assert len(touched(HUGE[name], folder, powershell=powershell)) <= MAX_PATHS
+    assert len(effects_of(HUGE[name], folder, powershell=powershell).statuses) <= MAX_PATHS
     assert time.thread_time() - start < 4 * MAX_SECONDS
 
 
@@ -205,4 +205,24 @@ PIECES = [
 @settings(max_examples=1000)
 @given(pieces=st.lists(st.sampled_from(PIECES), max_size=25), powershell=st.booleans())
 def test_any_text_gives_absolute_paths(folder, pieces, powershell):
-    assert all(p.is_absolute() for p in touched("".join(pieces), folder, powershell=powershell))
+    assert all(
+        p.is_absolute() for p in effects_of("".join(pieces), folder, powershell=powershell).statuses
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "detaches"),
+    [
+        ("serve &", True),
+        ("cd web && nohup serve > log 2>&1 & sleep 1", True),
+        ("(serve &)", True),
+        ("bash -c 'serve &'", True),
+        ("setsid -f serve", True),
+        ("make && test 2>&1 |& tail", False),
+        ("git commit -m 'Use nohup for Q & A'", False),
+        ("echo $((a & b))", False),
+        ("python - <<E\nprint(a & b)\nE", False),
+    ],
+)
+def test_only_the_shells_own_ampersand_leaves_a_program_running(tmp_path, command, detaches):
+    assert effects_of(command, tmp_path, powershell=False).detaches == detaches

@@ -70,7 +70,7 @@ def test_a_refused_command_runs_no_longer_than_its_turn(talker, scratch):
 
 def test_a_command_that_a_shell_detached_counts_as_running(talker, scratch):
     with talker.turn():
-        talker.shell("true && true 2>&1")
+        talker.shell("true && true 'Q & A' 2>&1")
         scratch.file("mine", "a")
         talker.shell("true &")
         scratch.file("its output", "b")
