@@ -2,7 +2,7 @@
 
 import asyncio
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from server.turns.recording.activity import Activity, latest_meaning
@@ -14,6 +14,7 @@ from server.turns.store.workspace import Workspace
 
 # A build can write thousands of ignored files, none of which a tool named.
 _MOST_UNNAMED = 20
+_OUTSIDE = "it is outside the workspace"
 
 
 async def find(
@@ -26,21 +27,22 @@ async def find(
     """Return each such path with its cause, for `Turn.unrecorded`."""
     snapshots = workspace.snapshots
     found = {**opened.turn.unrecorded, **await snapshots.unrecorded(opened.start, end)}
-    for path, ending in await asyncio.to_thread(_named_and_changed, opened):
-        name = workspace.name_of(path) or str(path)
-        if name not in recorded and (cause := await workspace.why_unrecorded(path)):
-            found[name + ending] = cause
     old, new = await snapshots.extras(opened.start), await snapshots.extras(end)
-    found |= await asyncio.to_thread(_repositories, workspace.root, old, new, opened, activity)
-    # Running tests fills ignored folders, which is worth a word only where nothing else changed.
-    ignored = old.unseen | new.unseen
-    names = {name for name in ignored if not (name.endswith("/") and (recorded or found))}
-    names -= {*found, *recorded}
-    written = await asyncio.to_thread(_written, workspace.root, names, opened, activity)
-    for name in written[:_MOST_UNNAMED]:
-        if cause := await workspace.why_unrecorded(workspace.root / name):
-            found[name] = cause
-    return dict(sorted(found.items()))
+    root = workspace.root
+
+    def with_causes(names: Iterable[str]) -> dict[str, str]:
+        causes = {n: _OUTSIDE if n[0] == "/" else snapshots.why_missed(n, old, new) for n in names}
+        return {name: cause for name, cause in causes.items() if cause}
+
+    def look() -> dict[str, str]:
+        named = with_causes(_named_and_changed(workspace, opened) - {*recorded}) | found
+        named |= _repositories(root, old, new, opened, activity)
+        # Running tests fills ignored folders, which is worth a word only if nothing else changed.
+        ignored = (old.unseen | new.unseen) - {*named, *recorded}
+        others = {name for name in ignored if not (name.endswith("/") and (recorded or named))}
+        return named | with_causes(_written(root, others, opened, activity)[:_MOST_UNNAMED])
+
+    return dict(sorted((await asyncio.to_thread(look)).items()))
 
 
 async def brought(
@@ -77,14 +79,14 @@ def _repositories(
     }
 
 
-def _named_and_changed(opened: OpenTurn) -> list[tuple[Path, str]]:
-    """Return the paths that tools named and that have changed, each with a slash if a folder."""
-    found = []
-    for name, before in [*opened.watched.items()]:
-        now = stamp(Path(name))
+def _named_and_changed(workspace: Workspace, opened: OpenTurn) -> set[str]:
+    """Return what tools named and has changed, spelled as the keys of `Turn.unrecorded`."""
+    found = set()
+    for spelled, before in [*opened.watched.items()]:
+        now = stamp(path := Path(spelled))
         kind = stat.S_IFMT((now or before or (0, 0))[0])
-        if now != before and kind not in (stat.S_IFCHR, stat.S_IFIFO):
-            found.append((Path(name), "/" * (kind == stat.S_IFDIR)))
+        if now != before and kind not in (stat.S_IFCHR, stat.S_IFIFO) and path != workspace.root:
+            found.add((workspace.name_of(path) or spelled) + "/" * (kind == stat.S_IFDIR))
     return found
 
 

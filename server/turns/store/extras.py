@@ -57,10 +57,13 @@ class Extras:
         places = (name, *folders_of(name)) if self.left_out else ()
         return next((self.left_out[each].cause for each in places if each in self.left_out), None)
 
+    def ignores(self, name: str) -> bool:
+        """Whether the name, or a folder that it lies in, was there and ignored."""
+        return name in self.unseen or not self.unseen.isdisjoint(folders_of(name))
+
     def hides(self, name: str) -> bool:
         """Whether a file of this name may have been there although the tree lacks it."""
-        is_ignored = name in self.unseen or not self.unseen.isdisjoint(folders_of(name))
-        return is_ignored or self.why_left_out(name) is not None
+        return self.ignores(name) or self.why_left_out(name) is not None
 
 
 def attributes_of(path: str) -> Attributes:

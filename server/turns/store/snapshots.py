@@ -9,6 +9,7 @@ wrong is mended by removing the damaged objects and the index, and taking the sn
 """
 
 import asyncio
+import os
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -26,6 +27,8 @@ from server.turns.store.listing import Listing, Walk
 from server.turns.store.survey import RECENT_NS, Survey, survey
 
 _NOT_STORED = "git could not store it; it may have changed while it was read"
+_IGNORED = "git ignores it"
+_WAS_IGNORED = "git ignored it when the turn began"
 _DAMAGED = "its copy in the history is damaged"
 # A power cut can damage only what the disk had yet to write, which takes less time than this.
 _UNFLUSHED_NS = 120_000_000_000
@@ -174,17 +177,33 @@ class Snapshots:
 
     async def why_unrecorded(self, name: str) -> str | None:
         """Why snapshots do not hold this name, or would not if it existed. None if they do."""
-        if GitData(self._git.root).covers(name):
-            return GIT_DATA
-        if self._last and (cause := self._last[1].why_left_out(name)):
+        if cause := self._out_of_reach(name, self._last[1] if self._last else Extras()):
             return cause
-        if any((self._git.root / folder).is_symlink() for folder in folders_of(name)):
-            return "it lies behind a symlink"
+        is_ignored = await self.ignoring.is_ignored(name) and not await self.index.has(name)
+        return _IGNORED if is_ignored else None
+
+    def why_missed(self, name: str, old: Extras, new: Extras) -> str | None:
+        """Why two snapshots do not show a change of this name. It blocks, but starts no git."""
+        if cause := self._out_of_reach(name, new):
+            return cause
+        if new.ignores(name):
+            return _IGNORED
+        if not old.ignores(name):
+            return None
+        return _WAS_IGNORED if os.path.lexists(self._git.root / name) else _IGNORED
+
+    def _out_of_reach(self, name: str, extras: Extras) -> str | None:
+        """Why no snapshot holds this name, whatever the ignore rules say."""
         root = self._git.root
+        if GitData(root).covers(name):
+            return GIT_DATA
+        if cause := extras.why_left_out(name):
+            return cause
+        if any((root / folder).is_symlink() for folder in folders_of(name)):
+            return "it lies behind a symlink"
         if any(is_separate_worktree(root / folder, root) for folder in folders_of(name)):
             return "it is in another worktree"
-        is_ignored = await self.ignoring.is_ignored(name) and not await self.index.has(name)
-        return "git ignores it" if is_ignored else None
+        return None
 
     async def between(
         self, first: Snapshot, second: Snapshot, also: Collection[str] = ()

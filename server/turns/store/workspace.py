@@ -103,12 +103,6 @@ class Workspace:
             changed = await self.snapshots.between(start, end) if old.folders != new.folders else {}
             await asyncio.to_thread(folder_changes.record, turn, old, new, changed)
 
-    async def why_unrecorded(self, path: Path) -> str | None:
-        """Why snapshots do not hold this absolute path. None if they do, or would if it existed."""
-        if (name := self.name_of(path)) is None:
-            return None if path == self.root else "it is outside the workspace"
-        return await self.snapshots.why_unrecorded(name)
-
     @property
     def collected_at(self) -> float:
         """When garbage was last collected. A new repository has none."""

@@ -1,6 +1,7 @@
 """A turn names what it changed outside its record, and follows its agent into other worktrees."""
 
 import json
+import shutil
 
 import pytest
 
@@ -123,3 +124,26 @@ def test_a_repository_that_the_agent_made_or_removed_is_named(talker, scratch):
     assert unrecorded(talker) == dict.fromkeys(["new/.git", "old/.git"], "it is git's own data")
     assert not talker.undo()["is_whole"]
     assert (scratch.workspace / "old/file").read_text() == "text\n"
+
+
+def test_a_change_to_a_file_that_stops_being_ignored_is_named(talker, scratch):
+    scratch.file(".env", "old\n")
+    with talker.turn():
+        talker.shell("echo > .gitignore; echo new > .env")
+    assert unrecorded(talker) == {".env": "git ignored it when the turn began"}
+
+
+def test_the_files_that_a_command_names_cost_no_git_each(world, scratch):
+    calls = scratch.root / "calls"
+    script = f'#!/bin/sh\necho >> "{calls}"\nexec "{shutil.which("git")}" "$@"\n'
+    scratch.file(scratch.folder("bin") / "git", script).chmod(0o755)
+    world.daemon(env={"PATH": f"{scratch.root}/bin:{scratch.env['PATH']}"})
+    scratch.file(".gitignore", "*.o\n")
+    for number in range(100):
+        scratch.file(f"{number}.o", "")
+        scratch.file(f"{number}.c", "")
+    talker = Talker(world, all_tools=True)
+    with talker.turn():
+        talker.shell("rm *.o; sed -i s/absent/x/ *.c")
+    assert len(unrecorded(talker)) == 100
+    assert 0 < len(calls.read_bytes()) < 100
