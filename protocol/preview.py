@@ -101,6 +101,8 @@ class Comment(Model):
     text: Text
     # The lines as they read when the comment was made.
     quote: Text
+    # For a comment on a removed line, its number in the old text. `line` is then where it was.
+    old_line: int | None = None
 
 
 class Merged(Model):
@@ -145,22 +147,21 @@ class Decided(Model):
     ending: ShownEnding
 
 
-class Decision(Model):
-    """What an accept and a rejection share."""
-
-    id: str
-    comments: list[Comment] = Field(default_factory=list)
-
-
-class Accept(Decision, Revision):
-    """Accepts the revision that the person saw."""
+class Decision(Revision):
+    """What an accept and a rejection share: the revision as the person left it."""
 
     # Absent when the proposal is untouched.
     text: Text | None = None
+    comments: list[Comment] = Field(default_factory=list)
+
+
+class Accept(Decision):
+    """Accepts the revision that the person saw."""
+
     force: bool = False
 
 
 class Reject(Decision):
-    """Rejects a preview. The reason and the comments go to the model."""
+    """Rejects a preview. The reason and the comments go to the model, but the text does not."""
 
     reason: Text | None = None

@@ -13,6 +13,8 @@ from server.changesets import showing
 from server.changesets.changeset import Changeset
 from server.changesets.texts import Texts
 from server.review import wording
+from server.review.comments import on_agents_text
+from server.review.text import to_lines
 from server.turns.archive import Archive
 from server.turns.recording.recorder import Recorder
 from server.turns.records import Change, Entry
@@ -108,8 +110,9 @@ class Changesets:
             undoing = await self._plan(part, list(map(Step, part.changes)), uncertain=ask.uncertain)
             if ask.dry_run:
                 return showing.planned(part, undoing)
+            work = [await _renumbered(whole, each) for each in ask.work]
             await self._carry_out(undoing, ask.reason)
-            await self._pass_on(whole, ask.work)
+            await self._pass_on(whole, work)
         return showing.undone(part, undoing)
 
     async def decide(self, decision: wire.DecideFile) -> wire.Undone:
@@ -124,8 +127,9 @@ class Changesets:
             else:
                 _seen(part, decision)
                 steps = list(map(Step, part.changes))
+                work = await _renumbered(whole, decision)
                 undoing = await self._write(part, steps, decision.uncertain, decision.reason)
-                await self._pass_on(whole, [decision])
+                await self._pass_on(whole, [work])
         return showing.decided(decision, undoing, whole.following(decision.name))
 
     @asynccontextmanager
@@ -189,6 +193,16 @@ def _seen(part: Changeset, work: wire.FileWork) -> Change:
     if work.version not in (None, change.version):
         raise TurnError(f"{change.name} has changed since it was shown. Open it again")
     return change
+
+
+async def _renumbered(changeset: Changeset, work: wire.FileWork) -> wire.FileWork:
+    """Give comments the line numbers of the agent's text, as an undo discards the corrected one."""
+    change = next((each for each in changeset.changes if each.name == work.name), None)
+    if not (change and work.comments) or work.text is None:
+        return work
+    texts = await Texts.of(changeset.workspace.objects, change)
+    comments = on_agents_text(work.comments, work.text, to_lines(texts.new.text))
+    return work.model_copy(update={"comments": comments})
 
 
 async def _steps(part: Changeset, work: wire.FileWork) -> list[Step]:

@@ -24,6 +24,8 @@ class Comment:
     end_line: int
     text: str = field(repr=False)
     quote: str = field(repr=False)
+    # For a comment on a removed line, its number in the text before the edit.
+    old_line: int | None = None
 
 
 @dataclass(frozen=True)

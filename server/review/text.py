@@ -152,6 +152,8 @@ def differences(
         found.append(f"line endings: {old.endings} {was}, {new.endings} {will_be}")
     elif count := changed_endings(old.mixed_text, new.mixed_text):
         found.append(f"{subject} changes the ending of {count:,} other line{'s' * (count > 1)}")
+    elif new.endings == "mixed":
+        found.append("the file has mixed line endings")
     if {old.final_newline, new.final_newline} == {True, False}:
         found.append(f"{subject} {'adds a' if new.final_newline else 'has no'} final newline")
     return found

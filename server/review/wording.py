@@ -46,6 +46,9 @@ def with_diff(headline: str, difference: str, *names: PurePath | str) -> str:
 def comment(said: Comment | preview.Comment, name: str, of: str = "", *names: PurePath) -> str:
     """A note with a comment and the lines that it is on. `names` are the file's other names."""
     place = f"{said.line}" + f"-{said.end_line}" * (said.end_line != said.line)
+    if said.old_line:
+        place = str(said.old_line)
+        of = " as it was before your change"
     lines = said.quote[:_QUOTED_CHARACTERS].split("\n")[:_QUOTED_LINES]
     quote = [f"> {line}" for line in lines] if may_quote(said.quote, name, *names) else []
     return "\n".join([f"The user commented on {name}:{place}{of}:", *quote, said.text])

@@ -22,6 +22,7 @@ from protocol.errors import (
     InvalidParamsError,
     UnknownPreviewError,
 )
+from server.review.comments import carried_over, on_agents_text
 from server.review.files import Original, change_since, read_original
 from server.review.preview import Accepted, Comment, Preview, Rejected
 from server.review.registry import Registry
@@ -86,11 +87,17 @@ class Decisions:
         warnings = [_MERGED] * bool(revision) + shown.warnings
         return shown.model_copy(update={"revision": revision, "warnings": warnings})
 
+    async def shown_against_disk(self, preview_id: str, revision: int) -> wire.ShownPreview:
+        """As `shown`, with a warning if the file is no longer the one in that revision."""
+        shown = self.shown(preview_id, revision)
+        change = await asyncio.to_thread(_change, self.at(preview_id, revision))
+        return shown.model_copy(update={"warnings": [change, *shown.warnings]}) if change else shown
+
     async def accept(self, accept: wire.Accept, reviewer: str) -> str | None:
         """Accept, or raise and leave it pending. Return what a forced accept overwrites."""
         seen = self.at(accept.id, accept.revision)
         if _is_void(seen, accept.text):
-            self.reject(wire.Reject(id=accept.id, comments=accept.comments))
+            self.reject(wire.Reject.model_validate(accept.model_dump()))
             self._reviewers.notice(seen.caller, _DROPPED, warning=False)
             return None
         text = seen.final_text(accept.text)
@@ -106,7 +113,7 @@ class Decisions:
             raise FileChangedError(change, wire.FileChanged(overwrites=overwrites, merged=revised))
         comments = accept.comments
         if merged:
-            comments = merging.carried_over(comments, text, merged.text)
+            comments = carried_over(comments, text, merged.text)
             seen, text = merged.preview, merged.text
         forced = bool(change and not merged)
         await self._end(preview, seen, Accepted(text, reviewer, _on(seen, comments), forced=forced))
@@ -116,8 +123,13 @@ class Decisions:
         return overwrites
 
     def reject(self, reject: wire.Reject) -> None:
+        """Reject. The comments get the line numbers of the text that the agent proposed."""
         preview = self.pending(reject.id)
-        self._registry.end(preview, Rejected(reject.reason, _on(preview, reject.comments)))
+        if comments := reject.comments:
+            seen = self.at(reject.id, reject.revision).shown().new
+            corrected = seen if reject.text is None else reject.text
+            comments = on_agents_text(comments, corrected, self.at(reject.id, 0).shown().new)
+        self._registry.end(preview, Rejected(reject.reason, _on(preview, comments)))
 
     async def _end(self, preview: Preview, seen: Preview, accepted: Accepted) -> None:
         """End the preview as `seen`, unless the agent's tool cannot write the accepted text."""
@@ -144,7 +156,7 @@ class Decisions:
         return wire.Merged(
             shown=self.shown(accept.id, len(revisions) - 1),
             text=text,
-            comments=merging.carried_over(accept.comments, before, text),
+            comments=carried_over(accept.comments, before, text),
         )
 
     def _forget(self, preview: Preview) -> None:

@@ -10,7 +10,6 @@ import patiencediff
 import structlog
 
 from protocol.errors import CallError
-from protocol.preview import Comment
 from server.review.text import Form, with_lf
 from server.system import paths
 from server.turns.store import git
@@ -70,19 +69,3 @@ def _lost_lines(base: str, on_disk: str, merged: str) -> str:
     ]
     named = ", ".join(ranges[:_NAMED_RANGES]) + " and more" * (len(ranges) > _NAMED_RANGES)
     return f"line{'s' * (not named.isdecimal())} {named}" if ranges else "that change"
-
-
-def carried_over(comments: Sequence[Comment], before: str, after: str) -> list[Comment]:
-    """Move comments on the lines of `before` to the same lines of `after`."""
-    opcodes = _opcodes(before, after) if comments else []
-
-    def moved(line: int) -> int:
-        for _, start, end, new_start, new_end in opcodes:
-            if start < line <= end:
-                return max(1, min(new_start + line - start, new_end))
-        return line
-
-    return [
-        each.model_copy(update={"line": moved(each.line), "end_line": moved(each.end_line)})
-        for each in comments
-    ]

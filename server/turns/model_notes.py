@@ -50,11 +50,12 @@ def undone(root: Path, steps: Sequence[Step], reason: str | None) -> list[str]:
     return notes
 
 
-def taken_back(changes: Sequence[Change]) -> list[str]:
+def taken_back(changes: Sequence[Change], reason: str | None) -> list[str]:
     """A note on how these changes stand, now that an undo of them was itself undone."""
     states = {"undone": "is undone again", "partly undone": "stands in part; read the file"}
     lines = [f"your change to {c.name} {states.get(c.review or '', 'stands')}" for c in changes]
-    return [f"The user took an undo back:{_listed(lines)}"] if lines else []
+    why = [f"The user took an undo back. Their reason: {reason}"] if reason else []
+    return [*why, f"The user took an undo back:{_listed(lines)}"] if lines else []
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,9 @@
 import pytest
+from playwright.sync_api import expect
 
+from tests.support.browser import PHONE
 from tests.support.changesets import FOR_ALL, FOR_THOSE_THAT_EDIT
+from tests.support.turns import LINES, with_lines
 
 
 class OnThePage:
@@ -55,3 +58,77 @@ class OnThePage:
 @pytest.mark.parametrize("scenario", FOR_ALL + FOR_THOSE_THAT_EDIT)
 def test_the_page_follows_the_rules(scenario, tab, talker, scratch):
     scenario(OnThePage(tab, talker), talker, scratch)
+
+
+@pytest.mark.parametrize("is_opened_again", [False, True])
+def test_a_comment_follows_a_file_that_changes_again(tab, talker, scratch, is_opened_again):
+    scratch.file("a.txt", LINES)
+    page = OnThePage(tab, talker)
+    talker.prompt()
+    talker.shell("sed -i 's/^line 2$/first/' a.txt")
+    page.list()
+    page.open("a.txt")
+    page.comment("why this?")
+    talker.shell("sed -i '1i on top' a.txt")
+    talker.stop()
+
+    page.list()
+    tab.see("unsent work")
+    if is_opened_again:
+        page.open("a.txt")
+        tab.see("On line 3: why this?")
+    page.keep_all()
+    tab.see("Kept 1 file")
+    tab.see_no("were not applied")
+    assert talker.prompt().count("a.txt:3:\n> first\nwhy this?") == 1
+
+
+def test_a_reason_outlasts_a_refused_undo_and_goes_with_taking_one_back(tab, talker, scratch):
+    file = scratch.file("a.txt", LINES)
+    page = OnThePage(tab, talker)
+    with talker.turn():
+        talker.shell("sed -i 's/^line 2$/first/' a.txt")
+    page.list()
+    page.open("a.txt")
+    page.comment("why this?")
+    tab.append("line 1", "\nmoves it down")
+    file.write_text(with_lines(_2="clash"))
+    tab.press("Undo file")
+    tab.answer("not wanted")
+    tab.see("a.txt was left alone")
+    file.write_text(with_lines(_2="first"))
+    tab.press("Undo file")
+    tab.answer(" at all")
+    tab.see("Undid a.txt")
+
+    tab.page.evaluate("location.hash = ''")
+    tab.see_no("Keep everything")
+    undo = next(turn for turn in talker.turns() if "undoes" in turn)
+    tab.page.evaluate("hash => location.hash = hash", f"#turn/{undo['id']}")
+    tab.see("Keep everything")
+    tab.page.locator("footer .danger").click()
+    tab.answer("wanted after all")
+    tab.until(lambda: "first" in file.read_text())
+    tab.see("Undid 1 file")
+    told = talker.prompt()
+    assert "Their reason: not wanted at all" in told
+    assert "a.txt:2:\n> first\nwhy this?" in told
+    assert "took an undo back. Their reason: wanted after all" in told
+
+
+def test_a_long_turn_on_a_phone_keeps_its_place(open_tab, talker, scratch):
+    with talker.turn():
+        talker.shell("for n in $(seq 10 49); do seq 60 > f$n.txt; done")
+    tab = open_tab(device=PHONE)
+    OnThePage(tab, talker).list()
+    tab.open_file("f34.txt")
+    tab.see("25 of 40")
+    tab.page.get_by_role("button", name="Next file").tap()
+    tab.wait_for_file("f35.txt")
+    tab.press("Keep")
+    tab.wait_for_file("f36.txt")
+    tab.see("27 of 40")
+    tab.keys.press("[")
+    tab.wait_for_file("f35.txt")
+    tab.page.get_by_role("link", name="Back").tap()
+    expect(tab.page.get_by_role("link", name="f35.txt")).to_be_in_viewport()

@@ -119,7 +119,7 @@ def test_an_open_page_holds_a_hook_and_its_words_reach_the_model(world, tab, scr
 
     reason = denial(hook)
     assert "rejected the change to app.py: keep hello" in reason
-    assert "app.py:3 of the proposal:\n>     return 'welcome ' + name\ntoo formal" in reason
+    assert "app.py:2 of the proposal:\n>     return 'welcome ' + name\ntoo formal" in reason
 
 
 def test_a_hook_waits_only_in_a_turn_that_has_had_a_page(world, open_tab, scratch):
@@ -195,12 +195,16 @@ def test_corrections_and_comments_survive_a_reload(shown, call):
 def test_a_file_that_changed_on_disk_needs_a_second_yes(shown, call, scratch):
     scratch.file("a.txt", "newer\n")
     shown.press("Accept")
-    shown.see("a.txt was changed on disk")
+    shown.see("Forcing overwrites")
     shown.keys.press("Enter")
-    shown.see_no("changed on disk")
+    shown.see_no("Forcing overwrites")
+    shown.see("a.txt was changed on disk")
+    shown.page.reload()
+    shown.wait_for_file("a.txt")
+    shown.see("a.txt was changed on disk")
     assert call.is_pending()
     shown.press("Accept")
-    shown.see("changed on disk")
+    shown.see("Forcing overwrites")
     shown.press("Accept anyway")
     assert call.accepted() == EDITED
 
@@ -277,7 +281,7 @@ def test_what_no_decision_carried_is_kept(shown, daemon, call, ending):
         shown.answer("")
     call.reply()
     other.close()
-    shown.press("Copy them")
+    shown.press("Copy comments" if ending == "half a reason" else "Copy them")
     assert "of mine" in shown.until(shown.clipboard)
 
 

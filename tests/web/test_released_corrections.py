@@ -13,8 +13,11 @@ def test_corrections_that_the_released_page_kept_are_offered_again(world, scratc
     tab.page.reload()
 
     kept = tab.page.get_by_label("Corrections that were not applied")
-    kept.filter(has_text="proposed.txt").get_by_role("button", name="Copy").click()
-    assert tab.until(tab.clipboard) == "proposed and corrected\n\nComment on line 1: on a preview\n"
+    kept = kept.filter(has_text="proposed.txt")
+    kept.get_by_role("button", name="Copy them").click()
+    assert tab.until(tab.clipboard) == "proposed and corrected\n"
+    kept.get_by_role("button", name="Copy comments").click()
+    tab.until(lambda: tab.clipboard() == "Comment on line 1: on a preview")
     tab.follow("Go on")
     tab.wait_for_file("page.txt")
     tab.see("agent and me")

@@ -34,7 +34,7 @@ async def _looking(page: Page, looking: Looking) -> Model:
 
 @methods.add("preview/show", previews.Revision)
 async def _show(page: Page, params: previews.Revision) -> Model:
-    return page.services.decisions.shown(params.id, params.revision)
+    return await page.services.decisions.shown_against_disk(params.id, params.revision)
 
 
 @methods.add("preview/accept", previews.Accept)

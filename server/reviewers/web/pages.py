@@ -28,6 +28,7 @@ def _pending(preview: Preview) -> PendingPreview:
         agent=preview.caller.name,
         owner=str(preview.owner),
         passages=len(preview.explanation.passages),
+        patch=preview.patch,
     )
 
 

@@ -114,14 +114,16 @@ class Undoing:
         for turn_id in {each.turn for each in turn.marks}:
             if earlier := self._workspace.history.get(turn_id):
                 due = [m for m in turn.marks if m.turn == turn_id and not names.isdisjoint(m.names)]
-                await self._put_back(earlier, {each.names[0]: each for each in due}, record)
+                await self._put_back(earlier, {each.names[0]: each for each in due}, record, reason)
 
-    async def _put_back(self, turn: Turn, reviews: dict[str, EarlierReview], record: Turn) -> None:
+    async def _put_back(
+        self, turn: Turn, reviews: dict[str, EarlierReview], record: Turn, reason: str | None
+    ) -> None:
         changes = [change for change in turn.changes if change.name in reviews]
         for change in changes:
             record.marks.append(_as_it_stands(turn, change))
             change.review = reviews[change.name].review
             change.kept = reviews[change.name].kept
         if not turn.undoes:
-            turn.notes += model_notes.taken_back(changes)
+            turn.notes += model_notes.taken_back(changes, reason)
         await self._workspace.history.save(turn)

@@ -13,7 +13,7 @@ FORMS = {
     "CRLF for LF": (b"a\nb\n", "a\r\nB\r\n", "a\nb\n", "a\nB\n", ENDINGS.format("LF", "CRLF")),
     "CRLF kept": (b"a\r\nb\r\n", "a\r\nB\r\n", "a\nb\n", "a\nB\n", None),
     "LF for mixed": (b"a\r\nb\n", "a\nB\n", "a\nb\n", "a\nB\n", ENDINGS.format("mixed", "LF")),
-    "mixed kept": (b"a\r\nb\n", "a\r\nB\n", "a\nb\n", "a\nB\n", None),
+    "mixed kept": (b"a\r\nb\n", "a\r\nB\n", "a\nb\n", "a\nB\n", "the file has mixed line endings"),
     "mixed otherwise": (
         b"a\r\nb\n",
         "a\nb\r\n",

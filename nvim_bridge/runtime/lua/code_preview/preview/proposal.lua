@@ -36,7 +36,13 @@ end
 ---@param reason? string
 ---@param errors? table[]
 function M.reject(preview, reason, errors)
-  decide.send(preview, "reject", { reason = reason, errors = errors })
+  -- With the corrected text, the daemon gives comments the line numbers of the agent's own.
+  decide.send(preview, "reject", {
+    reason = reason,
+    errors = errors,
+    text = #preview.comments > 0 and buffers.text(preview) or nil,
+    revision = preview.revision,
+  })
 end
 
 M.close = M.reject

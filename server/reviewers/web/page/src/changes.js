@@ -61,10 +61,11 @@ function untilInStep(a, b, deadline) {
 }
 
 /**
+ * The hunks from one text to the other, each of whole lines.
  * @param {string} a
  * @param {string} b
  */
-function changedLines(a, b) {
+export function changedLines(a, b) {
   /** @type {Change[]} */
   const hunks = [];
   const deadline = performance.now() + MILLISECONDS;

@@ -1,44 +1,94 @@
 // Comments on lines of the proposal. They follow their lines through corrections.
-/** @import { EditorState } from "@codemirror/state" */
+/** @import { EditorState, Text, Transaction } from "@codemirror/state" */
 /** @import { Comment } from "./types.js" */
 import { StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, WidgetType } from "@codemirror/view";
-
-/** @typedef {{from: number, to: number, text: string, quote: string}} Placed */
 
 /** @type {import("@codemirror/state").StateEffectType<Comment[]>} */
 export const setComments = StateEffect.define();
 
 /**
- * @param {EditorState} state
- * @param {Comment[]} comments
- * @returns {Placed[]}
+ * Move a comment to the nearest lines that read as its quote, if any begin from `first` to `last`.
+ * @param {Comment} comment
+ * @param {Text} doc
+ * @returns {Comment}
  */
-function placed({ doc }, comments) {
-  const line = (/** @type {number} */ number) => doc.line(Math.min(number, doc.lines));
-  return comments.map((it) => ({ ...it, from: line(it.line).from, to: line(it.end_line).to }));
+export function atItsQuote(comment, doc, first = 1, last = doc.lines) {
+  const quote = comment.quote.split("\n");
+  let nearest = Infinity;
+  for (let line = first; line <= Math.min(last, doc.lines - quote.length + 1); line++) {
+    const isNearer = Math.abs(line - comment.line) < Math.abs(nearest - comment.line);
+    if (isNearer && quote.every((text, at) => doc.line(line + at).text === text)) nearest = line;
+  }
+  if (comment.old_line || nearest === Infinity) return comment;
+  return { ...comment, line: nearest, end_line: nearest + quote.length - 1 };
+}
+
+/**
+ * Where a line is after an edit. If it is replaced, it keeps its place among the new lines.
+ * @param {number} number
+ * @param {Transaction} edit
+ */
+function lineAfter(number, { changes, startState: { doc }, newDoc }) {
+  const { from, to } = doc.line(number);
+  let line = newDoc.lineAt(changes.mapPos(from, 1)).number;
+  changes.iterChangedRanges((fromA, toA, fromB, toB) => {
+    if (from < fromA || toA <= from || toA < to) return;
+    const below = newDoc.lineAt(fromB).number + number - doc.lineAt(fromA).number;
+    line = Math.min(below, newDoc.lineAt(Math.max(fromB, toB - 1)).number);
+  });
+  return line;
+}
+
+/**
+ * A comment after an edit. If the edit brings back the lines that it quotes, it returns to them.
+ * @param {Comment} comment
+ * @param {Transaction} edit
+ */
+function followed(comment, edit) {
+  const { startState, newDoc } = edit;
+  const from = startState.doc.line(comment.line).from;
+  const to = startState.doc.line(comment.end_line).to;
+  const line = lineAfter(comment.line, edit);
+  let moved = { ...comment, line, end_line: Math.max(line, lineAfter(comment.end_line, edit)) };
+  edit.changes.iterChangedRanges((fromA, toA, fromB, toB) => {
+    if (toA < from || to < fromA) return;
+    moved = atItsQuote(moved, newDoc, newDoc.lineAt(fromB).number, newDoc.lineAt(toB).number);
+  });
+  return moved;
+}
+
+/**
+ * @param {Comment[]} comments
+ * @param {Text} doc
+ */
+function within(comments, { lines }) {
+  return comments.map((it) => ({
+    ...it,
+    line: Math.min(it.line, lines),
+    end_line: Math.min(it.end_line, lines),
+  }));
 }
 
 const field = StateField.define({
-  create: () => /** @type {Placed[]} */ ([]),
-  update(all, { effects, changes, state }) {
-    for (const effect of effects) if (effect.is(setComments)) return placed(state, effect.value);
-    return all.map((it) => ({ ...it, from: changes.mapPos(it.from), to: changes.mapPos(it.to) }));
+  create: () => /** @type {Comment[]} */ ([]),
+  update(all, edit) {
+    for (const effect of edit.effects)
+      if (effect.is(setComments)) return within(effect.value, edit.newDoc);
+    return edit.docChanged ? all.map((it) => followed(it, edit)) : all;
   },
 });
 
+/** @param {EditorState} state */
+export const commentsIn = (state) => state.field(field);
+
 /**
- * @param {EditorState} state
- * @returns {Comment[]}
+ * The lines that a comment is on, in words.
+ * @param {Omit<Comment, "text">} comment
  */
-export function commentsIn(state) {
-  const number = (/** @type {number} */ position) => state.doc.lineAt(position).number;
-  return state.field(field).map(({ from, to, text, quote }) => ({
-    line: number(from),
-    end_line: number(to),
-    text,
-    quote,
-  }));
+export function linesOf({ line, end_line: last, old_line: old }) {
+  if (old) return `removed line ${old}`;
+  return last > line ? `lines ${line}–${last}` : `line ${line}`;
 }
 
 /** A comment, drawn below its last line. A click edits it. */
@@ -59,11 +109,10 @@ class Card extends WidgetType {
   }
 
   toDOM() {
-    const { line, end_line: last, text } = this.comment;
     const block = document.createElement("div");
     const card = document.createElement("button");
     block.className = "comment";
-    card.textContent = last > line ? `${line}–${last}: ${text}` : text;
+    card.textContent = `On ${linesOf(this.comment)}: ${this.comment.text}`;
     card.title = "Edit this comment";
     card.onclick = () => this.edit(this.comment);
     block.append(card);
@@ -78,10 +127,23 @@ class Card extends WidgetType {
 export function commenting(first, edit) {
   const cards = EditorView.decorations.compute([field, "doc"], (state) => {
     const ranges = commentsIn(state).map((comment) => {
-      const card = Decoration.widget({ widget: new Card(comment, edit), block: true, side: 1 });
-      return card.range(state.doc.line(comment.end_line).to);
+      const [position, side] = cardPosition(comment, state.doc);
+      const card = Decoration.widget({ widget: new Card(comment, edit), block: true, side });
+      return card.range(position);
     });
     return Decoration.set(ranges, true);
   });
-  return [field.init((state) => placed(state, first)), cards];
+  return [field.init((state) => within(first, state.doc)), cards];
+}
+
+/**
+ * A card hangs above the next line, and not at the end of its own: there, CodeMirror loses the
+ * line break when it reads back what was typed. Removed lines are drawn at side -1.
+ * @param {Comment} comment
+ * @param {Text} doc
+ * @returns {[position: number, side: number]}
+ */
+function cardPosition({ line, end_line: last, old_line: old }, doc) {
+  if (old) return [doc.line(line).from, 0];
+  return last < doc.lines ? [doc.line(last + 1).from, -2] : [doc.length, 1];
 }

@@ -1,14 +1,39 @@
 // The person's corrections and comments on one file.
-/** @import { EditorState, Extension } from "@codemirror/state" */
+/** @import { Extension } from "@codemirror/state" */
+/** @import { Draft } from "./drafts.js" */
+/** @import { Lines, Place } from "./editor.js" */
+/** @import { Question } from "./messages.jsx" */
 /** @import { Comment, Shown } from "./types.js" */
-import { drafts, keepDraft } from "./drafts.js";
+/** @import { Field } from "./writing.jsx" */
+import { linesOf } from "./comments.js";
+import { drafts, hasWork, keepDraft } from "./drafts.js";
 import { DiffEditor } from "./editor.js";
 import { discardWritten } from "./endings.jsx";
-import { TextField, ask, typedText } from "./messages.jsx";
+import { complain } from "./messages.jsx";
+import { askForText, forgetTyped } from "./writing.jsx";
 
 const SAVE_MILLISECONDS = 300;
 
 /** @typedef {{text?: string, comments: Comment[]}} Work The text is absent if it is untouched. */
+/** @typedef {Work & {place?: Place}} Start */
+
+/**
+ * @param {Partial<Work> | undefined} one
+ * @param {Work} other
+ */
+export function isSameWork(one, other) {
+  return (
+    one?.text === other.text && JSON.stringify(one?.comments) === JSON.stringify(other.comments)
+  );
+}
+
+/** @param {Shown} shown */
+async function digestOf(shown) {
+  const bytes = new TextEncoder().encode(JSON.stringify([shown.path, shown.old, shown.new]));
+  return btoa(
+    String.fromCodePoint(...new Uint8Array(await crypto.subtle.digest("SHA-256", bytes))),
+  );
+}
 
 /**
  * Owns the person's work on one file, and saves it as a draft while they type. Each change of
@@ -17,8 +42,11 @@ const SAVE_MILLISECONDS = 300;
 export class Corrections {
   /** @type {DiffEditor | undefined} */
   editor;
-  /** @type {EditorState | undefined} */
+  /** @type {Place | undefined} */
   #last;
+  /** @type {string | undefined} */
+  #digest;
+  #redraw = () => {};
   /** @type {Work} */
   #work;
   // Until the person edits in this tab, the stored draft may be another tab's and is left alone.
@@ -26,7 +54,7 @@ export class Corrections {
   #isUnsaved = false;
   #saving = 0;
 
-  /** @param {{shown: Shown, language: Extension, draft: string, start?: Work}} props */
+  /** @param {{shown: Shown, language: Extension, draft: string, start?: Start}} props */
   constructor(props) {
     this.props = props;
     const stored = drafts.value.get(props.draft);
@@ -35,6 +63,39 @@ export class Corrections {
     const { text, comments = [] } = props.start ?? (fits ? stored : undefined) ?? {};
     this.#work = { text, comments };
     this.#isTouched = Boolean(props.start && (text !== props.shown.new || comments.length));
+    this.#last = props.start?.place;
+    digestOf(props.shown)
+      .then((digest) => {
+        this.#digest = digest;
+        if (this.editor) this.#save();
+        return this.#redraw();
+      })
+      .catch(complain);
+  }
+
+  /**
+   * The key of the newest draft that was made to this same diff, in a preview that is over.
+   * @param {string[]} open The keys of the previews that are pending.
+   */
+  earlier(open) {
+    const same = [...drafts.value].filter(
+      ([key, draft]) =>
+        this.#digest && draft.proposal === this.#digest && hasWork(draft) && !open.includes(key),
+    );
+    return same.toSorted(([, a], [, b]) => (b.time ?? 0) - (a.time ?? 0))[0]?.[0];
+  }
+
+  /**
+   * Take over an earlier draft. Its text is one edit, which can be undone.
+   * @param {string} key
+   */
+  restore(key) {
+    const { editor } = this;
+    const draft = drafts.value.get(key);
+    if (!editor || !draft) return;
+    if (draft.text !== undefined) editor.replace(draft.text);
+    this.#setComments([...editor.comments, ...draft.comments]);
+    keepDraft(key, null);
   }
 
   get work() {
@@ -61,21 +122,19 @@ export class Corrections {
       redraw();
     };
     const options = { shown, text, comments, language, sideBySide, changed, last: this.#last };
-    const editor = new DiffEditor(parent, { ...options, comment: (...at) => this.comment(at) });
+    const editor = new DiffEditor(parent, {
+      ...options,
+      comment: (lines) => this.comment(lines).catch(complain),
+    });
     this.editor = editor;
+    this.#redraw = redraw;
     addEventListener("pagehide", this.#save);
     this.#save();
     redraw();
     return () => {
       removeEventListener("pagehide", this.#save);
-      // A comment or a reason that is half written when the file closes is kept as a comment.
-      const [line] = editor.selectedLines;
-      const typed = typedText();
-      const quote = editor.quote(line, line);
-      if (typed)
-        this.#setComments([...editor.comments, { line, end_line: line, text: typed, quote }]);
       this.#work = this.work;
-      this.#last = editor.view.state;
+      this.#last = editor.place;
       this.editor = undefined;
       this.#save();
       editor.destroy();
@@ -88,14 +147,11 @@ export class Corrections {
     this.#isUnsaved = false;
   };
 
-  /** @param {Work & {accepted?: boolean}} work */
+  /** @param {Work & Pick<Draft, "accepted" | "sent" | "typed">} work */
   #keep(work) {
     const { draft, shown } = this.props;
-    const isEmpty = work.text === undefined && !work.comments.length;
-    keepDraft(
-      draft,
-      isEmpty ? null : { version: 1, path: shown.path, revision: shown.revision, ...work },
-    );
+    const about = { path: shown.path, revision: shown.revision, proposal: this.#digest };
+    keepDraft(draft, { version: 1, ...about, typed: drafts.value.get(draft)?.typed, ...work });
   }
 
   /**
@@ -106,19 +162,42 @@ export class Corrections {
   delivered(work, withText, isWrittenLater = false) {
     const { draft, shown } = this.props;
     const stored = drafts.value.get(draft);
-    const isOurs =
-      JSON.stringify([stored?.text, stored?.comments]) ===
-      JSON.stringify([work.text, work.comments]);
+    const { text } = this.work;
     const isVoid = work.text === shown.old;
-    const rest =
-      isWrittenLater && !isVoid
-        ? { ...work, accepted: true }
-        : { text: withText || isVoid ? undefined : work.text, comments: [] };
+    // What was typed while the decision was on its way did not go with it.
+    const hasNewerText = text !== work.text;
+    /** @type {Work & {accepted?: boolean}} */
+    let rest = { text: withText || isVoid ? undefined : text, comments: [] };
+    if (hasNewerText) rest = { text, comments: [] };
+    else if (isWrittenLater && !isVoid) rest = { ...work, accepted: true };
     // A different draft is another tab's, unless ours has yet to be saved.
-    if (isOurs || (this.#isTouched && (!stored || this.#isUnsaved))) this.#keep(rest);
+    const isUnsaved = this.#isTouched && (!stored || this.#isUnsaved);
+    if (isSameWork(stored, work) || isUnsaved || hasNewerText)
+      this.#keep({ ...rest, typed: undefined });
     this.#isTouched = false;
     // The write may have been reported before the decision's reply.
     discardWritten();
+  }
+
+  /**
+   * Note that an accept of this work got no reply. The preview's ending will tell if it arrived.
+   * @param {Work} work
+   */
+  unanswered(work) {
+    if (!this.#isTouched && !isSameWork(drafts.value.get(this.props.draft), work)) return;
+    if (!isSameWork(this.work, work)) return;
+    this.#keep({ ...work, sent: true });
+    this.#isTouched = false;
+  }
+
+  /**
+   * Ask for a text. What is typed is kept until this file is decided.
+   * @param {Field} field
+   * @param {Question} question
+   */
+  ask(field, question) {
+    const { draft, shown } = this.props;
+    return askForText(draft, { path: shown.path, revision: shown.revision }, field, question);
   }
 
   /** @param {Comment[]} comments */
@@ -128,21 +207,30 @@ export class Corrections {
     this.#save();
   }
 
-  /** @param {number[]} lines */
-  async comment([first, last]) {
+  /**
+   * Write a comment on these lines, or edit the one that they have.
+   * @param {Lines} lines
+   */
+  async comment(lines) {
     const { editor } = this;
     if (!editor) return;
-    const old = editor.comments.find((it) => it.line <= first && last <= it.end_line);
-    const [line, end] = old ? [old.line, old.end_line] : [first, last];
-    const quote = editor.quote(line, end);
-    const answer = await ask({
-      title: `Comment on ${end > line ? `lines ${line}–${end}` : `line ${line}`}`,
-      body: <TextField label={old ? "Comment (empty it to remove it)" : "Comment"} {...old} />,
-      yes: "Save",
-    });
+    /** @param {Comment} it */
+    const covers = (it) =>
+      it.old_line === lines.old_line &&
+      (it.old_line || (it.line <= lines.line && lines.end_line <= it.end_line));
+    // A card names its own comment, since edits can bring two onto one line.
+    const named = editor.comments.find((it) => JSON.stringify(it) === JSON.stringify(lines));
+    const old = named ?? editor.comments.find(covers);
+    const on = old ?? lines;
+    // The quote names it, since the line's number may have changed by the next try.
+    const name = `comment on ${on.quote}`;
+    const label = old ? "Comment (empty it to remove it)" : "Comment";
+    const question = { title: `Comment on ${linesOf(on)}`, yes: "Save" };
+    const answer = await this.ask({ name, label, text: old?.text }, question);
     if (!answer || editor !== this.editor) return;
-    const others = editor.comments.filter((it) => it.line !== line || it.end_line !== end);
+    const others = editor.comments.filter((it) => it !== old);
     const text = answer.text.trim();
-    this.#setComments(text ? [...others, { line, end_line: end, text, quote }] : others);
+    this.#setComments(text ? [...others, { ...on, text }] : others);
+    forgetTyped(this.props.draft, name);
   }
 }

@@ -1,13 +1,16 @@
 // One file under review: its editor, its tools and the two ways to decide.
 /** @import { Extension } from "@codemirror/state" */
-/** @import { Work } from "./corrections.jsx" */
+/** @import { Start, Work } from "./corrections.jsx" */
+/** @import { ComponentChildren } from "preact" */
 /** @import { Shown } from "./types.js" */
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useCell } from "./cell.js";
-import { connection } from "./daemon.js";
+import { CallError, connection, overview } from "./daemon.js";
 import { Corrections } from "./corrections.jsx";
 import { Explanation } from "./explanation.jsx";
+import { drafts, keepDraft } from "./drafts.js";
 import { cancelQuestion, complain, say } from "./messages.jsx";
+import { href, moveOn } from "./route.js";
 import { Counts, Header, StatusTag } from "./widgets.jsx";
 import { counted, plain } from "./words.js";
 
@@ -23,15 +26,19 @@ const WIDE = "(min-width: 900px)";
 /**
  * @typedef {object} Choice
  * @property {string} label
- * @property {(work: Work) => Promise<boolean>} run It gives true once the file is decided.
+ * @property {(work: Work, corrections: Corrections) => Promise<Work | false>} run It gives the
+ *   work that it sent, once the file is decided.
  * @property {boolean} [isWrittenLater] An agent writes the text, so the draft stays until it has.
  *
  * @typedef {object} Props
  * @property {Shown} shown
  * @property {Extension} language
  * @property {string} draft The key under which corrections are kept.
- * @property {Work} [start] What to begin with, in place of the stored draft.
+ * @property {Start} [start] What to begin with, in place of the stored draft.
  * @property {string} back
+ * @property {{routes: string[][], index: number}} among The files to go through, and which this is.
+ * @property {string[]} [warnings] Besides those of `shown`.
+ * @property {ComponentChildren} [children] Notes to put above the diff.
  * @property {Choice} yes
  * @property {Choice} no
  */
@@ -61,8 +68,49 @@ function useKeys(keys, home) {
   });
 }
 
+/**
+ * @param {Props["among"]} among
+ * @param {1 | -1} step It goes round at the ends.
+ */
+function goToFile({ routes, index }, step) {
+  if (routes.length > 1) moveOn(...routes[(index + step + routes.length) % routes.length]);
+}
+
+/** @param {Pick<Props, "among">} props */
+function Pager({ among }) {
+  return among.routes.length < 2 || among.index < 0 ? null : (
+    <span class="pager">
+      <button aria-label="Previous file" aria-keyshortcuts="[" onClick={() => goToFile(among, -1)}>
+        ‹
+      </button>
+      {among.index + 1} of {among.routes.length}
+      <button aria-label="Next file" aria-keyshortcuts="]" onClick={() => goToFile(among, 1)}>
+        ›
+      </button>
+    </span>
+  );
+}
+
+/**
+ * Offers the corrections that were kept from an earlier preview of the same diff.
+ * @param {{corrections: Corrections}} props
+ */
+function Earlier({ corrections }) {
+  useCell(drafts);
+  const open = useCell(overview)?.previews.map(({ id }) => href("preview", id)) ?? [];
+  const key = corrections.earlier([...open, corrections.props.draft]);
+  return key === undefined ? null : (
+    <p class="warning offer">
+      <span>You corrected this same proposal before.</span>
+      <button onClick={() => corrections.restore(key)}>Use those corrections</button>
+      <button onClick={() => keepDraft(key, null)}>Discard them</button>
+    </p>
+  );
+}
+
 /** @param {Props} props */
-export function Diff({ shown, language, draft, start, back, yes, no }) {
+export function Diff(props) {
+  const { shown, language, draft, start, back, among, yes, no } = props;
   const corrections = useMemo(
     () => new Corrections({ shown, language, draft, start }),
     [shown, language, draft, start],
@@ -80,10 +128,11 @@ export function Diff({ shown, language, draft, start, back, yes, no }) {
     return pane.current ? corrections.open(pane.current, sideBySide, redraw) : undefined;
   }, [corrections, sideBySide]);
   useEffect(() => {
-    pane.current?.focus({ preventScroll: true });
+    // Someone who was typing when a merge came goes on typing, and their letters are no keys.
+    if (!start?.place?.hasFocus) pane.current?.focus({ preventScroll: true });
     const timer = setTimeout(() => setBusy(false), ARMING_MILLISECONDS);
     return () => (clearTimeout(timer), cancelQuestion());
-  }, []);
+  }, [start]);
 
   /** @param {Choice} choice */
   function decide(choice) {
@@ -91,13 +140,14 @@ export function Diff({ shown, language, draft, start, back, yes, no }) {
     setBusy(true);
     const { work } = corrections;
     choice
-      .run(work)
-      .then(
-        (isDecided) =>
-          isDecided && corrections.delivered(work, choice === yes, choice.isWrittenLater),
-      )
+      .run(work, corrections)
+      .then((sent) => sent && corrections.delivered(sent, choice === yes, choice.isWrittenLater))
       .finally(() => setBusy(false))
-      .catch(complain);
+      .catch((error) => {
+        const isLost = error instanceof CallError && error.code === undefined;
+        if (isLost && choice.isWrittenLater) corrections.unanswered(work);
+        complain(error);
+      });
   }
   function switchLayout() {
     localStorage.setItem("layout", sideBySide ? "unified" : "side by side");
@@ -109,17 +159,26 @@ export function Diff({ shown, language, draft, start, back, yes, no }) {
     ["p", "Previous hunk", () => editor?.move(-1) || say("There is no hunk above.")],
     ["n", "Next hunk", () => editor?.move(1) || say("There is no hunk below.")],
     ["x", "Drop hunk", () => say(DROPS[editor?.drop() ?? "none"])],
-    ["c", "Comment", () => corrections.comment(editor?.selectedLines ?? []).catch(complain)],
+    ["c", "Comment", () => editor && corrections.comment(editor.selectedLines).catch(complain)],
     ["e", "Edit", () => editor?.view.focus()],
     ["u", "Undo edit", () => editor?.undo() || say("There is no edit to undo.")],
     ["0", "Reset", () => editor?.replace(shown.new)],
     ["l", sideBySide ? "Unified" : "Side by side", switchLayout],
   ];
   const keys = Object.fromEntries(tools.map(([key, , action]) => [key, action]));
-  useKeys({ ...keys, r: () => decide(no), "Mod+Enter": () => decide(yes) }, pane);
+  useKeys(
+    {
+      ...keys,
+      "[": () => goToFile(among, -1),
+      "]": () => goToFile(among, 1),
+      r: () => decide(no),
+      "Mod+Enter": () => decide(yes),
+    },
+    pane,
+  );
 
   const invisibles = editor?.invisibles ?? 0;
-  const warnings = [...shown.warnings];
+  const warnings = [...new Set([...(props.warnings ?? []), ...shown.warnings])];
   if (invisibles) warnings.push(counted(invisibles, "invisible character"));
   return (
     <article class="view">
@@ -127,9 +186,12 @@ export function Diff({ shown, language, draft, start, back, yes, no }) {
         <StatusTag status={shown.status} />
         <span title={plain(shown.path)}>{plain(shown.owner)}</span>
         <Counts {...editor?.counts} />
+        <Pager among={among} />
       </Header>
       <Explanation shown={shown} />
       {warnings.length > 0 && <p class="warning">{plain(warnings.join("; "))}</p>}
+      {props.children}
+      <Earlier corrections={corrections} />
       <div class="tools" role="toolbar" aria-label="Diff">
         {tools.map(([key, label, action]) => (
           <button key={key} aria-keyshortcuts={key} onClick={action}>

@@ -11,6 +11,9 @@ import { say } from "./messages.jsx";
  * @property {Comment[]} comments
  * @property {number} [revision] The revision of the preview that `text` corrects.
  * @property {boolean} [accepted] An accept has carried it, and its write is awaited.
+ * @property {boolean} [sent] An accept was carrying it when the connection broke.
+ * @property {string} [proposal] A digest of the diff that it corrects.
+ * @property {Record<string, string>} [typed] Half-written comments and reasons, by their question.
  * @property {number} [time] When it was stored, in seconds since 1970.
  */
 
@@ -49,14 +52,18 @@ function read() {
 /** By the address of their view. That of a turn's file is followed by the file's version. */
 export const drafts = new Cell(read());
 
+/** @param {Draft} draft */
+export const hasWork = ({ text, comments }) => text !== undefined || comments.length > 0;
+
 /**
  * @param {string} key
- * @param {Draft | null} draft Null removes it.
+ * @param {Draft | null} draft Null removes it, and so does one that holds nothing.
  */
 export function keepDraft(key, draft) {
   unstored.delete(key);
   try {
-    if (draft) localStorage.setItem(PREFIX + key, JSON.stringify({ ...draft, time: now() }));
+    if (draft && (hasWork(draft) || Object.keys(draft.typed ?? {}).length > 0))
+      localStorage.setItem(PREFIX + key, JSON.stringify({ ...draft, time: now() }));
     else localStorage.removeItem(PREFIX + key);
   } catch (error) {
     if (draft) unstored.set(key, draft);

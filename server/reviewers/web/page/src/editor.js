@@ -7,17 +7,19 @@ import {
   historyField,
   historyKeymap,
   indentWithTab,
+  isolateHistory,
   undo,
 } from "@codemirror/commands";
 import { LanguageDescription, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { languages } from "@codemirror/language-data";
-import { MergeView, getChunks, unifiedMergeView } from "@codemirror/merge";
+import { MergeView, unifiedMergeView } from "@codemirror/merge";
 import { searchKeymap } from "@codemirror/search";
-import { EditorState, Text } from "@codemirror/state";
+import { ChangeSet, EditorState, Text } from "@codemirror/state";
 import * as cm from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
-import { changes } from "./changes.js";
+import { changedLines, changes } from "./changes.js";
 import { commenting, commentsIn, setComments } from "./comments.js";
+import { across, chunksOf, inView, oldLineAt, unfold } from "./positions.js";
 import { INVISIBLE, baseName } from "./words.js";
 
 const { EditorView } = cm;
@@ -29,7 +31,22 @@ export async function languageOf(path) {
 }
 
 /** @param {string} text */
-const documentOf = (text) => Text.of(text.split("\n"));
+export const documentOf = (text) => Text.of(text.split("\n"));
+
+/**
+ * The edits that lead from one text to the other, and leave alone what the two share.
+ * @param {string} before
+ * @param {string} after
+ * @param {typeof changes} find
+ */
+function editsBetween(before, after, find) {
+  const edits = find(before, after).map(({ fromA, toA, fromB, toB }) => ({
+    from: fromA,
+    to: toA,
+    insert: documentOf(after.slice(fromB, toB)),
+  }));
+  return ChangeSet.of(edits, before.length);
+}
 
 /** @param {(event: MouseEvent) => void} [drop] */
 function dropButton(drop) {
@@ -60,19 +77,25 @@ function common(label, language) {
 }
 
 /**
+ * @typedef {Omit<Comment, "text">} Lines The lines that a comment is on.
+ * @typedef {DiffEditor["place"]} Place
+ *
  * @typedef {object} Options
  * @property {Shown} shown
  * @property {string} text With the corrections so far.
  * @property {Comment[]} comments
  * @property {Extension} language
  * @property {boolean} sideBySide
- * @property {EditorState} [last] The previous editor's state, whose undo history carries over.
+ * @property {Place} [last] Where the previous editor was left.
  * @property {() => void} changed
- * @property {(line: number, last: number) => void} comment Called to write a comment.
+ * @property {(lines: Lines) => void} comment Called to write a comment.
  */
 
 /** A CodeMirror diff of one file, with the operations on hunks that the toolbar offers. */
 export class DiffEditor {
+  /** @type {number | undefined} The removed line that was clicked, until the cursor moves. */
+  #oldLine;
+
   /**
    * @param {HTMLElement} parent
    * @param {Options} options
@@ -83,7 +106,8 @@ export class DiffEditor {
     const proposal = { doc: documentOf(text), extensions: this.#editing(options) };
     if (options.sideBySide) {
       const readOnly = [EditorView.editable.of(false), EditorState.readOnly.of(true)];
-      const extensions = [cm.lineNumbers(), common("Original text", language), readOnly];
+      const gutter = [cm.lineNumbers(), cm.highlightActiveLineGutter()];
+      const extensions = [gutter, common("Original text", language), readOnly];
       const sides = { a: { doc: this.old, extensions }, b: proposal };
       const controls = { revertControls: /** @type {const} */ ("a-to-b") };
       const renderRevertControl = () => dropButton();
@@ -100,37 +124,101 @@ export class DiffEditor {
       this.whole = this.view = new EditorView({ parent, doc: proposal.doc, extensions });
     }
     this.pane = parent;
+    this.whole.dom.addEventListener("click", (event) => this.#clicked(event, options.comment));
+    this.#unfoldComments();
+    if (options.last) this.#returnTo(options.last);
     // What comes before the first hunk is folded, so that is in view already.
-    this.view.dispatch({ selection: { anchor: this.#chunks[0]?.fromB ?? 0 } });
+    else this.view.dispatch({ selection: { anchor: this.#chunks[0]?.fromB ?? 0 } });
+  }
+
+  /** What the next editor needs to go on from here, in another layout or after a merge. */
+  get place() {
+    const { view } = this;
+    return { state: view.state, hasFocus: view.hasFocus, ...inView(view, this.pane) };
+  }
+
+  /** @param {Place} place */
+  #returnTo({ state, hasFocus, position, margin, unfolded }) {
+    const { view } = this;
+    const edits = editsBetween(state.doc.toString(), view.state.doc.toString(), changes);
+    const selection = state.selection.map(edits);
+    for (const { from, to } of unfolded.filter((range) => range.from <= range.to))
+      unfold(view, { from: edits.mapPos(from), to: edits.mapPos(to) });
+    const where = /** @type {const} */ ({ y: "start", yMargin: margin });
+    view.dispatch({ selection, effects: EditorView.scrollIntoView(edits.mapPos(position), where) });
+    if (hasFocus) view.focus();
+  }
+
+  /**
+   * A click on the old text moves the cursor to the same place. One on a line's number comments.
+   * @param {MouseEvent} event
+   * @param {Options["comment"]} comment
+   */
+  #clicked(event, comment) {
+    const { view } = this;
+    const target = /** @type {Element} */ (event.target);
+    // A button or a fold has acted already, and may have left the page by now.
+    if (!target.isConnected || target.closest("button, .cm-collapsedLines")) return;
+    const isNumber = target.closest(".cm-lineNumbers");
+    const oldLine = oldLineAt(view, this.old, event);
+    this.#forgetOldLine();
+    if (oldLine) {
+      const { from } = this.old.line(oldLine);
+      const chunk = this.#chunks.find(({ fromA, toA }) => fromA <= from && from < toA);
+      const anchor = chunk?.fromB ?? across(this.#chunks, from, "toA");
+      // The old text takes no typing, so letters are keys again.
+      this.pane.focus({ preventScroll: true });
+      view.dispatch({ selection: { anchor: Math.min(anchor, view.state.doc.length) } });
+      this.#oldLine = chunk && oldLine;
+      target.closest("div.cm-deletedLine")?.classList.add("chosen");
+    } else if (isNumber) {
+      const block = view.lineBlockAtHeight(event.clientY - view.documentTop);
+      view.dispatch({ selection: { anchor: block.from } });
+    }
+    if (isNumber) comment(this.selectedLines);
+  }
+
+  #forgetOldLine() {
+    this.#oldLine = undefined;
+    this.pane.querySelector(".cm-deletedLine.chosen")?.classList.remove("chosen");
+  }
+
+  #unfoldComments() {
+    const { doc } = this.view.state;
+    for (const { line, end_line: last } of this.comments)
+      unfold(this.view, { from: doc.line(line).from, to: doc.line(last).to });
   }
 
   /** @param {Options} options */
   #editing({ shown, text, comments, language, changed, comment, last }) {
-    /** @type {(view: cm.EditorView, block: cm.BlockInfo) => boolean} */
-    const click = (view, block) => {
-      const { number } = view.state.doc.lineAt(block.from);
-      comment(number, number);
-      return true;
-    };
     // Mod-Enter decides.
     const keys = defaultKeymap.filter(({ key }) => key !== "Mod-Enter");
     return [
-      cm.lineNumbers({ domEventHandlers: { click } }),
+      cm.lineNumbers(),
       cm.highlightActiveLineGutter(),
       common("New text, which you can correct", language),
       history(),
-      last?.doc.toString() === text ? historyField.init(() => last.field(historyField)) : [],
+      last?.state.doc.toString() === text
+        ? historyField.init(() => last.state.field(historyField))
+        : [],
       indentUnit.of(shown.new.match(/^(\t| {2,8}(?! ))/m)?.[0] ?? "    "),
       // Tab indents, so it must not lead here on the way through the page.
       EditorView.contentAttributes.of({ tabindex: "-1" }),
       cm.keymap.of([indentWithTab, ...keys, ...historyKeymap, ...searchKeymap]),
-      commenting(comments, (it) => comment(it.line, it.end_line)),
-      EditorView.updateListener.of((update) => update.docChanged && changed()),
+      commenting(comments, comment),
+      EditorView.updateListener.of(({ docChanged, selectionSet }) => {
+        if (this.#oldLine && (docChanged || selectionSet)) this.#forgetOldLine();
+        if (docChanged) changed();
+      }),
+      // A drop or a reset is one step to undo, however soon typing follows it.
+      EditorState.transactionExtender.of((edit) =>
+        edit.isUserEvent("revert") ? { annotations: isolateHistory.of("full") } : null,
+      ),
     ];
   }
 
   get #chunks() {
-    return getChunks(this.view.state)?.chunks ?? [];
+    return chunksOf(this.view);
   }
 
   /** The new side as it now reads. Each line ends in LF. */
@@ -145,6 +233,7 @@ export class DiffEditor {
 
   set comments(comments) {
     this.view.dispatch({ effects: setComments.of(comments) });
+    this.#unfoldComments();
   }
 
   get counts() {
@@ -165,20 +254,15 @@ export class DiffEditor {
     return added.join("").match(INVISIBLE)?.length ?? 0;
   }
 
-  /** The numbers of the first and the last selected line. */
+  /** @returns {Lines} The selected lines, or the removed line that was clicked. */
   get selectedLines() {
     const { doc, selection } = this.view.state;
     const { from, to } = selection.main;
-    return [doc.lineAt(from).number, doc.lineAt(Math.max(from, to - 1)).number];
-  }
-
-  /**
-   * @param {number} first
-   * @param {number} last
-   */
-  quote(first, last) {
-    const { doc } = this.view.state;
-    return doc.sliceString(doc.line(first).from, doc.line(last).to);
+    const first = doc.lineAt(from);
+    const last = doc.lineAt(Math.max(from, to - 1));
+    const old = this.#oldLine;
+    const quote = old ? this.old.line(old).text : doc.sliceString(first.from, last.to);
+    return { line: first.number, end_line: last.number, quote, old_line: old };
   }
 
   /** @param {number} position */
@@ -228,11 +312,13 @@ export class DiffEditor {
     return edits.length > 0 ? "dropped" : "none";
   }
 
-  /** @param {string} text */
+  /**
+   * Only the lines that differ are replaced, so that comments and the cursor keep their places.
+   * @param {string} text
+   */
   replace(text) {
-    this.view.dispatch({
-      changes: { from: 0, to: this.view.state.doc.length, insert: documentOf(text) },
-    });
+    const edits = editsBetween(this.view.state.doc.toString(), text, changedLines);
+    this.view.dispatch({ changes: edits, userEvent: "revert" });
   }
 
   undo() {

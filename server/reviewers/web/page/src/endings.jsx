@@ -9,6 +9,7 @@ import { plain } from "./words.js";
 
 const KEPT_ENDINGS = 1000;
 const LISTED = 8;
+const THIS_REVIEWER = "the web page";
 
 /** @typedef {{key: unknown, kind?: string, text: string, warning: boolean}} Item */
 
@@ -42,6 +43,20 @@ function lost(all, underWay) {
     });
 }
 
+/**
+ * Settle the drafts whose accept got no reply. A preview that still waits never had that accept.
+ * @param {Overview} all
+ */
+function settleSent(all) {
+  const pending = new Set(all.previews.map(({ id }) => id));
+  for (const id of [...pending, ...endings.value.keys()]) {
+    const key = href("preview", id);
+    const draft = drafts.value.get(key);
+    const accepted = !pending.has(id) && endings.value.get(id)?.where === THIS_REVIEWER;
+    if (draft?.sent) keepDraft(key, { ...draft, sent: undefined, accepted });
+  }
+}
+
 /** Remove the drafts that were accepted and are now written. */
 export function discardWritten() {
   for (const { id, kind } of endings.value.values()) {
@@ -73,6 +88,7 @@ export function followEndings() {
     }
     for (const { id, display_path: name } of all.previews) underWay.set(id, name);
     endings.set(new Map([...latest].slice(-KEPT_ENDINGS)));
+    settleSent(all);
     discardWritten();
   });
 }

@@ -1,16 +1,34 @@
 // A pending preview.
-/** @import { Work } from "./corrections.jsx" */
+/** @import { Corrections, Start, Work } from "./corrections.jsx" */
 /** @import { FileChanged, Merged, Pending } from "./types.js" */
 import { useLayoutEffect, useState } from "preact/hooks";
 import { useCell } from "./cell.js";
+import { isSameWork } from "./corrections.jsx";
 import { CallError, call, overview } from "./daemon.js";
 import { Diff } from "./diff.jsx";
 import { drafts } from "./drafts.js";
 import { endings } from "./endings.jsx";
-import { TextField, ask, say } from "./messages.jsx";
+import { ask, say } from "./messages.jsx";
 import { href, moveOn } from "./route.js";
 import { FILE_CHANGED } from "./types.js";
 import { Loading, useCall, withLanguage } from "./widgets.jsx";
+import { plain } from "./words.js";
+import { REASON } from "./writing.jsx";
+
+/** @param {{others: Pending[]}} props */
+function Patch({ others }) {
+  return (
+    <p class="note">
+      One patch, written only if all its files are accepted.
+      {others.length > 0 && " Also waiting:"}
+      {others.map(({ id, display_path: name }) => (
+        <a key={id} class="path" href={href("preview", id)}>
+          {plain(name)}
+        </a>
+      ))}
+    </p>
+  );
+}
 
 /** @param {{id: string, pending: Pending[]}} props */
 export function Preview({ id, pending }) {
@@ -18,7 +36,8 @@ export function Preview({ id, pending }) {
   // Stored corrections are shown over the revision that they were made to.
   const [revision] = useState(() => drafts.value.get(draft)?.revision ?? 0);
   const { value, error } = useCall("preview/show", { id, revision }, withLanguage);
-  const [merged, setMerged] = useState(/** @type {Merged | null} */ (null));
+  const [merged, setMerged] = useState(/** @type {(Merged & Start) | null} */ (null));
+  const [conflicts, setConflicts] = useState(/** @type {string[]} */ ([]));
   // The overview tells of our own decision too, and may come before its reply.
   const [isDeciding, setDeciding] = useState(false);
   const ending = useCell(endings).get(id);
@@ -30,51 +49,70 @@ export function Preview({ id, pending }) {
   }, [isOver, ending]);
   if (!value) return <Loading error={error} />;
   const shown = merged?.shown ?? value.shown;
+  const index = pending.findIndex((preview) => preview.id === id);
+  const patch = pending[index]?.patch;
 
   /**
    * @param {"accept" | "reject"} decision
-   * @param {object} fields
+   * @param {Work} work
+   * @param {object} [fields]
    */
-  async function send(decision, fields) {
+  async function send(decision, work, fields) {
     setDeciding(true);
     try {
-      const result = await call(`preview/${decision}`, { id, ...fields });
+      const result = await call(`preview/${decision}`, {
+        id,
+        revision: shown.revision,
+        ...work,
+        ...fields,
+      });
       say(`${result.ending.text}.`, result.ending.warning);
     } catch (failure) {
       setDeciding(false);
       throw failure;
     }
-    const next = overview.value?.previews.find((preview) => preview.id !== id);
+    const left = overview.value?.previews.filter((preview) => preview.id !== id) ?? [];
+    const next = left.find((preview) => patch && preview.patch === patch) ?? left[0];
     if (location.hash === draft) moveOn(...(next ? ["preview", next.id] : []));
-    return true;
+    return work;
   }
 
-  /** @param {Work} work */
-  async function accept(work) {
-    const fields = { ...work, revision: shown.revision };
+  /**
+   * @param {Work} work
+   * @param {Corrections} corrections
+   * @returns {Promise<Work | false>}
+   */
+  async function accept(work, corrections) {
     try {
-      return await send("accept", fields);
+      return await send("accept", work);
     } catch (failure) {
       if (!(failure instanceof CallError && failure.code === FILE_CHANGED)) throw failure;
       /** @type {FileChanged} */
       const changed = failure.data;
       if (changed.merged) {
-        setMerged(changed.merged);
+        // The merge lacks what was typed while it was made, so it is asked for again.
+        if (!isSameWork(corrections.work, work)) return accept(corrections.work, corrections);
+        setConflicts([]);
+        setMerged({ ...changed.merged, place: corrections.editor?.place });
         say(`${failure.message}. This is the merge; accept again to take it.`);
         return false;
       }
+      setConflicts([failure.message]);
       const body = <p>That cannot be merged. Forcing overwrites {changed.overwrites}.</p>;
       const force = await ask({ title: failure.message, body, yes: "Accept anyway", danger: true });
-      return force ? send("accept", { ...fields, force: true }) : false;
+      return force ? send("accept", corrections.work, { force: true }) : false;
     }
   }
 
-  /** @param {Work} work */
-  async function reject({ comments }) {
-    const body = <TextField label="Reason, for the model (optional)" />;
+  /**
+   * @param {Work} work
+   * @param {Corrections} corrections
+   */
+  async function reject(work, corrections) {
     const title = `Reject ${shown.display_path}?`;
-    const answer = await ask({ title, body, yes: "Reject", danger: true });
-    return answer ? send("reject", { reason: answer.text.trim() || null, comments }) : false;
+    const body = patch && <p>None of the files of its patch will be written.</p>;
+    const answer = await corrections.ask(REASON, { title, body, yes: "Reject", danger: true });
+    return answer ? send("reject", work, { reason: answer.text.trim() || null }) : false;
   }
 
   return (
@@ -85,8 +123,12 @@ export function Preview({ id, pending }) {
       draft={draft}
       start={merged ?? undefined}
       back={href()}
+      among={{ routes: pending.map((preview) => ["preview", preview.id]), index }}
+      warnings={conflicts}
       yes={{ label: "Accept", run: accept, isWrittenLater: true }}
       no={{ label: "Reject…", run: reject }}
-    />
+    >
+      {patch && <Patch others={pending.filter((it) => it.patch === patch && it.id !== id)} />}
+    </Diff>
   );
 }

@@ -2,18 +2,35 @@
 /** @import { Draft } from "./drafts.js" */
 /** @import { Pending } from "./types.js" */
 import { useCell } from "./cell.js";
-import { drafts, keepDraft } from "./drafts.js";
+import { linesOf } from "./comments.js";
+import { drafts, hasWork, keepDraft } from "./drafts.js";
 import { endings } from "./endings.jsx";
 import { complain, say } from "./messages.jsx";
 import { href } from "./route.js";
 import { plain } from "./words.js";
 
-/** @param {Draft} draft */
-async function copy({ text = "", comments }) {
-  const notes = comments.map((comment) => `\nComment on line ${comment.line}: ${comment.text}\n`);
-  await navigator.clipboard.writeText(text + notes.join(""));
-  say("Copied.");
+/** @param {{label: string, text?: string}} props */
+function Copy({ label, text }) {
+  const copy = (/** @type {string} */ all) =>
+    navigator.clipboard.writeText(all).then(() => say("Copied."), complain);
+  return text === undefined ? null : <button onClick={() => copy(text)}>{label}</button>;
 }
+
+/**
+ * The comments, and what was half written. They are copied apart from the text, which is code.
+ * @param {Draft} draft
+ */
+function remarks({ comments, typed = {} }) {
+  const written = comments.map((comment) => `Comment on ${linesOf(comment)}: ${comment.text}`);
+  return [...written, ...Object.values(typed)].join("\n") || undefined;
+}
+
+/**
+ * What is half written about a turn needs no recovery: the turn stays, and its dialog has the text.
+ * @param {string} key
+ * @param {Draft} draft
+ */
+const isInDialog = (key, draft) => key.startsWith(href("turn")) && !hasWork(draft);
 
 /** @param {{pending: Pending[]}} props */
 export function Recovery({ pending }) {
@@ -25,7 +42,7 @@ export function Recovery({ pending }) {
   const isAwaited = (/** @type {string} */ key, /** @type {Draft} */ draft) =>
     draft.accepted && byKey.get(key)?.last === false;
   const left = [...useCell(drafts)].filter(
-    ([key, draft]) => !isOpen(key) && !isAwaited(key, draft),
+    ([key, draft]) => !isOpen(key) && !isAwaited(key, draft) && !isInDialog(key, draft),
   );
   return left.map(([key, draft]) => (
     <section key={key} class="warning kept" aria-label="Corrections that were not applied">
@@ -39,7 +56,8 @@ export function Recovery({ pending }) {
           Go on
         </a>
       )}
-      <button onClick={() => copy(draft).catch(complain)}>Copy them</button>
+      <Copy label="Copy them" text={draft.text} />
+      <Copy label="Copy comments" text={remarks(draft)} />
       <button onClick={() => keepDraft(key, null)}>Discard</button>
     </section>
   ));

@@ -1,40 +1,23 @@
 // A past turn, and one of its files. The daemon has the rules and the words for what is decided.
-/** @import { Work } from "./corrections.jsx" */
-/** @import { Draft } from "./drafts.js" */
-/** @import { TurnFile as File, TurnFiles, Undone } from "./types.js" */
-import { useState } from "preact/hooks";
+/** @import { Corrections, Work } from "./corrections.jsx" */
+/** @import { Unsent } from "./unsent.js" */
+/** @import { Shown, TurnFile as File, TurnFiles, Undone } from "./types.js" */
+import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useCell } from "./cell.js";
 import { call } from "./daemon.js";
 import { Diff } from "./diff.jsx";
 import { drafts, keepDraft } from "./drafts.js";
-import { TextField, ask, complain, say } from "./messages.jsx";
+import { ask, complain, say } from "./messages.jsx";
 import { href, moveOn } from "./route.js";
+import { draftKey, hasUnsentWork, moveComments, unsentWork } from "./unsent.js";
 import { Counts, Header, Loading, StatusTag, useCall, withLanguage } from "./widgets.jsx";
 import { plain, when } from "./words.js";
-
-/** @typedef {{file: File, key: string, draft: Draft}} Unsent What the person did to one file. */
+import { REASON, askForText, forgetTyped } from "./writing.jsx";
 
 const asListed = async (/** @type {TurnFiles} */ listed) => listed;
-const REASON = <TextField label="Reason, for the model (optional)" />;
 const NAMED_FILES = 3;
-
-/**
- * @param {string} turn
- * @param {{name: string, version: string}} file
- */
-const draftKey = (turn, { name, version }) => href("turn", turn, name, version);
-
-/**
- * @param {TurnFiles} listed
- * @returns {Unsent[]}
- */
-function unsentWork({ turn, files }) {
-  return files.flatMap((file) => {
-    const key = draftKey(turn.id, file);
-    const draft = drafts.value.get(key);
-    return draft ? [{ file, key, draft }] : [];
-  });
-}
+/** @type {Map<string, {top: number, name?: string}>} By turn: its list's scroll and last file. */
+const places = new Map();
 
 /** @param {Unsent} unsent */
 function asWork({ file: { name, version }, draft: { text, comments } }) {
@@ -43,7 +26,7 @@ function asWork({ file: { name, version }, draft: { text, comments } }) {
 
 /** @param {TurnFiles} listed */
 async function keepAll(listed) {
-  const unsent = unsentWork(listed);
+  const unsent = await unsentWork(listed);
   const questions = unsent.flatMap(({ file, draft }) =>
     file.question && draft.text !== undefined
       ? [<p key={file.name}>{plain(file.question)}</p>]
@@ -74,7 +57,6 @@ function Plan({ plan }) {
           <input type="checkbox" name="uncertain" /> {plain(plan.uncertain_question)}
         </label>
       )}
-      {REASON}
     </>
   );
 }
@@ -94,11 +76,20 @@ export async function undoAll(listed) {
   const plan = await call("turn/undo", { ...choice, dry_run: true, uncertain: true });
   if (!plan.question) return report(plan);
   const body = <Plan plan={plan} />;
-  const answer = await ask({ title: plan.question, body, yes: "Undo", danger: true });
+  const words = listed.turn.undoes
+    ? { title: "Take this undo back?", yes: "Take back" }
+    : { title: plan.question, yes: "Undo" };
+  const reasonKey = href("turn", listed.turn.id);
+  const about = { path: listed.turn.workspace };
+  const answer = await askForText(reasonKey, about, REASON, { ...words, body, danger: true });
   if (!answer) return;
-  const unsent = unsentWork(listed);
+  const unsent = await unsentWork(listed);
   const fields = { uncertain: "uncertain" in answer, reason: answer.text.trim() || null };
-  report(await call("turn/undo", { ...choice, ...fields, work: unsent.map(asWork) }));
+  /** @type {Undone} */
+  const undone = await call("turn/undo", { ...choice, ...fields, work: unsent.map(asWork) });
+  report(undone);
+  // If nothing was undone, the reason went nowhere, and is there for the next try.
+  if (undone.turn) forgetTyped(reasonKey, REASON.name);
   // The comments have been sent. Corrections have not, so they can still be copied.
   for (const { key, draft } of unsent)
     keepDraft(key, draft.text === undefined ? null : { ...draft, comments: [] });
@@ -112,7 +103,7 @@ function FileRow({ turn, file }) {
       <a href={href("turn", turn, file.name)}>
         <span class="path">{plain(file.name)}</span>
         <StatusTag status={file.status} />
-        {drafts.value.has(draftKey(turn, file)) && <span class="tag waiting">unsent work</span>}
+        {hasUnsentWork(turn, file) && <span class="tag waiting">unsent work</span>}
         <small>
           <Counts {...file} /> {plain(labels.join(" · "))}
         </small>
@@ -131,6 +122,16 @@ export function Turn({ id, turns }) {
 function Listed({ listed }) {
   const { turn, files, notes } = listed;
   useCell(drafts);
+  const list = useRef(/** @type {HTMLDivElement | null} */ (null));
+  useLayoutEffect(() => {
+    const element = list.current;
+    const { top = 0, name } = places.get(turn.id) ?? {};
+    element?.scrollTo({ top });
+    const rows = [...(element?.querySelectorAll("a") ?? [])];
+    const last = name && rows.find((row) => row.hash === href("turn", turn.id, name));
+    if (last) last.scrollIntoView({ block: "nearest" });
+    return () => void places.set(turn.id, { top: element?.scrollTop ?? 0 });
+  }, [turn.id]);
   // The list follows an agent that goes on, but a decision names the version that the person came to.
   const [seen, setSeen] = useState(listed.version);
   /** @param {(listed: TurnFiles) => Promise<void>} decision */
@@ -148,7 +149,7 @@ function Listed({ listed }) {
         <Counts {...turn} />
       </Header>
       {turn.problem && <p class="warning">{plain(turn.problem)}</p>}
-      <div class="files">
+      <div class="files" ref={list}>
         <ul class="rows" aria-label="Files">
           {files.map((file) => (
             <FileRow key={file.name} turn={turn.id} file={file} />
@@ -167,7 +168,7 @@ function Listed({ listed }) {
           </button>
           <button
             class="solid"
-            disabled={!turn.unreviewed && !unsentWork(listed).length}
+            disabled={!turn.unreviewed && !files.some((file) => hasUnsentWork(turn.id, file))}
             onClick={() => decide(keepAll)}
           >
             Keep everything
@@ -181,38 +182,55 @@ function Listed({ listed }) {
 /** @param {{id: string, name: string}} props */
 export function TurnFile({ id, name }) {
   const file = { turn: id, name };
-  const { value, error } = useCall("turn/show", file, withLanguage);
+  const prepare = useCallback(
+    (/** @type {Shown} */ shown) => {
+      moveComments(id, name, shown);
+      return withLanguage(shown);
+    },
+    [id, name],
+  );
+  const { value, error } = useCall("turn/show", file, prepare);
+  const files = useCall("turn/files", { turn: id }, asListed).value?.files ?? [];
+  useLayoutEffect(() => {
+    places.set(id, { top: places.get(id)?.top ?? 0, name });
+  }, [id, name]);
   if (!value) return <Loading error={error} />;
   const { version = "", question } = value.shown.turn ?? {};
   const warning = question && <p>{plain(question)}</p>;
 
-  /** @param {object} fields */
-  async function send(fields) {
+  /**
+   * @param {Work} work
+   * @param {object} fields
+   */
+  async function send(work, fields) {
     const uncertain = Boolean(question);
     /** @type {Undone} */
     const {
       summary,
       is_whole: isWhole,
       next,
-    } = await call("turn/decide", { ...file, version, uncertain, ...fields });
+    } = await call("turn/decide", { ...file, version, uncertain, ...work, ...fields });
     say(`${summary}.`, !isWhole);
     if (location.hash === href("turn", id, name)) moveOn("turn", id, ...(next ? [next] : []));
-    return true;
+    return work;
   }
 
   /** @param {Work} work */
   async function keep(work) {
     const asked = { title: `Write your version of ${name}?`, body: warning, yes: "Write" };
     if (work.text !== undefined && question && !(await ask(asked))) return false;
-    return send({ action: "keep", ...work });
+    return send(work, { action: "keep" });
   }
 
-  /** @param {Work} work */
-  async function undo({ comments }) {
-    const body = [warning, REASON];
-    const answer = await ask({ title: `Undo ${name}?`, body, yes: "Undo", danger: true });
+  /**
+   * @param {Work} work
+   * @param {Corrections} corrections
+   */
+  async function undo(work, corrections) {
+    const asked = { title: `Undo ${name}?`, body: warning, yes: "Undo", danger: true };
+    const answer = await corrections.ask(REASON, asked);
     if (!answer) return false;
-    return send({ action: "undo", reason: answer.text.trim() || null, comments });
+    return send(work, { action: "undo", reason: answer.text.trim() || null });
   }
 
   return (
@@ -220,6 +238,10 @@ export function TurnFile({ id, name }) {
       {...value}
       draft={draftKey(id, { name, version })}
       back={href("turn", id)}
+      among={{
+        routes: files.map((each) => ["turn", id, each.name]),
+        index: files.findIndex((each) => each.name === name),
+      }}
       yes={{ label: "Keep", run: keep }}
       no={{ label: "Undo file…", run: undo }}
     />

@@ -3,8 +3,8 @@
 /**
  * @typedef {"modified" | "created" | "deleted"} Status
  * @typedef {{id: string, display_path: string, workspace: string, status: Status, agent: string, owner: string, passages: number, patch?: string}} Pending
- * @typedef {{line: number, end_line: number, text: string, quote: string}} Comment
  * @typedef {{label: string, brief: string, text: string}} Passage
+ * @typedef {{line: number, end_line: number, text: string, quote: string, old_line?: number}} Comment
  *
  * @typedef {object} Shown
  * @property {string} id
@@ -68,6 +68,7 @@
  * @property {boolean} is_whole
  * @property {string} [question]
  * @property {string} [uncertain_question]
+ * @property {string} [turn]
  * @property {string} [next]
  *
  * @typedef {{id: string, workspace: string, turn: string, text: string, ended: number, taken_back: boolean}} Undo
