@@ -153,7 +153,8 @@ def swipe_down(phone):
     for step, kind in enumerate(["touchStart", *["touchMove"] * 6]):
         point = {"x": 99, "y": 200 + 40 * step}
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
-    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    # Lifting the finger at speed would start a fling, which the next tap only stops.
+    touch.send("Input.dispatchTouchEvent", {"type": "touchCancel", "touchPoints": []})
 
 
 def test_a_finger_and_the_paging_keys_scroll_the_history_or_the_program(daemon, open_tab, hold):
