@@ -23,7 +23,7 @@ def model_text(event: HookEvent) -> str | None:
     given = event.payload.get("tool_input")
     for record in (record for path in _paths(event) for record in newest_first(path)):
         match record:
-            case {"type": "gemini", "toolCalls": [*calls], **rest}:
+            case {"type": "gemini", "toolCalls": [*calls]} if isinstance(record, dict):
                 if any(isinstance(call, dict) and call.get("args") == given for call in calls):
-                    return text_of(rest.get("content"), None)
+                    return text_of(record.get("content"), None)
     return None
