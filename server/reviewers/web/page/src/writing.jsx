@@ -27,10 +27,17 @@ export function askForText(key, file, { name, label, text }, question) {
     if (value) keepDraft(key, { ...draft, typed: { ...draft.typed, [name]: value } });
     else forgetTyped(key, name);
   }
+  let isNew = true;
+  /** @param {Event} event Writing goes on at the end of what the field already holds. */
+  function moveToEnd({ target }) {
+    const field = /** @type {HTMLTextAreaElement} */ (target);
+    if (isNew) field.selectionStart = field.value.length;
+    isNew = false;
+  }
   const body = (
     <>
       {question.body}
-      <div onInput={keep}>
+      <div onInput={keep} onFocusIn={moveToEnd}>
         <TextField label={label} text={drafts.value.get(key)?.typed?.[name] ?? text} />
       </div>
     </>
