@@ -69,14 +69,6 @@ export function cancelQuestion() {
   question.value?.settle(null);
 }
 
-/** What has been written into the open question so far. */
-export function typedText() {
-  const field = /** @type {HTMLTextAreaElement | null} */ (
-    document.querySelector("dialog textarea")
-  );
-  return question.value && field?.value !== field?.defaultValue ? (field?.value.trim() ?? "") : "";
-}
-
 /**
  * Enter answers, and Shift+Enter starts a line. A touch screen has no Shift+Enter, so there Enter
  * starts a line, and a button or Ctrl+Enter answers.
