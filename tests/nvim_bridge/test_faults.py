@@ -1,4 +1,5 @@
 import signal
+import time
 
 import pytest
 
@@ -94,6 +95,8 @@ def test_a_stop_does_not_wait_for_a_neovim_that_has_gone(review):
     review.nvim.signal(signal.SIGSTOP)
     review.daemon.process.send_signal(signal.SIGTERM)
     until(lambda: not (review.scratch.state / "hook.address").exists())
+    # Nothing shows that the stop has begun to wait. Too short a pause only makes the test easier.
+    time.sleep(0.3)
     review.nvim.signal(signal.SIGKILL)
 
     assert review.daemon.process.wait(20) == 0
