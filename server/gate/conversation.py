@@ -40,6 +40,8 @@ class Conversation:
         self.id = name
         # Its process and its project, as of its latest call.
         self.caller = caller
+        # The last pid of its agent's that was seen running. One in another namespace never is.
+        self.seen_pid: int | None = None
         # The ids under which its subagents call, for agents that give them ids of their own.
         self.subagents: set[str] = set()
         # From a prompt, or any other sign of work, until the agent stops.

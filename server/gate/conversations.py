@@ -50,6 +50,8 @@ class Conversations:
         self._by_id[name] = conversation
         conversation.id = name
         conversation.caller = caller
+        if conversation.seen_pid != caller.pid and is_running(caller.pid):
+            conversation.seen_pid = caller.pid
         if action.parent:
             conversation.subagents.add(action.conversation)
         return conversation

@@ -143,6 +143,9 @@ class Gatekeeper:
             return proposal.withdraw
         proposal = self._new_proposal(conversation, result)
         proposal.diff_came(diff)
+        if edit:
+            # The end of that tool is then known for this proposal's, even if no hook pairs with it.
+            proposal.tool_keys.add((edit.action.conversation, edit.action.key))
         text = diff.as_written(original.text, diff.text)
         other = source if source.path != original.path else None
         preview = Preview(caller, diff.tab_name, original, text, proposal.hear, other)

@@ -33,7 +33,8 @@ async def wait(proposal: Proposal, call: HookCall, reviewers: Reviewers) -> None
     In that case they are aborted, unless an `openDiff` still waits for them.
     """
     clock = asyncio.get_running_loop().time
-    had_agent = is_running(call.caller.pid)
+    # The agent may have died before this hook reached us.
+    had_agent = call.caller.pid is not None and call.caller.pid == call.conversation.seen_pid
     orphaned_at = None
     while proposal.state in states.WAITING:
         is_alone = proposal.state is State.HOOK_WAITS

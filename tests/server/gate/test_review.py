@@ -190,3 +190,14 @@ def test_a_shell_command_is_marked_never_approved_and_followed(start_review, cla
     claude("UserPromptSubmit").answer()
     # What it did write waits for the turn's review.
     until(lambda: review.nvim.lua(changes) == ["modified"])
+
+
+def test_a_hook_that_comes_after_its_agent_died_does_not_wait(world, review, claude):
+    agent = world.terminal(["cat"]).process
+    env = {"CLAUDE_PID": agent.pid}
+    claude("UserPromptSubmit", env=env).answer()
+    agent.kill()
+    agent.wait()
+
+    assert "withdrawn" in denial(claude("PreToolUse", "Edit", edit(review.path), env=env))
+    assert review.daemon.previews() == []

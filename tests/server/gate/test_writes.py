@@ -208,22 +208,25 @@ def test_a_correction_that_the_model_repeats_ends_as_written(review, codex, endi
     assert len(review.nvim.events("Opened")) == 1
 
 
+@pytest.mark.parametrize("end", ["Stop", "PostToolUseFailure"])
 def test_an_accept_over_a_newer_file_that_the_agent_refuses_is_asked_for_again(
-    world, review, claude, endings
+    world, review, claude, endings, end
 ):
     agent = world.agent(review.daemon, pid=os.getpid())
     claude("UserPromptSubmit", env=AS_CLAUDE).answer()
+    tool = {"tool": "Edit", "given": edit(review.path), "tool_use_id": "first", "env": AS_CLAUDE}
+    assert said(claude("PreToolUse", **tool))["permissionDecision"] == "ask"
     call = agent.open_diff(review.path, NEW)
     [preview] = review.daemon.wait_for_previews(1)
     review.path.write_text(OLD + "# newer\n")
     review.daemon.call("accept", id=preview["id"], force=True)
     merged = NEW + "# newer\n"
     assert call.accepted() == merged
-    claude("Stop", env=AS_CLAUDE).answer()
+    first = said(claude(end, env=AS_CLAUDE) if end == "Stop" else claude(end, **tool))
     assert "try again" in endings.wait_for("app.py", "unconfirmed")
 
-    told = said(claude("PostToolUse", "Bash", {"command": "cat app.py"}, env=AS_CLAUDE))
-    assert "propose the version that the user accepted" in told["additionalContext"]
+    second = said(claude("PostToolUse", "Bash", {"command": "cat app.py"}, env=AS_CLAUDE))
+    assert "propose the version that the user accepted" in (first or second)["additionalContext"]
     assert agent.open_diff(review.path, merged).accepted() == merged
     review.path.write_text(merged)
     claude("PostToolUse", "Edit", edit(review.path), env=AS_CLAUDE).answer()
