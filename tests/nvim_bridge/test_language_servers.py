@@ -1,7 +1,17 @@
 """What holds on every Neovim. tests/language_servers has the rest."""
 
-from tests.support.language_servers import RUFF, diagnostics, lua_value, wait_for_diagnostics
+import json
+import re
+
+from tests.support.language_servers import (
+    RUFF,
+    diagnostics,
+    lua_value,
+    overheard,
+    wait_for_diagnostics,
+)
 from tests.support.review import NEW
+from tests.support.waiting import until
 
 START = f"""
 vim.api.nvim_create_autocmd("FileType", {{ pattern = "python", callback = function()
@@ -41,3 +51,25 @@ def test_corrections_indent_and_comment_like_a_file_that_is_not_open(start_revie
     assert call.accepted() == old + "def two():\n  return 2\n"
     assert nvim.lua("return vim.g.ftplugin_ran") is None
     review.assert_tidy()
+
+
+def test_a_server_hears_once_of_each_change_and_of_a_removed_files_folder(start_review, scratch):
+    log = scratch.root / "heard"
+    init = START.replace(lua_value(RUFF), lua_value(overheard(RUFF, log)))
+    nvim = start_review("app.py", init=init).nvim
+    nvim.wait_for(
+        "vim.tbl_get((vim.lsp.get_clients or vim.lsp.get_active_clients)(), 1, 'initialized')"
+    )
+    announce = "require('code_preview.language_servers.written').announce({ ... })"
+    made = scratch.file("made.py", "ONE = 1\n")
+    nvim.lua(announce, str(made))
+    nvim.lua(announce, str(made))
+    made.unlink()
+    nvim.lua(announce, str(made))
+
+    def events():
+        found = map(json.loads, re.findall(r'\{[^{}]*"type": ?\d[^{}]*\}', log.read_text()))
+        return [(event["uri"].rpartition("/")[2], event["type"]) for event in found]
+
+    expected = [("made.py", 1), ("made.py", 2), ("made.py", 3), (scratch.workspace.name, 2)]
+    until(lambda: events() == expected, lambda: str(events()))

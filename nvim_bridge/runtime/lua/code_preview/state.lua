@@ -152,7 +152,7 @@
 ---@field unfocused? boolean
 ---@field suspended? boolean
 ---@field consent code_preview.Consent
----@field writes table<string, { since: number, seen?: table, announced?: table }> Files to follow.
+---@field writes table<string, { since: number, seen?: table }> Files to follow.
 ---@field selection code_preview.SelectionState
 ---@field roster? { sessions: code_preview.Session[], command: string[], record: string }
 ---@field viewers table<integer, code_preview.Viewer> By buffer.

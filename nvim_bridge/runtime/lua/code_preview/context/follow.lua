@@ -46,16 +46,12 @@ end
 function M.catch_up()
   local eager = false
   local open = loaded_buffers()
-  local changed = {}
+  written.announce(vim.tbl_keys(state.writes))
   for path, write in pairs(state.writes) do
     local buf = open[path]
     local age = timers.now() - write.since
     local info = uv.fs_stat(path)
     local seen = info and { info.mtime, info.size, info.ino } or {}
-    if not vim.deep_equal(seen, write.announced) then
-      write.announced = seen
-      table.insert(changed, path)
-    end
     local follows = info and buf and vim.api.nvim_buf_is_loaded(buf) and not vim.bo[buf].modified
     if follows and not vim.deep_equal(seen, write.seen) then
       write.seen = seen
@@ -66,7 +62,6 @@ function M.catch_up()
       state.writes[path] = nil
     end
   end
-  written.announce(changed)
   return eager
 end
 

@@ -7,32 +7,71 @@ local M = {}
 
 local CREATED, CHANGED, DELETED = 1, 2, 3
 
+-- How each file stood on disk when it was last announced.
+---@type table<string, table>
+local announced = {}
+
 ---@return vim.lsp.Client[]
 local function clients()
   ---@diagnostic disable-next-line: deprecated
   return package.loaded["vim.lsp"] and (vim.lsp.get_clients or vim.lsp.get_active_clients)() or {}
 end
 
+---The events for one server.
+---@param paths string[]
+---@param root? string The server's root.
+---@return lsp.FileEvent[]
+local function events(paths, root)
+  local all, folders = {}, {}
+  local function add(path, kind)
+    table.insert(all, { uri = vim.uri_from_fname(path), type = kind })
+  end
+  for _, path in ipairs(paths) do
+    if uv.fs_stat(path) then
+      -- Whether the server knows the file cannot be told, and Pyright resolves imports again only
+      -- after a creation. So each file is first called created.
+      add(path, CREATED)
+      add(path, CHANGED)
+    else
+      add(path, DELETED)
+      -- If Pyright has already failed to read the file, it ignores the deletion and goes on
+      -- resolving imports to that file. It does heed a change of a folder that has sources.
+      for folder in vim.fs.parents(path) do
+        if root and vim.startswith(folder, root) and not folders[folder] then
+          folders[folder] = true
+          add(folder, uv.fs_stat(folder) and CHANGED or DELETED)
+        end
+      end
+    end
+  end
+  return all
+end
+
 ---@param listeners vim.lsp.Client[]
 ---@param paths string[]
 local function notify(listeners, paths)
-  local changes = {}
-  for _, path in ipairs(listeners[1] and paths or {}) do
-    -- Whether the server knows the file cannot be told. Pyright resolves imports again only after
-    -- a creation, even of a file that is gone, so each file is first called created.
-    for _, kind in ipairs(uv.fs_stat(path) and { CREATED, CHANGED } or { CREATED, DELETED }) do
-      table.insert(changes, { uri = vim.uri_from_fname(path), type = kind })
-    end
-  end
-  for _, client in ipairs(changes[1] and listeners or {}) do
+  for _, client in ipairs(paths[1] and listeners or {}) do
+    local root = client.config.root_dir
+    local changes = events(paths, root and uv.fs_realpath(root))
     client.rpc.notify("workspace/didChangeWatchedFiles", { changes = changes })
   end
 end
 
 ---Tell every server, the user's own included, that these files may have been written or removed.
+---A file that is as it was last time is left out, since an event can make a server start over.
 ---@param paths string[]
 function M.announce(paths)
-  notify(paths[1] and clients() or {}, paths)
+  local listeners = paths[1] and clients() or {}
+  local changed = {}
+  for _, path in ipairs(paths) do
+    local info = listeners[1] and uv.fs_stat(path)
+    local now = listeners[1] and (info and { info.mtime, info.ctime, info.size, info.ino } or {})
+    if not vim.deep_equal(now, announced[path]) then
+      announced[path] = now
+      table.insert(changed, path)
+    end
+  end
+  notify(listeners, changed)
 end
 
 ---From now on, tell the second instances of what the user saves. Neovim tells only their own.
