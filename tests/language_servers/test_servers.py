@@ -51,8 +51,10 @@ def test_a_server_that_hangs_or_dies_holds_nothing_up(start_review, scratch):
     assert call.accepted() == NEW
 
     review.show(BROKEN)
+    nvim.wait_for("vim.lsp.get_clients({ bufnr = 0 })[1] ~= nil")
     nvim.see("checking…")
     server.kill()
+    nvim.see("ruff stopped with signal 9")
     nvim.see_no("checking…")
     nvim.keys(":q<CR>")
     review.assert_tidy()

@@ -166,14 +166,14 @@ local function answer_server(server, method, params)
 end
 
 ---@param server code_preview.Server
----@param on_exit fun(code: integer)
+---@param on_exit fun(code: integer, signal: integer)
 ---@return vim.lsp.rpc.PublicClient
 local function spawn(server, on_exit)
   local config, client = server.config, assert(server.dispatchers)
   local dispatchers = {
     on_error = client.on_error,
-    on_exit = function(code)
-      vim.schedule_wrap(on_exit)(code)
+    on_exit = function(code, signal)
+      vim.schedule_wrap(on_exit)(code, signal)
       -- Neovim reports any other code with a message that takes a key to dismiss.
       client.on_exit(0, 0)
     end,
@@ -196,7 +196,7 @@ end
 ---Start the server's process, and return what Neovim's client takes for it.
 ---@param server code_preview.Server
 ---@param dispatchers vim.lsp.rpc.Dispatchers
----@param on_exit fun(code: integer)
+---@param on_exit fun(code: integer, signal: integer)
 ---@return table
 function M.start(server, dispatchers, on_exit)
   server.dispatchers = dispatchers

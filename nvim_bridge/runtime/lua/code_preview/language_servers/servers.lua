@@ -14,6 +14,7 @@ local M = {}
 -- Starting a server again takes seconds, and keeping it can take hundreds of megabytes.
 M.IDLE_MILLISECONDS = 5 * 60 * 1000
 local LAZY_PLUGIN_MILLISECONDS = 1000
+local SIGTERM = 15
 
 ---The second instance of one server, for one root.
 ---@class (exact) code_preview.Server
@@ -73,9 +74,12 @@ local function client_config(server)
     on_attach = vim.list_extend(on_attach, { map_keys_again }),
     on_exit = {},
     cmd = function(dispatchers)
-      return proxy.start(server, dispatchers, function(code)
-        if server.job and code ~= 0 then
-          notices.warn(("%s stopped with code %d while judging a preview"):format(own.name, code))
+      return proxy.start(server, dispatchers, function(code, signal)
+        -- Neovim itself stops a server with SIGTERM.
+        local is_killed = signal ~= 0 and signal ~= SIGTERM
+        if server.job and (code ~= 0 or is_killed) then
+          local cause = is_killed and "signal " .. signal or "code " .. code
+          notices.warn(("%s stopped with %s while judging a preview"):format(own.name, cause))
         end
         forget(server)
       end)
