@@ -16,6 +16,8 @@ def test_an_error_on_an_unchanged_line_is_new_and_other_files_get_none(start_rev
     ]
     review = start_review(init=enable("lua_ls", command, scratch.workspace, "lua"))
     nvim = review.nvim
+    # The server reports on the old text the second time, however slowly.
+    nvim.lua("require('code_preview.language_servers.judge').SECOND_SILENCE_MILLISECONDS = 60000")
     call = review.show(CLEAN.partition("\n")[2], path=path)
     wait_for_diagnostics(nvim, "2 WARN [new] Undefined global `name`")
     nvim.see("1 new warning")

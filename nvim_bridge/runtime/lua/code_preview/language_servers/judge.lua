@@ -15,6 +15,8 @@ local timers = require("code_preview.timers")
 local M = {}
 
 local AFTER_REPORT_MILLISECONDS, SILENCE_MILLISECONDS, RETRY_MILLISECONDS = 500, 2000, 200
+-- The old text is judged only twice, so the second time a slow server is given longer.
+M.SECOND_SILENCE_MILLISECONDS = 5000
 -- The protocol's codes for a request that was cancelled or overtaken, and can be made again.
 local TRY_AGAIN = { [-32800] = true, [-32801] = true, [-32802] = true }
 
@@ -192,7 +194,9 @@ function M.ask_again(server)
       server.pull = nil
       M.ask_again(server)
     elseif not (job.items or server.pull) then
-      after(server, SILENCE_MILLISECONDS, end_of_silence)
+      local is_last_chance = job.is_second_try and job.stage == "old"
+      local pause = is_last_chance and M.SECOND_SILENCE_MILLISECONDS or SILENCE_MILLISECONDS
+      after(server, pause, end_of_silence)
     end
   end)
   if pull then
