@@ -7,7 +7,6 @@ from tests.support.language_servers import (
     PATIENCE,
     PYRIGHT,
     STANDARD,
-    diagnostics,
     enable,
     overheard,
     wait_for_diagnostics,
@@ -44,16 +43,17 @@ def test_a_proposal_is_judged_read_and_corrected_beside_its_open_file(start, scr
     call = review.show(proposed, path=scratch.workspace / "main.py")
     wait_for_diagnostics(nvim, '3 ERROR [new] "missing" is not defined', '5 HINT "lost"')
     nvim.see(r'(?s)1 new error.*^E +3 \+ print\(missing\) .*\[new\] "missing"')
-    assert diagnostics(nvim, 1) == ['4 ERROR "lost" is not defined']
+    wait_for_diagnostics(nvim, '4 ERROR "lost" is not defined', buffer=1)
 
     nvim.keys("4GfdK")
-    nvim.see("Twice as much")
+    nvim.see("Twice as much", PATIENCE)
     nvim.keys("gd")
     nvim.wait_for("vim.fn.expand('%:t') == 'library.py'")
     nvim.wait_for("not require('code_preview.state').view")
     nvim.keys("<C-o>")
     nvim.wait_for("require('code_preview.state').view and vim.b.code_preview")
     nvim.see("1 new error")
+    assert not nvim.eval("&buflisted")
 
     nvim.keys("3GgX")
     wait_for_diagnostics(nvim, '4 HINT "lost"')
@@ -67,7 +67,7 @@ def test_a_proposal_is_judged_read_and_corrected_beside_its_open_file(start, scr
     wait_for_diagnostics(nvim, '4 HINT "lost"', "5 ERROR [new] Argument of type")
     nvim.keys(":w<CR>")
     assert call.accepted() == APP + 'double("a")\n'
-    assert diagnostics(nvim, 1) == ['4 ERROR "lost" is not defined']
+    wait_for_diagnostics(nvim, '4 ERROR "lost" is not defined', buffer=1)
     heard = (scratch.root / "heard").read_text()
     assert "print(missing)" in heard
     assert "code-preview://" not in heard

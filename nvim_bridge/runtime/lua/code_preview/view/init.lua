@@ -170,6 +170,8 @@ function M.open(preview, focus)
   end
   return editor.quietly(function()
     local view = build(preview, focus)
+    -- A jump into the buffer lists it, which would put it in a bufferline and in a session file.
+    vim.bo[preview.buf].buflisted = false
     bar.draw(view)
     view.renderer.open(view)
     for _, win in ipairs({ view.win, view.old_win }) do
