@@ -115,7 +115,9 @@ def test_a_path_is_taken_literally(review):
 
 
 @both_renderers
-def test_an_agents_text_stays_text(review, world):
+def test_an_agents_text_stays_text(start_review, world):
+    # For root, 'modeline' is off by default.
+    review = start_review(init="vim.o.modeline = true")
     review.agent = world.agent(review.daemon, name="%{1+1}%#Error#")
     text = "]]) os.exit() --[[\n\x1b[2J\0\n# vim: set tabstop=13 foldmethod=marker :\n"
     call = review.show(text, tab="') | qa! | ('")
@@ -125,6 +127,9 @@ def test_an_agents_text_stays_text(review, world):
     until(lambda: review.nvim.lines()[0] == "")
     # This is Neovim's value for Python, so the modeline was not obeyed.
     assert review.nvim.eval("&tabstop") == 4
+    # The same command does obey it where that is allowed.
+    review.nvim.command("setlocal modeline | doautocmd BufEnter")
+    assert review.nvim.eval("&tabstop") == 13
     review.nvim.keys(":w<CR>")
     assert call.accepted() == "\n" + text
 
