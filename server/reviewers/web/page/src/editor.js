@@ -10,25 +10,17 @@ import {
   isolateHistory,
   undo,
 } from "@codemirror/commands";
-import { LanguageDescription, indentUnit, syntaxHighlighting } from "@codemirror/language";
-import { languages } from "@codemirror/language-data";
-import { MergeView, unifiedMergeView } from "@codemirror/merge";
+import { indentUnit } from "@codemirror/language";
 import { searchKeymap } from "@codemirror/search";
 import { ChangeSet, EditorState, Text } from "@codemirror/state";
 import * as cm from "@codemirror/view";
-import { classHighlighter } from "@lezer/highlight";
 import { changedLines, changes } from "./changes.js";
 import { commenting, commentsIn, setComments } from "./comments.js";
+import { common, sideBySide, unified } from "./layouts.js";
 import { across, chunksOf, inView, oldLineAt, unfold } from "./positions.js";
-import { INVISIBLE, baseName } from "./words.js";
+import { INVISIBLE } from "./words.js";
 
 const { EditorView } = cm;
-const DIFF = { diffConfig: { override: changes }, collapseUnchanged: { margin: 4, minSize: 4 } };
-
-/** @param {string} path */
-export async function languageOf(path) {
-  return LanguageDescription.matchFilename(languages, baseName(path))?.load();
-}
 
 /** @param {string} text */
 export const documentOf = (text) => Text.of(text.split("\n"));
@@ -46,34 +38,6 @@ function editsBetween(before, after, find) {
     insert: documentOf(after.slice(fromB, toB)),
   }));
   return ChangeSet.of(edits, before.length);
-}
-
-/** @param {(event: MouseEvent) => void} [drop] */
-function dropButton(drop) {
-  const button = Object.assign(document.createElement("button"), { className: "drop" });
-  button.textContent = drop ? "Drop" : "→";
-  button.title = button.ariaLabel = "Drop this hunk";
-  // Without a handler it answers only to a pointer. The bar's button is for the keyboard.
-  if (drop) button.onclick = drop;
-  else button.tabIndex = -1;
-  return button;
-}
-
-/**
- * @param {string} label
- * @param {Extension} language
- */
-function common(label, language) {
-  return [
-    // A lone CR is text, and must come back as it was.
-    EditorState.lineSeparator.of("\n"),
-    EditorView.clipboardInputFilter.of((text) => text.replaceAll("\r\n", "\n")),
-    EditorView.contentAttributes.of({ "aria-label": label }),
-    EditorView.lineWrapping,
-    cm.highlightSpecialChars({ addSpecialChars: INVISIBLE }),
-    syntaxHighlighting(classHighlighter),
-    language,
-  ];
 }
 
 /**
@@ -95,6 +59,8 @@ function common(label, language) {
 export class DiffEditor {
   /** @type {number | undefined} The removed line that was clicked, until the cursor moves. */
   #oldLine;
+  /** @type {cm.EditorView} The new side. */
+  view;
 
   /**
    * @param {HTMLElement} parent
@@ -104,25 +70,9 @@ export class DiffEditor {
     const { shown, text, language } = options;
     this.old = documentOf(shown.old);
     const proposal = { doc: documentOf(text), extensions: this.#editing(options) };
-    if (options.sideBySide) {
-      const readOnly = [EditorView.editable.of(false), EditorState.readOnly.of(true)];
-      const gutter = [cm.lineNumbers(), cm.highlightActiveLineGutter()];
-      const extensions = [gutter, common("Original text", language), readOnly];
-      const sides = { a: { doc: this.old, extensions }, b: proposal };
-      const controls = { revertControls: /** @type {const} */ ("a-to-b") };
-      const renderRevertControl = () => dropButton();
-      this.whole = new MergeView({ parent, ...sides, ...controls, renderRevertControl, ...DIFF });
-      this.view = this.whole.b;
-    } else {
-      const unified = unifiedMergeView({
-        original: this.old,
-        mergeControls: (type, action) =>
-          type === "reject" ? dropButton(action) : document.createElement("span"),
-        ...DIFF,
-      });
-      const extensions = [proposal.extensions, unified];
-      this.whole = this.view = new EditorView({ parent, doc: proposal.doc, extensions });
-    }
+    const layOut = options.sideBySide ? sideBySide : unified;
+    this.whole = layOut(parent, this.old, proposal, language);
+    this.view = "b" in this.whole ? this.whole.b : this.whole;
     this.pane = parent;
     this.whole.dom.addEventListener("click", (event) => this.#clicked(event, options.comment));
     this.#unfoldComments();
@@ -194,8 +144,6 @@ export class DiffEditor {
     // Mod-Enter decides.
     const keys = defaultKeymap.filter(({ key }) => key !== "Mod-Enter");
     return [
-      cm.lineNumbers(),
-      cm.highlightActiveLineGutter(),
       common("New text, which you can correct", language),
       history(),
       last?.state.doc.toString() === text
