@@ -3,6 +3,7 @@
 import difflib
 import random
 import re
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -33,6 +34,16 @@ _READ_SCREEN = """() => {
     else lines.push(row.textContent);
   }
   return { lines: lines.slice(0, -1), cards };
+}"""
+
+# The lines that both sides draw, at different heights.
+_READ_UNEVEN = """() => {
+  const rows = (side) => [...document.querySelectorAll(`.cm-merge-${side} .cm-line`)];
+  const top = (row) => row.getBoundingClientRect().top;
+  const old = new Map(rows("a").map((row) => [row.textContent, top(row)]));
+  return rows("b")
+    .filter((row) => row.textContent && Math.abs(old.get(row.textContent) - top(row)) > 2)
+    .map((row) => row.textContent);
 }"""
 
 
@@ -78,6 +89,8 @@ class Review:
             lambda: self.screen()["lines"] == self.lines,
             lambda: (self.log, self.lines, self.screen()),
         )
+        uneven = partial(self.tab.page.evaluate, _READ_UNEVEN)
+        self.tab.until(lambda: not uneven(), lambda: (self.log, uneven()))
         cards = self.cards()
         assert cards.keys() == self.comments.keys(), self.log
         for text, (quote, is_removed) in self.comments.items():

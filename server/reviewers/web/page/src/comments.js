@@ -1,8 +1,10 @@
 // Comments on lines of the proposal. They follow their lines through corrections.
 /** @import { EditorState, Text, Transaction } from "@codemirror/state" */
+/** @import { DecorationSet } from "@codemirror/view" */
 /** @import { Comment } from "./types.js" */
 import { StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, WidgetType } from "@codemirror/view";
+import { across, chunksOf } from "./positions.js";
 
 /** @type {import("@codemirror/state").StateEffectType<Comment[]>} */
 export const setComments = StateEffect.define();
@@ -146,4 +148,41 @@ export function commenting(first, edit) {
 function cardPosition({ line, end_line: last, old_line: old }, doc) {
   if (old) return [doc.line(line).from, 0];
   return last < doc.lines ? [doc.line(last + 1).from, -2] : [doc.length, 1];
+}
+
+/** An unseen copy of a card, and so as tall as it. */
+class Gap extends Card {
+  toDOM() {
+    const block = super.toDOM();
+    block.style.visibility = "hidden";
+    return block;
+  }
+}
+
+/** @type {import("@codemirror/state").StateEffectType<DecorationSet>} */
+const setGaps = StateEffect.define();
+
+/** The gaps in the old text, when it is drawn beside the new. */
+export const gaps = StateField.define({
+  create: () => Decoration.none,
+  update: (all, edit) => edit.effects.find((effect) => effect.is(setGaps))?.value ?? all,
+  provide: (self) => EditorView.decorations.from(self),
+});
+
+/**
+ * Leave a gap in the old text across from each card, so that the lines below stay level.
+ * A card inside a hunk needs none, since CodeMirror levels the two sides at each hunk's end.
+ * @param {{a: EditorView, b: EditorView}} sides The old and the new.
+ */
+export function leaveGaps({ a, b }) {
+  const chunks = chunksOf(b);
+  const ranges = commentsIn(b.state).flatMap((comment) => {
+    const [position, side] = cardPosition(comment, b.state.doc);
+    const hunk = chunks.find(({ fromB, toB }) => fromB <= position && position < toB);
+    if (hunk && (hunk.fromB < position || hunk.fromA === hunk.toA)) return [];
+    const gap = Decoration.widget({ widget: new Gap(comment, () => {}), block: true, side });
+    return gap.range(Math.min(across(chunks, position, "toB"), a.state.doc.length));
+  });
+  if (ranges.length > 0 || a.state.field(gaps).size > 0)
+    a.dispatch({ effects: setGaps.of(Decoration.set(ranges, true)) });
 }

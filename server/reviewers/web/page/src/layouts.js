@@ -7,6 +7,7 @@ import { EditorState } from "@codemirror/state";
 import * as cm from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { changes } from "./changes.js";
+import { commentsIn, gaps, leaveGaps } from "./comments.js";
 import { INVISIBLE, baseName } from "./words.js";
 
 const { EditorView } = cm;
@@ -73,12 +74,22 @@ export function unified(parent, old, { doc, extensions }) {
  */
 export function sideBySide(parent, old, proposal, language) {
   const readOnly = [EditorView.editable.of(false), EditorState.readOnly.of(true)];
-  return new MergeView({
+  const following = EditorView.updateListener.of(({ state, startState }) => {
+    if (commentsIn(state) !== commentsIn(startState)) leaveGaps(sides);
+  });
+  // CodeMirror overlooks a height that changes in the frame in which it has levelled the sides.
+  // Reconfiguring makes it level them again.
+  const levelling = EditorView.updateListener.of(({ heightChanged }) => {
+    if (heightChanged) sides.reconfigure({});
+  });
+  const sides = new MergeView({
     parent,
-    a: { doc: old, extensions: [common("Original text", language), readOnly] },
-    b: proposal,
+    a: { doc: old, extensions: [common("Original text", language), readOnly, gaps, levelling] },
+    b: { doc: proposal.doc, extensions: [proposal.extensions, following, levelling] },
     revertControls: "a-to-b",
     renderRevertControl: () => dropButton(),
     ...DIFF,
   });
+  leaveGaps(sides);
+  return sides;
 }
