@@ -296,6 +296,19 @@ def test_switching_the_layout_keeps_the_place_and_the_cursor(tab, agent, scratch
     assert call.accepted() == new.replace("line 400 changed", "line 400")
 
 
+def test_switching_the_layout_keeps_the_place_in_a_deleted_file(world, tab, scratch):
+    scratch.file("a.txt", "".join(f"line {number}\n" for number in range(300)))
+    given = {"command": "*** Begin Patch\n*** Delete File: a.txt\n*** End Patch\n"}
+    Talker(world, agent="codex").start("PreToolUse", tool_name="apply_patch", tool_input=given)
+    tab.open_file("a.txt")
+    line = tab.page.locator("div.cm-deletedLine, .cm-merge-a .cm-line", has_text="line 150")
+    line.evaluate("row => row.scrollIntoView({ block: 'center' })")
+    for editors in (2, 1):
+        tab.keys.press("l")
+        expect(tab.page.locator(".cm-editor")).to_have_count(editors)
+        expect(line).to_be_in_viewport()
+
+
 # Each pair is a text's colour, and the backgrounds behind it painted over each other.
 _READ_COLOURS = """() => {
   const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });

@@ -17,7 +17,7 @@ import * as cm from "@codemirror/view";
 import { changedLines, changes } from "./changes.js";
 import { commenting, commentsIn, setComments } from "./comments.js";
 import { common, sideBySide, unified } from "./layouts.js";
-import { across, chunksOf, inView, oldLineAt, unfold } from "./positions.js";
+import { across, chunksOf, inView, oldLineAt, showRemoved, unfold } from "./positions.js";
 import { INVISIBLE } from "./words.js";
 
 const { EditorView } = cm;
@@ -84,11 +84,11 @@ export class DiffEditor {
   /** What the next editor needs to go on from here, in another layout or after a merge. */
   get place() {
     const { view } = this;
-    return { state: view.state, hasFocus: view.hasFocus, ...inView(view, this.pane) };
+    return { state: view.state, hasFocus: view.hasFocus, ...inView(view, this.old, this.pane) };
   }
 
   /** @param {Place} place */
-  #returnTo({ state, hasFocus, position, margin, unfolded }) {
+  #returnTo({ state, hasFocus, position, margin, unfolded, removed }) {
     const { view } = this;
     const edits = editsBetween(state.doc.toString(), view.state.doc.toString(), changes);
     const selection = state.selection.map(edits);
@@ -96,6 +96,9 @@ export class DiffEditor {
       unfold(view, { from: edits.mapPos(from), to: edits.mapPos(to) });
     const where = /** @type {const} */ ({ y: "start", yMargin: margin });
     view.dispatch({ selection, effects: EditorView.scrollIntoView(edits.mapPos(position), where) });
+    // The hunk is drawn in the next frame. After a merge, the old text may be shorter.
+    if (removed && removed <= this.old.lines)
+      requestAnimationFrame(() => view.dom.isConnected && showRemoved(view, this.old, removed));
     if (hasFocus) view.focus();
   }
 

@@ -1,7 +1,8 @@
 // Relates what is on the screen to positions in a diff's two texts.
 /** @import { Chunk } from "@codemirror/merge" */
-/** @import { EditorView } from "@codemirror/view" */
+/** @import { Text } from "@codemirror/state" */
 import { getChunks, mergeViewSiblings, uncollapseUnchanged } from "@codemirror/merge";
+import { EditorView } from "@codemirror/view";
 
 /** @param {EditorView} view */
 export const chunksOf = (view) => getChunks(view.state)?.chunks ?? [];
@@ -38,44 +39,89 @@ export function unfold(view, { from, to }) {
 /**
  * The number of the old text's line that a click was on. Null if it was on none.
  * @param {EditorView} view The new side.
- * @param {import("@codemirror/state").Text} old
+ * @param {Text} old
  * @param {MouseEvent} click
  */
 export function oldLineAt(view, old, { target, clientY }) {
   const oldView = mergeViewSiblings(view)?.a;
-  if (oldView) {
-    if (!oldView.dom.contains(/** @type {Node} */ (target))) return null;
-    return old.lineAt(oldView.lineBlockAtHeight(clientY - oldView.documentTop).from).number;
-  }
+  if (oldView && !oldView.dom.contains(/** @type {Node} */ (target))) return null;
   // It goes by height, so that a click on the gutter counts too.
-  const row = [...view.dom.querySelectorAll(".cm-deletedLine")].find((each) => {
-    const { top, bottom } = each.getBoundingClientRect();
-    return top <= clientY && clientY < bottom;
+  return oldLineAtHeight(view, old, clientY);
+}
+
+/**
+ * @param {EditorView} view The new side.
+ * @param {Text} old
+ * @param {number} y From the top of the window.
+ */
+function oldLineAtHeight(view, old, y) {
+  const oldView = mergeViewSiblings(view)?.a;
+  if (oldView) return old.lineAt(oldView.lineBlockAtHeight(y - oldView.documentTop).from).number;
+  const found = removedRows(view, old).find(({ row }) => {
+    const { top, bottom } = row.getBoundingClientRect();
+    return top <= y && y < bottom;
   });
-  const hunk = row?.closest(".cm-deletedChunk");
-  const chunk = hunk && chunksOf(view).find(({ fromB }) => fromB === view.posAtDOM(hunk));
-  if (!row || !chunk) return null;
-  const rows = [...hunk.querySelectorAll(".cm-deletedLine")];
-  // The middle of a very long hunk is folded, so rows below the fold count from the end.
-  return row.matches(".cm-collapsedLines ~ *")
-    ? old.lineAt(chunk.endA).number - (rows.length - 1 - rows.indexOf(row))
-    : old.lineAt(chunk.fromA).number + rows.indexOf(row);
+  return found?.line ?? null;
+}
+
+/**
+ * The removed lines that the unified layout has drawn, with their numbers in the old text.
+ * @param {EditorView} view
+ * @param {Text} old
+ */
+function removedRows(view, old) {
+  return [...view.dom.querySelectorAll(".cm-deletedChunk")].flatMap((hunk) => {
+    const position = view.posAtDOM(hunk);
+    const chunk = chunksOf(view).find(({ fromB }) => fromB === position);
+    if (!chunk) return [];
+    const rows = [...hunk.querySelectorAll(".cm-deletedLine")];
+    // The middle of a very long hunk is folded, so rows below the fold count from the end.
+    const above = rows.length - hunk.querySelectorAll(".cm-collapsedLines ~ *").length;
+    const first = old.lineAt(chunk.fromA).number;
+    const last = old.lineAt(Math.min(chunk.endA, old.length)).number;
+    return rows.map((row, at) => ({
+      row,
+      line: at < above ? first + at : last - (rows.length - 1 - at),
+    }));
+  });
+}
+
+/**
+ * Scroll a removed line to the middle of the pane. Its hunk must be drawn already.
+ * @param {EditorView} view The new side.
+ * @param {Text} old
+ * @param {number} number
+ */
+export function showRemoved(view, old, number) {
+  const oldView = mergeViewSiblings(view)?.a;
+  if (oldView) {
+    const { from } = old.line(number);
+    return oldView.dispatch({ effects: EditorView.scrollIntoView(from, { y: "center" }) });
+  }
+  const nearest = removedRows(view, old).findLast(({ line }) => line <= number);
+  return nearest?.row.scrollIntoView({ block: "center" });
 }
 
 /**
  * What a reader has in view: the unfolded ranges, and one line with its distance from the pane's
- * top. That is the cursor's line if it shows, and else the one in the middle.
+ * top. That is the cursor's line if it shows, and else the one in the middle. If that is out of
+ * view too, as in a deleted file, `removed` is the old text's line in the middle.
  * @param {EditorView} view
+ * @param {Text} old
  * @param {HTMLElement} pane
  */
-export function inView(view, pane) {
+export function inView(view, old, pane) {
   const { top, bottom } = pane.getBoundingClientRect();
   const distance = (/** @type {number} */ at) => (view.coordsAtPos(at)?.top ?? -Infinity) - top;
   const { head } = view.state.selection.main;
   const middle = view.lineBlockAtHeight((top + bottom) / 2 - view.documentTop).from;
-  const position = distance(head) >= 0 && distance(head) < bottom - top ? head : middle;
+  const isShown = (/** @type {number} */ at) => distance(at) >= 0 && distance(at) < bottom - top;
+  const position = isShown(head) ? head : middle;
+  const isEmpty = view.state.doc.length === 0;
+  const removed =
+    isShown(position) && !isEmpty ? null : oldLineAtHeight(view, old, (top + bottom) / 2);
   const margin = Math.max(0, Math.min(distance(position), bottom - top - 20));
   // A visible range reaches to the edges of the folds beside it.
   const unfolded = view.visibleRanges.map(({ from, to }) => ({ from: from + 1, to: to - 1 }));
-  return { position, margin, unfolded };
+  return { position, margin, unfolded, removed };
 }
