@@ -116,6 +116,25 @@ def test_a_reason_outlasts_a_refused_undo_and_goes_with_taking_one_back(tab, tal
     assert "took an undo back. Their reason: wanted after all" in told
 
 
+def test_corrections_to_an_undone_file_do_not_stop_keeping_the_rest(tab, talker, scratch):
+    file = scratch.file("a.txt", LINES)
+    page = OnThePage(tab, talker)
+    with talker.turn():
+        talker.shell("sed -i 's/^line 2$/first/' a.txt; echo new > b.txt")
+    page.list()
+    page.open("a.txt")
+    tab.append("first", "!")
+    tab.press("Undo file")
+    tab.answer("")
+    tab.wait_for_file("b.txt")
+    page.keep_all()
+    tab.see("Kept 1 file")
+    tab.see_no("unsent work")
+    assert file.read_text() == LINES
+    tab.press("Copy them")
+    assert tab.until(tab.clipboard) == with_lines(_2="first!")
+
+
 def test_a_long_turn_on_a_phone_keeps_its_place(open_tab, talker, scratch):
     with talker.turn():
         talker.shell("for n in $(seq 10 49); do seq 60 > f$n.txt; done")

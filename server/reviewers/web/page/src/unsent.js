@@ -35,12 +35,21 @@ function outdated(turn, file) {
 }
 
 /**
+ * The corrections that an undo of their file left behind are kept only to be copied.
+ * @param {TurnFile} file
+ * @param {Draft} draft
+ */
+const isUnsent = ({ review }, draft) =>
+  review === "undone" ? draft.comments.length > 0 : hasWork(draft);
+
+/**
  * @param {string} turn
- * @param {Version} file
+ * @param {TurnFile} file
  */
 export function hasUnsentWork(turn, file) {
   const draft = drafts.value.get(draftKey(turn, file));
-  return Boolean(draft && hasWork(draft)) || outdated(turn, file).some(([, it]) => it.comments[0]);
+  if (draft && isUnsent(file, draft)) return true;
+  return outdated(turn, file).some(([, it]) => it.comments[0]);
 }
 
 /**
@@ -73,6 +82,6 @@ export async function unsentWork({ turn: { id }, files }) {
   return files.flatMap((file) => {
     const key = draftKey(id, file);
     const draft = drafts.value.get(key);
-    return draft && hasWork(draft) ? [{ file, key, draft }] : [];
+    return draft && isUnsent(file, draft) ? [{ file, key, draft }] : [];
   });
 }
