@@ -27,7 +27,10 @@ def test_a_files_form_is_kept_and_only_its_words_are_compared(review):
         for keys, result in [("", NEW), ("/welcome<CR>cwhi<Esc>", NEW.replace("welcome", "hi"))]:
             call = review.show(form(NEW))
             review.nvim.see(r"\+1 -1")
-            assert "⚠" not in review.nvim.screen(), name
+            if name == "mixed":
+                review.nvim.see("⚠ the file has mixed line endings")
+            else:
+                assert "⚠" not in review.nvim.screen(), name
             review.nvim.keys(keys + ":w<CR>")
             assert call.accepted() == form(result), name
             review.assert_tidy()

@@ -26,7 +26,7 @@ def test_no_language_server_or_formatter_hears_of_a_preview(start_review):
     review = start_review(init=MEDDLERS)
     call = review.show()
     assert review.nvim.eval("[&filetype, &syntax]") == ["python", "python"]
-    review.nvim.keys("Go<C-u># mine<Esc>:w<CR>")
+    review.nvim.keys("Go<Esc>i# mine<Esc>:w<CR>")
     assert call.accepted() == NEW + "# mine\n"
     assert review.nvim.lua("return meddled") == []
 
@@ -56,7 +56,7 @@ def test_swap_and_undo_files_are_neither_met_nor_made(start_review, start_nvim):
     before = set(side.iterdir())
     assert any("app.py" in file.name for file in before)
     call = review.show()
-    review.nvim.keys("Go<C-u># mine<Esc>:preserve<CR><Esc>:w<CR>")
+    review.nvim.keys("Go<Esc>i# mine<Esc>:preserve<CR><Esc>:w<CR>")
     assert call.accepted() == NEW + "# mine\n"
     assert set(side.iterdir()) == before
 

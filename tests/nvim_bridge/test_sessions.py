@@ -341,13 +341,16 @@ def test_the_daemons_death_is_shown_in_the_window(review, nvim, hold, daemon):
 
 
 @every_window
-def test_a_preview_comes_beside_the_agent_and_takes_none_of_its_keys(world, review, nvim, hold):
+def test_a_preview_comes_beside_the_agent_and_takes_none_of_its_keys(
+    world, review, nvim, hold, window
+):
     session = hold()
     show(nvim, session)
 
     call = world.agent(review.daemon, pid=session.pid).open_diff(review.path, NEW)
 
-    nvim.see("welcome")
+    # There is no room beside a float, so there it waits.
+    nvim.see("app.py waits for :CodePreview" if window == "float" else "welcome")
     nvim.keys(":w<CR>")
     session.wait_for_keys(b":w\r")
     assert call.is_pending()

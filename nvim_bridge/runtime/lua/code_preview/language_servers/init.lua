@@ -12,6 +12,7 @@
 --
 -- Apart from that, written.lua tells every server of the files that agents write.
 -- All of it runs from timers and replies, so neither drawing nor deciding waits for a server.
+local activity = require("code_preview.screen.activity")
 local buffers = require("code_preview.preview.buffers")
 local config = require("code_preview.config")
 local privacy = require("code_preview.context.privacy")
@@ -36,6 +37,10 @@ local function can_be_judged(preview)
 end
 
 local function follow_view()
+  -- Finding the servers takes a buffer for a moment, and a locked editor could not delete it.
+  if activity.lock(false) then
+    return M.update()
+  end
   -- A preview that the user has jumped out of keeps its servers, since they are likely to return.
   local preview = state.view and state.view.preview or state.judged
   state.judged = preview and can_be_judged(preview) and preview or nil

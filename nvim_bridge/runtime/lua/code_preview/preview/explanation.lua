@@ -104,7 +104,8 @@ function M.open(view)
     group = vim.api.nvim_create_augroup("code_preview_explanation", {}),
     callback = function()
       if vim.api.nvim_get_current_win() ~= win then
-        close(win)
+        -- Closing it while its tab is being left can crash Neovim 0.10.
+        vim.schedule_wrap(close)(win)
         return true
       end
     end,

@@ -230,8 +230,10 @@ function M.close(view, left)
   editor.quietly(function()
     view.renderer.close(view)
   end)
+  if view.help_win then
+    close_window(view.help_win)
+  end
   local wins = left and {} or { view.win, view.old_win }
-  wins[#wins + 1] = view.help_win
   for _, buf in pairs({ preview.buf, preview.old_buf }) do
     vim.list_extend(wins, vim.fn.win_findbuf(buf))
   end
