@@ -46,7 +46,9 @@ class Tab:
         self.keys = self.page.keyboard
 
     def _logged(self, message):
-        if message.type == "error" and "WebSocket connection" not in message.text:
+        # A test may stop the daemon, even while the browser is still fetching the icon.
+        is_offline = re.search("WebSocket connection|ERR_CONNECTION_(REFUSED|RESET)", message.text)
+        if message.type == "error" and not is_offline:
             self.errors.append(message.text)
 
     def until(self, condition, explain=None):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.claude_hooks import denial
+from tests.support.claude_hooks import said
 from tests.support.patches import patch
 from tests.support.turns import LINES, Talker, with_lines
 
@@ -129,8 +129,12 @@ def test_a_file_names_its_patch_and_its_mixed_line_endings(world, tab, scratch):
     tab.see("1 of 2")
     tab.page.locator("main").get_by_role("link", name="b.txt").click()
     tab.wait_for_file("b.txt")
-    tab.see("One patch")
+    tab.see("What you accept is written once all its files are decided")
     tab.press("Reject")
-    tab.see("None of the files of its patch will be written")
     tab.answer("no")
-    assert "rejected the change to b.txt: no" in denial(hook)
+    tab.wait_for_file("a.txt")
+    assert hook.is_waiting()
+    tab.press("Accept")
+    written = said(hook)["updatedInput"]["command"]
+    assert "a.txt" in written
+    assert "b.txt" not in written

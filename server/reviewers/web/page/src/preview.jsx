@@ -19,7 +19,7 @@ import { REASON } from "./writing.jsx";
 function Patch({ others }) {
   return (
     <p class="note">
-      One patch, written only if all its files are accepted.
+      One patch. What you accept is written once all its files are decided.
       {others.length > 0 && " Also waiting:"}
       {others.map(({ id, display_path: name }) => (
         <a key={id} class="path" href={href("preview", id)}>
@@ -110,8 +110,7 @@ export function Preview({ id, pending }) {
    */
   async function reject(work, corrections) {
     const title = `Reject ${shown.display_path}?`;
-    const body = patch && <p>None of the files of its patch will be written.</p>;
-    const answer = await corrections.ask(REASON, { title, body, yes: "Reject", danger: true });
+    const answer = await corrections.ask(REASON, { title, yes: "Reject", danger: true });
     return answer ? send("reject", work, { reason: answer.text.trim() || null }) : false;
   }
 
