@@ -64,8 +64,8 @@ class PendingPreview(Model):
     owner: str
     # The length of its `explanation`, which may grow while it is pending.
     passages: int
-    # The files of one patch share it. None of them is written unless all are accepted.
-    patch: str | None
+    # The files of one patch share it. The agent is answered once all are decided.
+    patch: str | None = None
 
 
 class ListedUndo(Model):

@@ -19,7 +19,7 @@ def decide(review, keys, text="welcome"):
 
 def test_an_accept_allows_the_input_as_it_is(review, claude):
     hook = claude("PreToolUse", "Edit", edit(review.path))
-    review.nvim.see(r"app\.py +Claude Code +\+1 -1")
+    review.nvim.see(r"app\.py +Claude Code in project +\+1 -1")
     assert hook.is_waiting()
     decide(review, ":w<CR>")
     assert said(hook) == {"hookEventName": "PreToolUse", "updatedInput": edit(review.path)}
