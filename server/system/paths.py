@@ -36,7 +36,7 @@ def write_private(
 ) -> None:
     """Replace a file in one step, with one that only this user can read."""
     # With parents=True, only the innermost folder would be private.
-    for folder in reversed([*takewhile(lambda each: not each.is_dir(), path.parents)]):
+    for folder in reversed([*takewhile(lambda each: not each.exists(), path.parents)]):
         folder.mkdir(mode=0o700, exist_ok=True)
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
     try:

@@ -349,8 +349,11 @@ def test_a_preview_comes_beside_the_agent_and_takes_none_of_its_keys(
 
     call = world.agent(review.daemon, pid=session.pid).open_diff(review.path, NEW)
 
-    # There is no room beside a float, so there it waits.
-    nvim.see("app.py waits for :CodePreview" if window == "float" else "welcome")
+    if window == "float":
+        # There is no room beside a float.
+        until(lambda: "app.py waits for :CodePreview" in nvim.messages(), nvim.screen)
+    else:
+        nvim.see("welcome")
     nvim.keys(":w<CR>")
     session.wait_for_keys(b":w\r")
     assert call.is_pending()

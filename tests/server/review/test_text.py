@@ -98,4 +98,5 @@ _forms = st.lists(st.sampled_from(["\n", "\r\n", "\r", BOM, "a"]), max_size=3).m
 def test_a_difference_is_always_in_the_diff_or_in_words(old, proposed):
     shown = preview_of(proposed, old).shown()
 
-    assert (shown.old != shown.new or bool(shown.warnings)) == (old != proposed)
+    differences = set(shown.warnings) - {"the file has mixed line endings"}
+    assert (shown.old != shown.new or bool(differences)) == (old != proposed)
