@@ -41,12 +41,20 @@ class Start(Model):
     umask: int = Field(default=0o022, ge=0, le=0o777)
     columns: int = Field(ge=2, le=GRID_COLUMNS)
     rows: int = Field(ge=2, le=GRID_ROWS)
+    # It takes the place of the stored session called `name`, and keeps that one's conversation.
+    resumes: bool = False
 
 
 class Named(Model):
     """Picks a session."""
 
     name: ShortText
+
+
+class Rename(Named):
+    """Gives a session another name, whether it runs or is resumable."""
+
+    new_name: Name
 
 
 class Tail(Named):
@@ -88,10 +96,21 @@ class SessionSummary(Model):
     viewers: int
 
 
+class Resumable(Model):
+    """A stored session whose program has gone, as after a reboot or a `stop`."""
+
+    name: str
+    # What `session resume` would run. For an agent, it names the conversation and has no prompt.
+    command: list[str]
+    folder: str
+    state: Literal["resumable"] = "resumable"
+
+
 class SessionList(Model):
     """The result of `session/list`."""
 
     sessions: list[SessionSummary]
+    resumable: list[Resumable] = Field(default_factory=list)
 
 
 class GridText(Model):
@@ -103,6 +122,6 @@ class GridText(Model):
 class Killed(Model):
     """The result of `session/kill`."""
 
-    session: SessionSummary
-    # True if it had exited already, and is now off the list.
+    session: SessionSummary | Resumable
+    # True if it had exited already or was resumable, and is now off the list.
     dismissed: bool
