@@ -6,6 +6,7 @@ from protocol.base import Model, PathText, ShortText, Text
 from protocol.editor import ChangeStatus
 from protocol.policy import Gate
 from protocol.preview import Passage, ShownEnding, Status
+from protocol.rest import Rest
 from protocol.session import SessionSummary
 
 
@@ -58,6 +59,7 @@ class AcceptPreview(PreviewId):
     """The parameters of `accept`."""
 
     force: bool = False
+    rest: bool = False
 
 
 class RejectPreview(PreviewId):
@@ -146,3 +148,4 @@ class DaemonStatus(Model):
     sessions: list[SessionSummary]
     # How many web pages are open.
     pages: int = 0
+    rests: list[Rest] = Field(default_factory=list)

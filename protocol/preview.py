@@ -159,6 +159,12 @@ class Accept(Decision):
     """Accepts the revision that the person saw."""
 
     force: bool = False
+    # The person accepts it with others and has not been shown it, so it is left unreviewed.
+    unseen: bool = False
+    # Also let the rest of its agent's turn through, beginning with the previews that wait now.
+    rest: bool = False
+    # Those of them that go on waiting, since the person has corrected them or commented.
+    spared: list[str] = Field(default_factory=list)
 
 
 class Reject(Decision):
