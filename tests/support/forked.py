@@ -13,9 +13,7 @@ from subprocess import CompletedProcess
 from server.__main__ import main
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(
-    ["server.cli", "server.daemon", "server.system.logs", "filelock", __name__]
-)
+_context.set_forkserver_preload(["tests.support.preloaded"])
 
 
 def _run(arguments, cwd, env, output, errors):
