@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from protocol.base import Model, Text
+from protocol.base import Model, ShortText, Text
+from protocol.scope import Hunk, Scope
 
 Status = Literal["modified", "created", "deleted"]
 EndingKind = Literal[
@@ -27,19 +28,42 @@ EndingKind = Literal[
 ]
 
 
-class OfTurn(Model):
-    """Says that a preview's change is on disk already."""
+class Comment(Model):
+    """The person's remark on some lines. They count from 1, in the proposal as corrected."""
 
-    id: str
+    line: int
+    end_line: int
+    text: Text
+    # The lines as they read when the comment was made.
+    quote: Text
+    # For a comment on a removed line, its number in the old text. `line` is then where it was.
+    old_line: int | None = None
+    # In a changeset: any name that its reviewer gives it. A comment with the same one replaces it.
+    id: ShortText | None = None
+
+
+class OfTurn(Model):
+    """Says that a preview is a file of a changeset, so its change is on disk already."""
+
+    scope: Scope
+    # The latest turn of the scope that changed the file. A scope of git's has none.
+    id: str | None
     name: str
     # It changes when the file's diff does, as while its agent is still at work.
     version: str
-    # Among the turn's files, from 1.
+    # Among the changeset's files, from 1.
     place: int
     count: int
     uncertain: str | None
     # What to ask the person before anything is written to an uncertain file.
     question: str | None
+    # Between `old` and `new`, from the top. A decision names them by their index, from 0.
+    hunks: list[Hunk] = Field(default_factory=list)
+    # The person's stored work: `new` as they left it, if they changed it, and their comments.
+    text: str | None = None
+    comments: list[Comment] = Field(default_factory=list)
+    # Why its diff is folded away until it is asked for, such as "lock file".
+    folded: str | None = None
 
 
 class Passage(Model):
@@ -91,18 +115,6 @@ class ShownEnding(Model):
     warning: bool
     # Whether it stands, unless a later look at the disk finds something else.
     last: bool
-
-
-class Comment(Model):
-    """The person's remark on some lines. They count from 1, in the proposal as corrected."""
-
-    line: int
-    end_line: int
-    text: Text
-    # The lines as they read when the comment was made.
-    quote: Text
-    # For a comment on a removed line, its number in the old text. `line` is then where it was.
-    old_line: int | None = None
 
 
 class Merged(Model):

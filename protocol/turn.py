@@ -1,14 +1,16 @@
-"""The messages about turns, for the command line, Neovim and the web page."""
+"""The messages about turns and other changesets, for the command line, Neovim and the web page."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from protocol.base import Model, ShortText, Text
-from protocol.preview import Comment, Status
+from protocol.preview import Comment, ShownPreview, Status
+from protocol.scope import Scope
 from protocol.session import Word
 
-# "gate" is for a file whose whole change was accepted before it was written.
+# "gate" is for a file whose whole change was accepted before it was written. A file
+# whose hunks have all been read is "kept".
 Review = Literal["gate", "kept", "partly undone", "undone"]
 TurnEnding = Literal["stopped", "interrupted", "unrecorded"]
 UndoAction = Literal["restore", "merge", "remove", "move back", "nothing", "leave"]
@@ -39,7 +41,7 @@ class TurnSummary(Model):
 
 
 class TurnFile(Model):
-    """One file of a turn, as a list shows it."""
+    """One file of a changeset, as a list shows it."""
 
     path: str
     # The path from the workspace's root.
@@ -56,7 +58,12 @@ class TurnFile(Model):
     # Why it may not be the agent's doing.
     uncertain: str | None
     review: Review | None
-    # The three fields above, in the words to show.
+    # Why it is folded away, such as "lock file". Going to the next file passes it over.
+    folded: str | None = None
+    # How many comments on it wait for the model, and whether it has corrections to be written.
+    comments: int = 0
+    is_corrected: bool = False
+    # The fields above, from `remarks` on, in the words to show.
     labels: list[str]
     # What to ask the person before anything is written to an uncertain file.
     question: str | None
@@ -78,10 +85,29 @@ class TurnList(Model):
     problem: str | None = None
 
 
-class TurnChoice(Model):
-    """Some files of a turn, by the absolute paths of them or their folders. With none, all."""
+class InScope(Model):
+    """A call about a changeset. `turn` is short for the scope of that one turn."""
 
-    turn: ShortText
+    scope: Scope | None = None
+    turn: ShortText | None = None
+    # The `revision` of the listing that the caller has. A listing in the reply then has only the
+    # rows that differ from it.
+    known: ShortText | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.scope or self.turn):
+            raise ValueError("a scope or a turn is required")
+        return self
+
+    @property
+    def asked(self) -> Scope:
+        return self.scope or Scope(kind="turn", turn=self.turn)
+
+
+class TurnChoice(InScope):
+    """Some files of a changeset, by absolute paths of them or their folders. With none, all."""
+
     paths: list[Word] = Field(default_factory=list)
 
 
@@ -90,13 +116,29 @@ class AskFiles(TurnChoice):
 
     # The command line is about to print them, so `TurnFiles.printed` is to remember them.
     prints: bool = False
+    # Whether to look at the workspace again. Without that, only marks and records are fresh.
+    looks: bool = True
 
 
 class TurnFiles(Model):
-    """The chosen files of a turn."""
+    """The chosen files of a changeset, in the order of their names."""
 
-    turn: TurnSummary
+    scope: Scope
+    workspace: str
+    # In words: which changeset this is, and how much of it has been read.
+    title: str
+    progress: str
+    # Present if the scope is one turn.
+    turn: TurnSummary | None
     files: list[TurnFile]
+    # Present if `files` has only the rows that differ from the `known` listing: the names to drop.
+    gone: list[str] | None = None
+    revision: str
+    # How many files are unread, and how many comments wait for the model.
+    unread: int
+    comments: int
+    # The name of the file at which the review resumes.
+    next: str | None
     # A line for each thing that the turn changed there and that is not among the files.
     notes: list[str]
     # A decision on these files names this.
@@ -131,7 +173,9 @@ class FileWork(Model):
     version: ShortText | None = None
     # The lines as the person left them, if they dropped hunks or corrected some.
     text: Text | None = None
+    # These are added to the stored ones. `removed` has the ids of stored ones to take away.
     comments: list[Comment] = Field(default_factory=list)
+    removed: list[ShortText] = Field(default_factory=list)
 
 
 class AskKeep(TurnChoice):
@@ -151,17 +195,41 @@ class AskUndo(AskKeep):
     reason: Text | None = None
 
 
-class OneFile(Model):
-    """One file of a turn."""
+class AskStage(TurnChoice):
+    """Stages the chosen files, which keeps them. With no paths, it stages all that has been read."""
 
-    turn: ShortText
+    # The version of the list that the person saw.
+    version: ShortText | None = None
+
+
+class Done(Model):
+    """What became of staging, or of sending comments."""
+
+    summary: str
+    # A line for each thing that was left out, with the cause.
+    left_out: list[str] = Field(default_factory=list)
+
+
+class OneFile(InScope):
+    """One file of a changeset."""
+
     name: Word
 
 
 class DecideFile(OneFile, FileWork):
-    """Keeps one file as the person left it, undoes it, or only passes their comments on."""
+    """Decides one file. Every action stores the person's comments.
 
-    action: Literal["keep", "undo", "leave"]
+    - "leave" stores their text too. Without one, it takes a stored correction away.
+    - "read" does that, and marks `hunks` as read. With none unread then, it keeps the file.
+    - "keep" keeps the file as they left it, and "undo" undoes it.
+    - "stage" marks `hunks` as read and stages them. Without `hunks`, it keeps and stages the file.
+    """
+
+    action: Literal["keep", "undo", "leave", "read", "stage"]
+    # Indexes into the hunks of the version that was shown. Absent for all of them.
+    hunks: list[int] | None = None
+    # Whether the reply is to have the next file in `shown`.
+    shows_next: bool = False
     reason: Text | None = None
     uncertain: bool = False
 
@@ -193,5 +261,9 @@ class Undone(Model):
     uncertain_question: str | None = None
     # The id under which the undo is recorded, if it wrote anything.
     turn: str | None = None
-    # After a decision on one file, the name of the file to review next.
+    # After a decision on one file, the name of the file to review next. It is the same file while
+    # that has unread hunks, and `shown` is then that file with its new marks.
     next: str | None = None
+    shown: ShownPreview | None = None
+    # The rows that have changed, if the decision named a `known` listing.
+    listing: TurnFiles | None = None

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from protocol import turn as wire
 from protocol.preview import OfTurn, ShownPreview
+from protocol.scope import Scope
 from server.changesets.changeset import Changeset
 from server.changesets.texts import Texts
 from server.review.preview import new_id
@@ -96,6 +97,14 @@ def listing(part: Changeset, printed: str | None = None) -> wire.TurnFiles:
     root = part.workspace.root
     unrecorded = [f"{name} is not recorded: {why}" for name, why in part.unrecorded.items()]
     return wire.TurnFiles(
+        scope=Scope(kind="turn", turn=part.turn.id),
+        workspace=str(root),
+        title=f"Turn {part.turn.id}",
+        progress=f"{len(part.turn.unreviewed):,} unread",
+        revision=part.version,
+        unread=len(part.turn.unreviewed),
+        comments=0,
+        next=part.following(""),
         turn=summary(root, part.turn),
         files=[_file(root, change) for change in part.changes],
         notes=[*unrecorded, *map(_folder_note, part.folders)],
@@ -123,6 +132,7 @@ def preview(changeset: Changeset, texts: Texts, place: int) -> ShownPreview:
         warnings=warnings,
         held=True,
         turn=OfTurn(
+            scope=Scope(kind="turn", turn=changeset.turn.id),
             id=changeset.turn.id,
             name=change.name,
             version=change.version,
