@@ -6,6 +6,7 @@ from protocol.base import Model, PathText, ShortText, Text
 from protocol.editor import ChangeStatus
 from protocol.policy import Gate
 from protocol.preview import Passage, ShownEnding, Status
+from protocol.request import RequestSummary
 from protocol.rest import Rest
 from protocol.session import SessionSummary
 
@@ -141,6 +142,7 @@ class DaemonStatus(Model):
     # The gate that the person has switched to. It is absent while config.toml decides.
     gate: Gate | None
     previews: list[PreviewSummary]
+    requests: list[RequestSummary]
     changes: dict[str, ChangeStatus]
     editors: list[EditorSummary]
     editor_problems: list[EditorProblem]

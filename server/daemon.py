@@ -106,6 +106,8 @@ class Daemon:
         self._registry.on_end += [_log_ended, reviewers.closed, self._changes.follow]
         self._registry.on_open += [self._sessions.follow]
         self._registry.on_end += [self._sessions.follow]
+        self._registry.requests.on_open.append(reviewers.request_opened)
+        self._registry.requests.on_end.append(reviewers.request_ended)
         self._gatekeeper.on_state.append(self._sessions.hooked)
         self._turns.on_write.append(self._gatekeeper.writes.overtake)
 

@@ -22,6 +22,7 @@ from server.cli import (
     hook,
     install,
     lifecycle,
+    requests,
     review,
     run,
     session,
@@ -31,7 +32,7 @@ from server.cli import (
 )
 from server.cli.output import warn
 
-GROUPS = (run, web, session, start, lifecycle, review, turn, install, hook, doctor, demo)
+GROUPS = (run, web, session, start, lifecycle, review, requests, turn, install, hook, doctor, demo)
 _THREAD_SECONDS = 0.5
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from nvim_bridge import addresses_in_environment
 from protocol.errors import CallError
+from server.cli import requests
 from server.cli.output import AddCommand, confirm, say
 from server.control import client, lock, record
 from server.system import paths
@@ -103,6 +104,7 @@ def _status(arguments: argparse.Namespace) -> None:
             + (f"in Neovim {p['editor']}" if "editor" in p else "in no Neovim")
             for p in status["previews"]
         ],
+        "Requests": list(map(requests.status_line, status.get("requests", []))),
         "Neovims": [
             f"pid {e['pid']}  {e['version']}  {e['folder']}{'' if e['has_ui'] else '  (no UI)'}"
             for e in status["editors"]

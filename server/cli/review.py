@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from protocol.errors import CallError, FileChangedError
+from server.cli import requests
 from server.cli.output import DIFF_COLOURS, AddCommand, say
 from server.control import client
 
@@ -14,10 +15,14 @@ _POLL_SECONDS = 0.05
 
 
 def add_commands(add: AddCommand) -> None:
-    show = add("show", help="print a preview's diff")
-    accept = add("accept", help="accept a preview as proposed")
-    reject = add("reject", help="reject a preview")
-    for parser, handler in ((show, _show), (accept, _accept), (reject, _reject)):
+    show = add("show", help="print a preview's diff, or a request")
+    accept = add("accept", help="accept a preview as proposed, or approve a request")
+    reject = add("reject", help="reject a preview, or refuse a request")
+    for parser, handler in (
+        (show, requests.by_kind(_show, requests.show)),
+        (accept, requests.by_kind(_accept, requests.accept)),
+        (reject, requests.by_kind(_reject, requests.reject)),
+    ):
         parser.add_argument("id", metavar="ID", help="as `code-preview status` lists it")
         parser.set_defaults(handler=handler)
     instead = show.add_mutually_exclusive_group()
@@ -29,6 +34,11 @@ def add_commands(add: AddCommand) -> None:
         "--force", action="store_true", help="overwrite conflicting changes on disk"
     )
     reject.add_argument("--reason", metavar="TEXT", help="why")
+    for parser, flag, act, words in (
+        (accept, "--always", "always", "also allow the like of a request, in its conversation"),
+        (reject, "--hand-back", "hand_back", "leave a request to the agent's own prompt instead"),
+    ):
+        parser.add_argument(flag, dest="act", action="store_const", const=act, help=words)
 
 
 def _lines(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from protocol.errors import NotPermittedError
 # Every other method is closed to them, so a new one is closed until it is named here.
 OPEN = frozenset(
     {
-        *("status", "locate", "show"),
+        *("status", "locate", "show", "request/show"),
         *("session/list", "session/tail", "session/wait"),
         *("turn/list", "turn/files", "turn/patch", "turn/show"),
         # An agent may start another through `run`, and its hook may start the daemon.

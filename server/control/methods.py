@@ -20,6 +20,7 @@ from server.review.changes import Changes
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
+from server.reviewers import requests as request_methods
 from server.reviewers.decisions import Decisions
 from server.sessions import methods as session_methods
 from server.sessions.roster import Sessions
@@ -51,6 +52,7 @@ class Controls:
 methods = Methods[Controls]()
 session_methods.add_to(methods, lambda daemon: daemon.sessions)
 turn_methods.add_to(methods, lambda daemon: daemon.turns)
+request_methods.add_to(methods, lambda daemon: daemon.decisions.requests, _REVIEWER)
 
 
 def _preview(daemon: Controls, preview: Preview) -> control.PreviewSummary:
@@ -73,6 +75,7 @@ def _describe(daemon: Controls) -> control.DaemonStatus:
         workspaces=daemon.workspaces.all(),
         gate=daemon.policy.switched,
         previews=[_preview(daemon, preview) for preview in daemon.registry.pending()],
+        requests=[request.summary() for request in daemon.registry.requests.pending()],
         changes={str(path): status for path, status in daemon.changes.all().items()},
         agents=[
             control.AgentSummary(name=c.name, pid=c.pid, folder=str(c.folder) if c.folder else None)

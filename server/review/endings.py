@@ -1,7 +1,8 @@
-"""Words what became of a preview, once for all reviewers."""
+"""Words what became of a preview or a request, once for all reviewers."""
 
 from protocol.preview import EndingKind, ShownEnding
 from server.review.preview import Aborted, Accepted, Preview, Rejected
+from server.review.request import HandedBack, Request
 
 # The cause with which a stopping daemon aborts its previews.
 STOPPED = "code-preview stopped before a decision; answer in the agent itself"
@@ -47,3 +48,28 @@ def of_outcome(preview: Preview) -> ShownEnding:
         case Aborted(cause=cause):
             return worded(preview, "denied", cause)
     return worded(preview, "withdrawn")
+
+
+def of_request(request: Request) -> ShownEnding:
+    """A request's only ending. It says what was decided, and nothing of what the agent then did."""
+    subject = request.subject.kind
+    kind: EndingKind = "withdrawn"
+    fate = "was answered in the agent, or withdrawn"
+    where: str | None = None
+    match request.outcome:
+        case Accepted():
+            where = request.outcome.reviewer
+            kind = "accepted"
+            fate = f"was {'answered' if subject == 'question' else 'approved'} from {where}"
+        case Rejected():
+            kind = "rejected"
+            fate = "was sent back" if subject == "plan" else "was refused"
+        case HandedBack():
+            fate = "is left to its own prompt"
+        case Aborted():
+            kind = "lost"
+            fate = "is left to its own prompt, since the daemon has stopped"
+    text = f"{request.owner.name}'s {subject} {fate}"
+    return ShownEnding(
+        id=request.id, kind=kind, text=text, where=where, warning=kind in _WARNINGS, last=True
+    )

@@ -5,19 +5,20 @@ a listener or an answer, and either may safely call it again.
 """
 
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import structlog
 
 from protocol.errors import AbortedError, LimitError, UnknownPreviewError
 from protocol.limits import PENDING_BYTES, PENDING_PREVIEWS
 from server.review.preview import Aborted, Caller, Outcome, Preview, Withdrawn, new_id
+from server.review.request import Request
 
 log = structlog.get_logger()
 
 
 class Pending(Protocol):
-    """What the registry needs of an item. A preview is one kind."""
+    """What the registry needs of an item. It is a preview or a request."""
 
     id: str
     # An item replaces any other with the same caller and tab name.
@@ -61,11 +62,10 @@ class ItemRegistry(Generic[Item]):
         """Oldest first."""
         return [item for item in self._by_id.values() if item.outcome is None]
 
-    def get(self, item_id: str) -> Item:
+    def find(self, item_id: str) -> Item | None:
+        """The item with this id, if it is pending."""
         item = self._by_id.get(item_id)
-        if item is None or item.outcome is not None:
-            raise UnknownPreviewError(f"No pending preview has the id {item_id}")
-        return item
+        return item if item and item.outcome is None else None
 
     def open(self, item: Item) -> None:
         """Register an item in place of any that has its tab name, or raise."""
@@ -80,11 +80,6 @@ class ItemRegistry(Generic[Item]):
         """Answer and remove an item. Safe to repeat: the first outcome stands."""
         self._answer(item, outcome)
         self._remove(item)
-
-    def end_by_id(self, item_id: str, outcome: Outcome) -> None:
-        """End an item if it is still pending."""
-        if (item := self._by_id.get(item_id)) is not None:
-            self.end(item, outcome)
 
     def withdraw(self, caller: Caller, tab_name: str) -> None:
         if (item := self._by_tab.get((caller, tab_name))) is not None:
@@ -136,5 +131,57 @@ class ItemRegistry(Generic[Item]):
             _tell(self.on_end, item)
 
 
-# The daemon's queue, whose only kind of item is the preview.
-Registry = ItemRegistry[Preview]
+class OfKind(Generic[Item]):
+    """The items of one kind in a registry. Nothing done through this can reach another kind."""
+
+    def __init__(self, queue: ItemRegistry[Any], kind: type[Item]) -> None:
+        self._queue = queue
+        self._kind = kind
+        self.on_open: list[Callable[[Item], None]] = []
+        self.on_end: list[Callable[[Item], None]] = []
+        queue.on_open.append(lambda item: self._pass_on(self.on_open, item))
+        queue.on_end.append(lambda item: self._pass_on(self.on_end, item))
+
+    def pending(self) -> list[Item]:
+        """Oldest first."""
+        return [item for item in self._queue.pending() if isinstance(item, self._kind)]
+
+    def find(self, item_id: str) -> Item | None:
+        item = self._queue.find(item_id)
+        return item if isinstance(item, self._kind) else None
+
+    def get(self, item_id: str) -> Item:
+        if (item := self.find(item_id)) is None:
+            noun = self._kind.__name__.lower()
+            raise UnknownPreviewError(f"No pending {noun} has the id {item_id}")
+        return item
+
+    def open(self, item: Item) -> None:
+        self._queue.open(item)
+
+    def end(self, item: Item, outcome: Outcome) -> None:
+        self._queue.end(item, outcome)
+
+    def end_by_id(self, item_id: str, outcome: Outcome) -> None:
+        """End an item if it is still pending."""
+        if item := self.find(item_id):
+            self.end(item, outcome)
+
+    def _pass_on(self, listeners: list[Callable[[Item], None]], item: object) -> None:
+        if isinstance(item, self._kind):
+            _tell(listeners, item)
+
+
+class Registry(OfKind[Preview]):
+    """The daemon's registry. Its own methods reach only previews, so no accept runs a command.
+
+    `requests` reaches only requests, and `queue` has both kinds in the order in which they came.
+    """
+
+    def __init__(self) -> None:
+        self.queue = ItemRegistry[Preview | Request]()
+        super().__init__(self.queue, Preview)
+        self.requests = OfKind(self.queue, Request)
+
+    def stop(self, cause: str) -> None:
+        self.queue.stop(cause)

@@ -17,6 +17,7 @@ from protocol.preview import EndingKind, Notice, ShownEnding
 from protocol.tools import Mention, Selection
 from server.review import endings
 from server.review.preview import Caller, Preview
+from server.review.request import Request
 
 # Says whether an agent works where the person did something, and so should hear of it.
 Concerns = Callable[[Caller], bool]
@@ -46,12 +47,24 @@ class Reviewer(ABC):
         """Whether a person is here and wants to review an edit of these files, its target first."""
 
     @abstractmethod
-    def has(self, preview: Preview) -> bool:
-        """Whether a person can decide this pending preview here now."""
+    def has(self, item: Preview | Request, /) -> bool:
+        """Whether a person can decide this pending item here now."""
 
     @abstractmethod
-    async def is_looking(self, preview: Preview) -> bool:
-        """Whether this preview is on the screen, in a window that has the person's focus."""
+    async def is_looking(self, item: Preview | Request, /) -> bool:
+        """Whether this item is on the screen, in a window that has the person's focus."""
+
+    @abstractmethod
+    async def sees_terminal(self, caller: Caller) -> bool:
+        """Whether this agent's own terminal is here, in a window that has the person's focus."""
+
+    @abstractmethod
+    def request_opened(self, request: Request) -> None:
+        """Offer a new request to the person. It must not take their cursor."""
+
+    @abstractmethod
+    def request_ended(self, request: Request, ending: ShownEnding) -> None:
+        """Close a request, and show what became of it."""
 
     @abstractmethod
     def opened(self, preview: Preview) -> None:
@@ -152,7 +165,7 @@ class Reviewers:
     def __init__(self) -> None:
         self._all: list[Reviewer] = []
         self.editors = TextEditors()
-        # The latest ending of each recent preview, by its id, oldest first.
+        # The latest ending of each recent preview or request, by its id, oldest first.
         self.endings: dict[str, ShownEnding] = {}
         # Each is called when a person arrives, leaves or moves to another folder.
         self.on_change: list[Callable[[], None]] = []
@@ -183,11 +196,24 @@ class Reviewers:
     async def would_show(self, caller: Caller, paths: Sequence[Path]) -> bool:
         return True in [await reviewer.would_show(caller, paths) for reviewer in self]
 
-    def has(self, preview: Preview) -> bool:
-        return any(reviewer.has(preview) for reviewer in self)
+    def has(self, item: Preview | Request) -> bool:
+        return any(reviewer.has(item) for reviewer in self)
 
-    async def is_looking(self, preview: Preview) -> bool:
-        return True in [await reviewer.is_looking(preview) for reviewer in self]
+    async def is_looking(self, item: Preview | Request) -> bool:
+        return True in [await reviewer.is_looking(item) for reviewer in self]
+
+    async def sees_terminal(self, caller: Caller) -> bool:
+        return True in [await reviewer.sees_terminal(caller) for reviewer in self]
+
+    def request_opened(self, request: Request) -> None:
+        if request.outcome is None:
+            for reviewer in self:
+                reviewer.request_opened(request)
+
+    def request_ended(self, request: Request) -> None:
+        self._keep(ending := endings.of_request(request))
+        for reviewer in self:
+            reviewer.request_ended(request, ending)
 
     def opened(self, preview: Preview) -> None:
         """Listen to the registry. An earlier listener may have ended the preview already."""
@@ -224,9 +250,12 @@ class Reviewers:
         handler = next(each.commands()[name] for each in self if name in each.commands())
         return await handler(params)
 
-    def _announce(self, preview: Preview, ending: ShownEnding) -> None:
-        self.endings[preview.id] = ending
+    def _keep(self, ending: ShownEnding) -> None:
+        self.endings[ending.id] = ending
         if len(self.endings) > PENDING_PREVIEWS:
             del self.endings[next(iter(self.endings))]
+
+    def _announce(self, preview: Preview, ending: ShownEnding) -> None:
+        self._keep(ending)
         for reviewer in self:
             reviewer.ended(preview, ending)

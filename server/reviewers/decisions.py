@@ -28,6 +28,7 @@ from server.review.preview import Accepted, Comment, Preview, Rejected
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
 from server.reviewers import merging
+from server.reviewers.requests import RequestDecisions
 
 _MERGED = "merged with changes on disk"
 _DROPPED = "every change was dropped, so the proposal is rejected"
@@ -59,6 +60,7 @@ class Decisions:
         # By preview id, for those that have been merged. The first is the proposal.
         self._revisions: dict[str, list[_Revision]] = {}
         registry.on_end.append(self._forget)
+        self.requests = RequestDecisions(registry, reviewers)
 
     def pending(self, preview_id: str) -> Preview:
         """Return a pending preview, or raise with what became of it."""

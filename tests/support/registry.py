@@ -85,12 +85,16 @@ class Rig:
 
     def _close(self, agent, tab):
         caller = self.callers[agent]
-        self._ending(self._in(agent, tab), Withdrawn(), lambda: self.registry.withdraw(caller, tab))
+        self._ending(
+            self._in(agent, tab), Withdrawn(), lambda: self.registry.queue.withdraw(caller, tab)
+        )
 
     def _close_all(self, agent):
         caller = self.callers[agent]
         count, ended = self._ending(
-            lambda p: p.caller is caller, Withdrawn(), lambda: self.registry.withdraw_all(caller)
+            lambda p: p.caller is caller,
+            Withdrawn(),
+            lambda: self.registry.queue.withdraw_all(caller),
         )
         require(count == ended, "withdraw_all miscounted")
         require(all(slot[0] != agent for slot in self.pending), "withdraw_all left a preview")

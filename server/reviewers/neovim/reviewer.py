@@ -17,6 +17,7 @@ from protocol.editor import SessionListing
 from protocol.errors import EditorError
 from protocol.preview import Notice, ShownEnding
 from server.review.preview import Caller, Preview
+from server.review.request import Request
 from server.review.reviewer import Reviewer, TextEditor
 from server.reviewers.neovim import reports
 from server.reviewers.neovim.turns import NeovimTurns
@@ -71,16 +72,25 @@ class NeovimReviewer(Reviewer, TextEditor):
         editor = self._bridge.reviewer_of(caller, paths[0])
         return editor is not None and await editor.wants(list(paths))
 
-    def has(self, preview: Preview) -> bool:
-        return self._bridge.editor_with(preview.id) is not None
+    def has(self, item: Preview | Request) -> bool:
+        return self._bridge.editor_with(item.id) is not None
 
-    async def is_looking(self, preview: Preview) -> bool:
-        editor = self._bridge.editor_with(preview.id)
+    async def is_looking(self, item: Preview | Request) -> bool:
+        editor = self._bridge.editor_with(item.id)
         try:
-            return bool(editor and editor.has_ui and await editor.ask("looking", id=preview.id))
+            return bool(editor and editor.has_ui and await editor.ask("looking", id=item.id))
         except EditorError as error:
-            log.info("cannot tell whether a preview is in view", id=preview.id, cause=str(error))
+            log.info("cannot tell whether a preview is in view", id=item.id, cause=str(error))
             return False
+
+    async def sees_terminal(self, caller: Caller) -> bool:
+        return False
+
+    def request_opened(self, request: Request) -> None:
+        pass
+
+    def request_ended(self, request: Request, ending: ShownEnding) -> None:
+        pass
 
     def opened(self, preview: Preview) -> None:
         self._bridge.offer(Offer(preview.id, preview.path, preview.caller, preview.shown))

@@ -7,6 +7,7 @@ from typing import Any
 from protocol.base import Model
 from protocol.preview import Notice, ShownEnding
 from server.review.preview import Caller, Preview
+from server.review.request import Request
 from server.review.reviewer import Reviewer
 from server.reviewers.services import Services
 from server.reviewers.web.endpoint import WebEndpoint
@@ -36,11 +37,21 @@ class WebReviewer(Reviewer):
     async def would_show(self, caller: Caller, paths: Sequence[Path]) -> bool:
         return bool(self._pages.open)
 
-    def has(self, preview: Preview) -> bool:
+    def has(self, item: Preview | Request) -> bool:
         return bool(self._pages.open)
 
-    async def is_looking(self, preview: Preview) -> bool:
-        return any(page.looks_at == preview.id for page in self._pages.open)
+    async def is_looking(self, item: Preview | Request) -> bool:
+        return any(page.looks_at == item.id for page in self._pages.open)
+
+    async def sees_terminal(self, caller: Caller) -> bool:
+        return False
+
+    def request_opened(self, request: Request) -> None:
+        self._pages.refresh()
+
+    def request_ended(self, request: Request, ending: ShownEnding) -> None:
+        for page in self._pages.open:
+            page.announce(ending)
 
     def opened(self, preview: Preview) -> None:
         self._pages.refresh()

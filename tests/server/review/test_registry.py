@@ -117,7 +117,7 @@ def test_an_item_of_another_kind_is_replaced_and_answered_as_a_preview_is():
     registry.open(new_preview(caller, "tab", answers.append))
 
     registry.open(question)
-    assert registry.get("q") is question
+    assert registry.find("q") is question
     registry.stop("bye")
 
     assert answers == [Withdrawn(), Aborted("bye")]
