@@ -9,6 +9,9 @@ from tests.support.waiting import PATIENCE, until
 
 DESKTOP = {"viewport": {"width": 1280, "height": 760}}
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
+# The title of the view, once that takes a decision.
+_DECIDABLE = """document.querySelector("footer .solid:not(:disabled, [aria-disabled=true])")
+  && document.querySelector("h1").textContent"""
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -37,7 +40,9 @@ class Tab:
         permissions = ["clipboard-read", "clipboard-write", "notifications"]
         self.context = browser.new_context(**device, permissions=permissions, **options)
         self.context.set_default_timeout(PATIENCE * 1000)
-        self.page, self.errors = self.context.new_page(), []
+        self.page = self.context.new_page()
+        self.errors = []
+        self._device = device
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
         self.page.on("console", self._logged)
         if before:
@@ -55,11 +60,16 @@ class Tab:
         """Playwright handles its events only while it is being called."""
         return until(lambda: self.page.wait_for_timeout(10) or condition(), explain)
 
+    def text(self):
+        """All that the page shows, with one space between words."""
+        return " ".join(self.page.evaluate("document.body?.innerText ?? ''").split())
+
+    # These poll by themselves, since `expect` soon pauses for half a second between its tries.
     def see(self, text):
-        expect(self.page.locator("body")).to_contain_text(text, use_inner_text=True)
+        self.until(lambda: " ".join(text.split()) in self.text(), lambda: (text, self.text()))
 
     def see_no(self, text):
-        expect(self.page.locator("body")).not_to_contain_text(text, use_inner_text=True)
+        self.until(lambda: " ".join(text.split()) not in self.text(), lambda: (text, self.text()))
 
     def button(self, name):
         within = self.page.get_by_role("dialog")
@@ -77,8 +87,7 @@ class Tab:
         self.wait_for_file(name)
 
     def wait_for_file(self, name):
-        expect(self.page.get_by_role("heading", level=1)).to_have_text(name)
-        expect(self.page.locator("footer .solid")).to_be_enabled()
+        self.until(lambda: self.page.evaluate(_DECIDABLE) == name, lambda: (name, self.text()))
 
     def line(self, text):
         return self.page.locator(".cm-merge-b .cm-line").filter(has_text=text).first
@@ -105,6 +114,21 @@ class Tab:
         self.page.evaluate("navigator.clipboard.writeText('')")
         self.press("Copy")
         return self.until(self.clipboard)
+
+    def clear(self):
+        """Leave the page, and forget all that a test did, so that the next can use this tab."""
+        origin = self.page.evaluate("sessionStorage.clear(), origin")
+        for other in self.context.pages[1:]:
+            other.close()
+        self.page.goto("about:blank")
+        tools = self.context.new_cdp_session(self.page)
+        tools.send(
+            "Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "local_storage"}
+        )
+        tools.detach()
+        self.page.set_viewport_size(self._device["viewport"])
+        self.page.emulate_media(color_scheme="light")
+        assert self.errors == []
 
     def close(self):
         self.context.close()

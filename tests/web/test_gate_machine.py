@@ -10,6 +10,7 @@ import re
 import signal
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
@@ -300,8 +301,10 @@ class Machine:
 def test_no_edit_of_a_gated_turn_passes_and_no_ending_disagrees_with_the_disk(world):
     machine = Machine(world, SEED)
 
-    for _ in range(STEPS):
-        machine.step()
+    # pynvim cannot share a thread with Playwright, which the other tests leave running.
+    with ThreadPoolExecutor(1) as thread:
+        for _ in range(STEPS):
+            thread.submit(machine.step).result()
 
     events = {"crash in a review", "revival", "no opinion", "waits with no reviewer"}
     endings = {"waiting", "written", "written_otherwise", "unconfirmed", "rejected"}

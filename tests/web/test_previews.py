@@ -53,13 +53,14 @@ def test_a_diff_is_highlighted_marked_and_folded(tab, agent, scratch, layout):
     tab.see("x30 = 30")
 
 
-@pytest.mark.parametrize("text", ["\ufeffone\r\ntwo", "a\r\nb\nc\rd\n", "", "\n", "\U0001f600\0"])
-def test_an_untouched_proposal_comes_back_exactly(tab, agent, scratch, text):
-    call = agent.open_diff(scratch.file("a.txt", "old\n"), text)
-    tab.open_file("a.txt")
-    tab.press("Accept")
-    assert call.accepted() == text
-    tab.see("Nothing is running")
+def test_an_untouched_proposal_comes_back_exactly(tab, agent, scratch):
+    texts = ["\ufeffone\r\ntwo", "a\r\nb\nc\rd\n", "", "\n", "\U0001f600\0"]
+    for number, text in enumerate(texts):
+        call = agent.open_diff(scratch.file(f"{number}.txt", "old\n"), text)
+        tab.open_file(f"{number}.txt")
+        tab.press("Accept")
+        assert call.accepted() == text
+        tab.see("Nothing is running")
 
 
 def test_a_correction_keeps_the_files_form(tab, agent, scratch):
@@ -210,12 +211,13 @@ def test_a_file_that_changed_on_disk_needs_a_second_yes(shown, call, scratch):
 
 
 def test_a_double_click_does_not_accept_the_next_and_an_arrival_takes_no_view(
-    shown, call, agent, scratch
+    open_tab, call, agent, scratch
 ):
+    shown = open_tab(before=lambda page: page.clock.install())
+    shown.open_file("a.txt")
     second = agent.open_diff(scratch.workspace / "b.txt", "new\n", "second")
     shown.see("b.txt")
     shown.wait_for_file("a.txt")
-    shown.page.clock.install()
     shown.page.clock.pause_at(4_000_000_000)
     box = shown.button("Accept").bounding_box()
     shown.press("Accept")

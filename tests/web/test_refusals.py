@@ -105,19 +105,16 @@ def test_a_socket_gets_nothing_and_does_nothing_without_a_fresh_proof(url, daemo
         assert call.accepted() == "new\n"
 
 
-@pytest.mark.parametrize("origin", [None, "null", "http://example.com", "http://127.0.0.1:1"])
-def test_another_origin_gets_no_socket(url, origin):
-    with pytest.raises(InvalidStatus, match="403"):
-        open_socket(url, origin=origin)
+def test_another_origin_gets_no_socket(url):
+    for origin in (None, "null", "http://example.com", "http://127.0.0.1:1"):
+        with pytest.raises(InvalidStatus, match="403"):
+            open_socket(url, origin=origin)
 
 
-@pytest.mark.parametrize("path", ["/", "/main.js", "/socket"])
-@pytest.mark.parametrize("host", ["example.com", "localhost.example.com:80", "localhost:1; x", ""])
-def test_another_host_is_refused(url, path, host):
-    assert get(url, path, Host=host, Origin=f"http://{host}")[0] == 403
-
-
-def test_a_tunnel_may_give_it_another_port(url):
+def test_another_host_is_refused_but_a_tunnel_may_give_it_another_port(url):
+    for host in ("example.com", "localhost.example.com:80", "localhost:1; x", ""):
+        for path in ("/", "/main.js", "/socket"):
+            assert get(url, path, Host=host, Origin=f"http://{host}")[0] == 403, (host, path)
     assert get(url, "/", Host="localhost:9000")[0] == 200
 
 
@@ -160,7 +157,7 @@ def test_another_local_page_cannot_frame_it(tab, url, scratch):
 def test_if_its_port_was_taken_the_page_gets_a_new_token(world, daemon, url, scratch):
     daemon.stop()
     with socket.create_server(("127.0.0.1", urlsplit(url).port)):
-        world.daemon()
+        world.daemon(forked=True)
         assert address(scratch)["url"].partition("#")[2] != url.partition("#")[2]
         refused = scratch.cli("web", "--print", "--port", urlsplit(url).port)
     assert (refused.returncode, "Cannot listen on port" in refused.stderr) == (1, True)

@@ -236,10 +236,14 @@ def test_the_place_in_the_history_outlasts_another_viewer_and_an_exited_one_refi
     expect(rows.filter(has_text=re.compile(r"^x+\.\s*$")).first).to_be_visible()
 
 
-def test_a_flood_is_skipped_and_the_page_still_answers(tab, hold):
+def test_a_flood_is_skipped_and_the_page_still_answers(open_tab, hold):
     session = hold("sh", "-c", "read x; yes 0123456789 | head -n 3000000; echo over; cat", name="y")
     received = []
-    tab.page.on("websocket", lambda it: it.on("framereceived", lambda f: received.append(len(f))))
+
+    def count(link):
+        link.on("framereceived", lambda it: isinstance(it, bytes) and received.append(len(it)))
+
+    tab = open_tab(before=lambda page: page.on("websocket", count))
     view(tab, session)
     tab.keys.press("Enter")
     session.see("^over", 120)
