@@ -82,7 +82,7 @@ $(ENV): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-$(BUNDLE): $(PAGE_MODULES) $(PAGE)/build.js $(wildcard $(PAGE)/src/*)
+$(BUNDLE): $(PAGE_MODULES) $(PAGE)/build.js $(wildcard $(PAGE)/src/* $(PAGE)/src/*/*)
 	cd $(PAGE) && npm run --silent build
 
 $(PAGE_MODULES): $(PAGE)/package-lock.json

@@ -302,7 +302,7 @@ def test_a_hunk_out_of_view_is_shown_before_it_is_dropped(tab, agent, scratch):
 
 _CHECK_CHANGES = """
 import { readFileSync } from "node:fs";
-import { changes } from "./src/changes.js";
+import { changes } from "./src/diff/changes.js";
 console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(([a, b]) =>
   changes(a, b).reduceRight(
     (text, it) => text.slice(0, it.fromA) + b.slice(it.fromB, it.toB) + text.slice(it.toA), a))));

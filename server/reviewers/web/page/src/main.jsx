@@ -2,7 +2,7 @@
 //
 // `daemon.js` holds the connection and the daemon's latest overview. The views draw from that, and
 // send what the person does as calls. The daemon decides what those mean.
-/** @import { Overview as All } from "./types.js" */
+/** @import { Overview as All } from "./common/types.js" */
 import { render } from "preact";
 import {
   canNotify,
@@ -10,19 +10,19 @@ import {
   notifying,
   reportLooking,
   toggleNotifying,
-} from "./attention.js";
-import { useCell } from "./cell.js";
-import { connection, link, overview } from "./daemon.js";
-import { Recent, followEndings } from "./endings.jsx";
-import { takeSecret } from "./link.js";
-import { Dialog, Message, complain } from "./messages.jsx";
-import { Overview, stepThroughPreviews } from "./overview.jsx";
-import { Loading } from "./widgets.jsx";
-import { Preview } from "./preview.jsx";
-import { Recovery } from "./recovery.jsx";
-import { href, readRoute, route } from "./route.js";
-import { Session, startSession } from "./session.jsx";
-import { Turn, TurnFile } from "./turn.jsx";
+} from "./overview/attention.js";
+import { useCell } from "./common/cell.js";
+import { connection, link, overview } from "./common/daemon.js";
+import { Recent, followEndings } from "./overview/endings.jsx";
+import { takeSecret } from "./common/link.js";
+import { Dialog, Message, complain } from "./common/messages.jsx";
+import { Overview, stepThroughPreviews } from "./overview/overview.jsx";
+import { Loading } from "./common/widgets.jsx";
+import { Preview } from "./queue/preview.jsx";
+import { Recovery } from "./overview/recovery.jsx";
+import { href, readRoute, route } from "./common/route.js";
+import { Session, startSession } from "./sessions/session.jsx";
+import { Turn, TurnFile } from "./review/turn.jsx";
 
 /** @param {{all: All, segments: string[]}} props */
 function View({ all, segments: [kind, id, name] }) {

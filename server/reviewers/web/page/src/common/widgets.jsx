@@ -4,7 +4,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { useCell } from "./cell.js";
 import { call, connection } from "./daemon.js";
-import { languageOf } from "./layouts.js";
+import { languageOf } from "../diff/layouts.js";
 import { href } from "./route.js";
 import { plain } from "./words.js";
 

@@ -1,9 +1,9 @@
 // What a touch screen gets under a terminal: the keys that it lacks, and a box for a prompt.
 /** @import { Viewer } from "./terminal.js" */
-/** @import { Session } from "./types.js" */
+/** @import { Session } from "../common/types.js" */
 import { useState } from "preact/hooks";
-import { call } from "./daemon.js";
-import { ask, complain } from "./messages.jsx";
+import { call } from "../common/daemon.js";
+import { ask, complain } from "../common/messages.jsx";
 
 const KEYS = [
   ["Esc", "Escape", "\x1b"],

@@ -1,10 +1,10 @@
 // Says what waits for the person: in the tab's title and, if they want, in notifications.
-/** @import { Overview } from "./types.js" */
-import { Cell } from "./cell.js";
-import { call, connection, overview } from "./daemon.js";
-import { say } from "./messages.jsx";
-import { href, route } from "./route.js";
-import { plain } from "./words.js";
+/** @import { Overview } from "../common/types.js" */
+import { Cell } from "../common/cell.js";
+import { call, connection, overview } from "../common/daemon.js";
+import { say } from "../common/messages.jsx";
+import { href, route } from "../common/route.js";
+import { plain } from "../common/words.js";
 
 export const canNotify = "Notification" in window;
 export const notifying = new Cell(

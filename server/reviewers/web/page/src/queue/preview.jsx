@@ -1,19 +1,19 @@
 // A pending preview.
-/** @import { Corrections, Start, Work } from "./corrections.jsx" */
-/** @import { FileChanged, Merged, Pending } from "./types.js" */
+/** @import { Corrections, Start, Work } from "../diff/corrections.jsx" */
+/** @import { FileChanged, Merged, Pending } from "../common/types.js" */
 import { useLayoutEffect, useState } from "preact/hooks";
-import { useCell } from "./cell.js";
-import { isSameWork } from "./corrections.jsx";
-import { CallError, call, overview } from "./daemon.js";
-import { Diff } from "./diff.jsx";
-import { drafts } from "./drafts.js";
-import { endings } from "./endings.jsx";
-import { ask, say } from "./messages.jsx";
-import { href, moveOn } from "./route.js";
-import { FILE_CHANGED } from "./types.js";
-import { Loading, useCall, withLanguage } from "./widgets.jsx";
-import { plain } from "./words.js";
-import { REASON } from "./writing.jsx";
+import { useCell } from "../common/cell.js";
+import { isSameWork } from "../diff/corrections.jsx";
+import { CallError, call, overview } from "../common/daemon.js";
+import { Diff } from "../diff/diff.jsx";
+import { drafts } from "../diff/drafts.js";
+import { endings } from "../overview/endings.jsx";
+import { ask, say } from "../common/messages.jsx";
+import { href, moveOn } from "../common/route.js";
+import { FILE_CHANGED } from "../common/types.js";
+import { Loading, useCall, withLanguage } from "../common/widgets.jsx";
+import { plain } from "../common/words.js";
+import { REASON } from "../diff/writing.jsx";
 
 /** @param {{others: Pending[]}} props */
 function Patch({ others }) {

@@ -1,9 +1,9 @@
 // Why an edit is proposed: a line for the prompt and one for the model, which unfold to the whole.
-/** @import { Passage, Shown } from "./types.js" */
+/** @import { Passage, Shown } from "../common/types.js" */
 import { useEffect, useState } from "preact/hooks";
-import { useCell } from "./cell.js";
-import { call, overview } from "./daemon.js";
-import { plain } from "./words.js";
+import { useCell } from "../common/cell.js";
+import { call, overview } from "../common/daemon.js";
+import { plain } from "../common/words.js";
 
 /** @param {string} text */
 function plainLines(text) {

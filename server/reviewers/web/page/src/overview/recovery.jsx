@@ -1,13 +1,13 @@
 // Corrections and comments whose preview ended without them.
-/** @import { Draft } from "./drafts.js" */
-/** @import { Pending } from "./types.js" */
-import { useCell } from "./cell.js";
-import { linesOf } from "./comments.js";
-import { drafts, hasWork, keepDraft } from "./drafts.js";
+/** @import { Draft } from "../diff/drafts.js" */
+/** @import { Pending } from "../common/types.js" */
+import { useCell } from "../common/cell.js";
+import { linesOf } from "../diff/comments.js";
+import { drafts, hasWork, keepDraft } from "../diff/drafts.js";
 import { endings } from "./endings.jsx";
-import { complain, say } from "./messages.jsx";
-import { href } from "./route.js";
-import { plain } from "./words.js";
+import { complain, say } from "../common/messages.jsx";
+import { href } from "../common/route.js";
+import { plain } from "../common/words.js";
 
 /** @param {{label: string, text?: string}} props */
 function Copy({ label, text }) {

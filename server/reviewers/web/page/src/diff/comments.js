@@ -1,7 +1,7 @@
 // Comments on lines of the proposal. They follow their lines through corrections.
 /** @import { EditorState, Text, Transaction } from "@codemirror/state" */
 /** @import { DecorationSet } from "@codemirror/view" */
-/** @import { Comment } from "./types.js" */
+/** @import { Comment } from "../common/types.js" */
 import { StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, WidgetType } from "@codemirror/view";
 import { across, chunksOf } from "./positions.js";

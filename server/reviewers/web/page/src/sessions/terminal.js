@@ -3,7 +3,7 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal } from "@xterm/xterm";
-import { Link } from "./link.js";
+import { Link } from "../common/link.js";
 import { placeIn, returnTo } from "./scrollback.js";
 
 const HISTORY_ROWS = 10_000;

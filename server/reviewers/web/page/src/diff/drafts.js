@@ -1,7 +1,7 @@
 // Keeps corrections and comments in the page's storage, until they are written or 30 days old.
-/** @import { Comment } from "./types.js" */
-import { Cell } from "./cell.js";
-import { say } from "./messages.jsx";
+/** @import { Comment } from "../common/types.js" */
+import { Cell } from "../common/cell.js";
+import { say } from "../common/messages.jsx";
 
 /**
  * @typedef {object} Draft

@@ -1,18 +1,18 @@
 // A past turn, and one of its files. The daemon has the rules and the words for what is decided.
-/** @import { Corrections, Work } from "./corrections.jsx" */
+/** @import { Corrections, Work } from "../diff/corrections.jsx" */
 /** @import { Unsent } from "./unsent.js" */
-/** @import { Shown, TurnFile as File, TurnFiles, Undone } from "./types.js" */
+/** @import { Shown, TurnFile as File, TurnFiles, Undone } from "../common/types.js" */
 import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useCell } from "./cell.js";
-import { call } from "./daemon.js";
-import { Diff } from "./diff.jsx";
-import { drafts, keepDraft } from "./drafts.js";
-import { ask, complain, say } from "./messages.jsx";
-import { href, moveOn } from "./route.js";
+import { useCell } from "../common/cell.js";
+import { call } from "../common/daemon.js";
+import { Diff } from "../diff/diff.jsx";
+import { drafts, keepDraft } from "../diff/drafts.js";
+import { ask, complain, say } from "../common/messages.jsx";
+import { href, moveOn } from "../common/route.js";
 import { draftKey, hasUnsentWork, moveComments, unsentWork } from "./unsent.js";
-import { Counts, Header, Loading, StatusTag, useCall, withLanguage } from "./widgets.jsx";
-import { plain, when } from "./words.js";
-import { REASON, askForText, forgetTyped } from "./writing.jsx";
+import { Counts, Header, Loading, StatusTag, useCall, withLanguage } from "../common/widgets.jsx";
+import { plain, when } from "../common/words.js";
+import { REASON, askForText, forgetTyped } from "../diff/writing.jsx";
 
 const asListed = async (/** @type {TurnFiles} */ listed) => listed;
 const NAMED_FILES = 3;

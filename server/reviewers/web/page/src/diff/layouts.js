@@ -8,7 +8,7 @@ import * as cm from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { changes } from "./changes.js";
 import { commentsIn, gaps, leaveGaps } from "./comments.js";
-import { INVISIBLE, baseName } from "./words.js";
+import { INVISIBLE, baseName } from "../common/words.js";
 
 const { EditorView } = cm;
 const DIFF = { diffConfig: { override: changes }, collapseUnchanged: { margin: 4, minSize: 4 } };

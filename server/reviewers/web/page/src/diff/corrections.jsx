@@ -2,14 +2,14 @@
 /** @import { Extension } from "@codemirror/state" */
 /** @import { Draft } from "./drafts.js" */
 /** @import { Lines, Place } from "./editor.js" */
-/** @import { Question } from "./messages.jsx" */
-/** @import { Comment, Shown } from "./types.js" */
+/** @import { Question } from "../common/messages.jsx" */
+/** @import { Comment, Shown } from "../common/types.js" */
 /** @import { Field } from "./writing.jsx" */
 import { linesOf } from "./comments.js";
 import { drafts, hasWork, keepDraft } from "./drafts.js";
 import { DiffEditor } from "./editor.js";
-import { discardWritten } from "./endings.jsx";
-import { complain } from "./messages.jsx";
+import { discardWritten } from "../overview/endings.jsx";
+import { complain } from "../common/messages.jsx";
 import { askForText, forgetTyped } from "./writing.jsx";
 
 const SAVE_MILLISECONDS = 300;

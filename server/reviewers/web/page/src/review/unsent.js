@@ -2,13 +2,13 @@
 //
 // A draft belongs to one version of a file. If the agent changes the file again, the comments move
 // to the new version. The corrected text would undo that change, so it stays behind to be copied.
-/** @import { Draft } from "./drafts.js" */
-/** @import { Shown, TurnFile, TurnFiles } from "./types.js" */
-import { atItsQuote } from "./comments.js";
-import { call } from "./daemon.js";
-import { drafts, hasWork, keepDraft } from "./drafts.js";
-import { documentOf } from "./editor.js";
-import { href } from "./route.js";
+/** @import { Draft } from "../diff/drafts.js" */
+/** @import { Shown, TurnFile, TurnFiles } from "../common/types.js" */
+import { atItsQuote } from "../diff/comments.js";
+import { call } from "../common/daemon.js";
+import { drafts, hasWork, keepDraft } from "../diff/drafts.js";
+import { documentOf } from "../diff/editor.js";
+import { href } from "../common/route.js";
 
 /**
  * @typedef {{name: string, version: string}} Version

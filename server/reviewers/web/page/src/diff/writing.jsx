@@ -1,8 +1,8 @@
 // Asks for a comment or a reason. What is typed is in the draft until it has been used.
 /** @import { Draft } from "./drafts.js" */
-/** @import { Question } from "./messages.jsx" */
+/** @import { Question } from "../common/messages.jsx" */
 import { drafts, keepDraft } from "./drafts.js";
-import { TextField, ask } from "./messages.jsx";
+import { TextField, ask } from "../common/messages.jsx";
 
 export const REASON = { name: "reason", label: "Reason, for the model (optional)" };
 

@@ -1,13 +1,13 @@
 // A session's terminal, and starting and ending one.
-/** @import { Overview, Session as Summary } from "./types.js" */
+/** @import { Overview, Session as Summary } from "../common/types.js" */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { call } from "./daemon.js";
-import { ask, complain, say } from "./messages.jsx";
-import { Header, StateTag } from "./widgets.jsx";
-import { href, moveOn } from "./route.js";
+import { call } from "../common/daemon.js";
+import { ask, complain, say } from "../common/messages.jsx";
+import { Header, StateTag } from "../common/widgets.jsx";
+import { href, moveOn } from "../common/route.js";
 import { Viewer } from "./terminal.js";
 import { Composer, Keys } from "./touch.jsx";
-import { plain } from "./words.js";
+import { plain } from "../common/words.js";
 
 /** @param {string[]} folders The first is offered. */
 export async function startSession(folders) {

@@ -1,11 +1,11 @@
 // What became of previews, and the daemon's notices. The daemon words both, and the page lists them.
-/** @import { Ending, Overview } from "./types.js" */
-import { Cell, useCell } from "./cell.js";
-import { connection, overview } from "./daemon.js";
-import { drafts, keepDraft } from "./drafts.js";
-import { say } from "./messages.jsx";
-import { href } from "./route.js";
-import { plain } from "./words.js";
+/** @import { Ending, Overview } from "../common/types.js" */
+import { Cell, useCell } from "../common/cell.js";
+import { connection, overview } from "../common/daemon.js";
+import { drafts, keepDraft } from "../diff/drafts.js";
+import { say } from "../common/messages.jsx";
+import { href } from "../common/route.js";
+import { plain } from "../common/words.js";
 
 const KEPT_ENDINGS = 1000;
 const LISTED = 8;

@@ -2,17 +2,17 @@
 /** @import { Extension } from "@codemirror/state" */
 /** @import { Start, Work } from "./corrections.jsx" */
 /** @import { ComponentChildren } from "preact" */
-/** @import { Shown } from "./types.js" */
+/** @import { Shown } from "../common/types.js" */
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { useCell } from "./cell.js";
-import { CallError, connection, overview } from "./daemon.js";
+import { useCell } from "../common/cell.js";
+import { CallError, connection, overview } from "../common/daemon.js";
 import { Corrections } from "./corrections.jsx";
 import { Explanation } from "./explanation.jsx";
 import { drafts, keepDraft } from "./drafts.js";
-import { cancelQuestion, complain, say } from "./messages.jsx";
-import { href, moveOn } from "./route.js";
-import { Counts, Header, StatusTag } from "./widgets.jsx";
-import { counted, plain } from "./words.js";
+import { cancelQuestion, complain, say } from "../common/messages.jsx";
+import { href, moveOn } from "../common/route.js";
+import { Counts, Header, StatusTag } from "../common/widgets.jsx";
+import { counted, plain } from "../common/words.js";
 
 // The second half of a double click must not decide a file that has only just appeared.
 const ARMING_MILLISECONDS = 400;

@@ -1,6 +1,6 @@
 // A diff whose new side can be edited, unified or side by side.
 /** @import { Extension } from "@codemirror/state" */
-/** @import { Comment, Shown } from "./types.js" */
+/** @import { Comment, Shown } from "../common/types.js" */
 import {
   defaultKeymap,
   history,
@@ -18,7 +18,7 @@ import { changedLines, changes } from "./changes.js";
 import { commenting, commentsIn, setComments } from "./comments.js";
 import { common, sideBySide, unified } from "./layouts.js";
 import { across, chunksOf, inView, oldLineAt, showRemoved, unfold } from "./positions.js";
-import { INVISIBLE } from "./words.js";
+import { INVISIBLE } from "../common/words.js";
 
 const { EditorView } = cm;
 

@@ -1,11 +1,11 @@
 // Every preview, session and turn, by workspace. What waits for the person comes first.
-/** @import { Overview as All, Pending, Session } from "./types.js" */
-import { overview as latest } from "./daemon.js";
+/** @import { Overview as All, Pending, Session } from "../common/types.js" */
+import { overview as latest } from "../common/daemon.js";
 import { History } from "./history.jsx";
-import { say } from "./messages.jsx";
-import { href, route } from "./route.js";
-import { RowLink, StateTag, StatusTag, stateOf } from "./widgets.jsx";
-import { plain } from "./words.js";
+import { say } from "../common/messages.jsx";
+import { href, route } from "../common/route.js";
+import { RowLink, StateTag, StatusTag, stateOf } from "../common/widgets.jsx";
+import { plain } from "../common/words.js";
 
 // Working and idle sessions rank alike: a row that moved at each pause would be hard to hit.
 const RANKS = { waiting: 0, failed: 1, working: 2, idle: 2, finished: 3, ended: 3 };

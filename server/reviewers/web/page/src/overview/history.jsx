@@ -1,11 +1,11 @@
 // A workspace's turns in the overview, each with the undos that were made in it.
-/** @import { Turn, Undo } from "./types.js" */
+/** @import { Turn, Undo } from "../common/types.js" */
 import { useState } from "preact/hooks";
-import { call } from "./daemon.js";
-import { complain } from "./messages.jsx";
-import { undoAll } from "./turn.jsx";
-import { Counts, RowLink } from "./widgets.jsx";
-import { counted, plain, when } from "./words.js";
+import { call } from "../common/daemon.js";
+import { complain } from "../common/messages.jsx";
+import { undoAll } from "../review/turn.jsx";
+import { Counts, RowLink } from "../common/widgets.jsx";
+import { counted, plain, when } from "../common/words.js";
 
 const FIRST_TURNS = 3;
 const FIRST_UNDOS = 2;
