@@ -7,7 +7,7 @@ from pydantic import Field
 from protocol.base import Model, ShortText, Text
 from protocol.policy import Gate
 from protocol.preview import Notice, Passage, Reject, ShownEnding, ShownPreview, Status
-from protocol.session import SessionSummary, Word
+from protocol.session import Resumable, SessionSummary, Word
 from protocol.turn import AskKeep, AskUndo, DecideFile, TurnFiles, TurnSummary, Undone
 
 # How long an editor has to answer a question.
@@ -38,6 +38,7 @@ class SessionListing(Model):
     """The sessions, and what the Lua needs to start and view them."""
 
     sessions: list[SessionSummary]
+    resumable: list[Resumable] = Field(default_factory=list)
     # How to run code-preview, to start one; and the path of daemon.json, to attach to one.
     command: list[str]
     record: str

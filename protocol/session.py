@@ -84,6 +84,8 @@ class SessionSummary(Model):
     command: list[str]
     folder: str
     pid: int
+    # The agent that reads its keys, by the name of its command. Absent for any other program.
+    agent: str | None = None
     state: State
     # For a program that a signal ended, it is 128 plus the signal's number, as in a shell.
     exit_code: int | None

@@ -85,12 +85,15 @@ class Daemon:
         reviewers = self._reviewers = Reviewers()
         self._decisions = Decisions(self._registry, reviewers)
         self._stopping = asyncio.Event()
-        self._sessions = Sessions(PROMPTS_ON_SCREEN)
+        self._sessions = Sessions(PROMPTS_ON_SCREEN, INTEGRATIONS)
         self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
         recording = self._wire_turns()
         self._wire_reviewers()
         self._joins = Joins(self._workspaces, reviewers.editors)
         conversations = Conversations(self._policy, self._changes, reviewers)
+        conversations.on_hook.append(
+            lambda each: self._sessions.heard(each.caller, *each.id, is_prompted=each.is_working)
+        )
         self._shut_gates = ShutGates(conversations, self._policy)
         owners = Owners(conversations, self._turns.archive.places, self._sessions.name_of)
         self._gatekeeper = Gatekeeper(

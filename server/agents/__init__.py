@@ -8,6 +8,7 @@ Each agent has a folder whose `__init__.py` says how that agent works and builds
 - `launching.py` describes the wiring that `install` writes and that `run` adds to one launch.
 - `checks.py` finds the settings under which the agent would not run that wiring. Where they are
   few, `launching.py` does.
+- `resuming.py` lists its options, so that a session can start it again without its first prompt.
 - `transcript.py` finds what the model said before an edit.
 - `ide/`, for an agent that can connect to an IDE, is the endpoint that it takes for one.
 

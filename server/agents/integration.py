@@ -11,6 +11,7 @@ from server.agents.command import Command, Launch
 from server.agents.ide import Ide
 from server.gate.actions import Action, Propose, Verdict
 from server.install.wiring import ALL_TOOLS, Wiring
+from server.sessions.agent_options import Resuming
 from server.system.finding import Finding
 
 Variables = Mapping[str, str]
@@ -68,6 +69,8 @@ class Integration:
     plain_commands: frozenset[str]
     # Wires up one launch, without editing the user's files.
     wire: Callable[[Command], Launch]
+    # How a stored session is started again on its conversation.
+    resuming: Resuming
     # Finds what would keep a wired launch's edits from review. `run` warns, and `doctor` reports.
     obstacles: Callable[[Command, Launch], Iterable[Finding]]
     # Further checks, which only `doctor` has time or reason for.

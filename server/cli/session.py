@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from protocol.errors import CallError
 from protocol.limits import GRID_COLUMNS, GRID_ROWS, UNREAD_INPUT_BYTES
@@ -17,6 +17,9 @@ from server.cli.output import AddCommand, plain, say, warn
 from server.cli.run import command_of
 from server.control import client
 from server.sessions import UNAVAILABLE, Size
+
+if TYPE_CHECKING:
+    from server.sessions.store import Store
 
 _STATES = ("working", "waiting", "idle", "exited")
 _DETACHED_SIZE = Size(120, 40)
@@ -36,23 +39,33 @@ def add_commands(add: AddCommand) -> None:
         return parser
 
     start = command("start", _start, "start a command in a new session, and attach")
-    start.add_argument("--detach", action="store_true", help="print its name instead of attaching")
     start.add_argument("--name", help="default: the command's, numbered if that is taken")
-    start.add_argument("--size", type=_size, metavar="COLSxROWS", help="until a viewer attaches")
     start.add_argument(
         "command", nargs=argparse.REMAINDER, metavar="CMD", help="a program, with its arguments"
     )
+    resume = command("resume", _resume, "start a stored session again, on its conversation")
+    resume.add_argument("name", nargs="?", metavar="NAME", help="not needed if there is only one")
+    for parser in (start, resume):
+        parser.add_argument("--detach", action="store_true", help="print its name; do not attach")
+        parser.add_argument("--size", type=_size, metavar="COLSxROWS", help="until it is viewed")
+    rename = command("rename", _rename, "give a session another name")
+    rename.add_argument("name", metavar="OLD")
+    rename.add_argument("new_name", metavar="NEW")
     listing = command("list", _list, "list the sessions")
     listing.add_argument("--json", action="store_true", help="print JSON")
     attach = command("attach", _attach, "show a session in this terminal")
     attach.add_argument("name", nargs="?", metavar="NAME", help="not needed if there is only one")
-    for parser in (start, attach):
+    for parser in (start, resume, attach):
         about = "default: %(default)s"
         parser.add_argument("--detach-key", type=_key, default="ctrl-\\", metavar="KEY", help=about)
+    _add_script_commands(command)
+
+
+def _add_script_commands(command: Callable[[str, _Handler, str], argparse.ArgumentParser]) -> None:
     tail = command("tail", _tail, "print a session's screen")
     send = command("send", _send, "paste a prompt into a session, and press enter")
     wait = command("wait", _wait, "wait until a session is in one of these states")
-    kill = command("kill", _kill, "end a session's program, or dismiss one that has exited")
+    kill = command("kill", _kill, "end a session's program, or dismiss one that has none")
     for parser in (tail, send, wait, kill):
         parser.add_argument("name", metavar="NAME")
     tail.add_argument("--all", action="store_true", help="the history too")
@@ -98,13 +111,31 @@ def _if_available(arguments: argparse.Namespace) -> int | None:
 
 
 def _start(arguments: argparse.Namespace) -> int:
+    return _launch(arguments, command_of(arguments), name=arguments.name)
+
+
+def _resume(arguments: argparse.Namespace) -> int:
+    from server.cli import resuming
+
+    stored = resuming.choose(arguments.name, _sessions())
+    words = resuming.prepare(stored)
+    return _launch(arguments, words, name=stored.name, resumes=True, warned=bool(stored.left_out))
+
+
+def _launch(
+    arguments: argparse.Namespace,
+    words: list[str],
+    *,
+    name: str | None,
+    resumes: bool = False,
+    warned: bool = False,
+) -> int:
     from server.cli import attaching, launching, terminal
 
-    words = command_of(arguments)
     if not arguments.detach:
         terminal.require("Use --detach to start it without attaching")
     wired = launching.wire(words, in_session=True)
-    if wired.needs_reading and not arguments.detach:
+    if (wired.needs_reading or warned) and not arguments.detach:
         launching.let_them_read(words[0])
     size = arguments.size or (
         _DETACHED_SIZE if arguments.detach else terminal.size().within_limits()
@@ -113,7 +144,8 @@ def _start(arguments: argparse.Namespace) -> int:
     os.umask(umask := os.umask(0o077))
     started = client.call(
         "session/start",
-        name=arguments.name,
+        name=name,
+        resumes=resumes,
         command=words,
         program=str(Path(wired.program).absolute()),
         arguments=wired.arguments,
@@ -124,21 +156,44 @@ def _start(arguments: argparse.Namespace) -> int:
         rows=size.rows,
     )
     launching.report(wired, started["pid"])
-    name = started["name"]
     if arguments.detach:
-        say(name)
+        say(started["name"])
         return 0
-    return attaching.attach(name, arguments.detach_key)
+    return attaching.attach(started["name"], arguments.detach_key)
 
 
 def _sessions() -> list[dict[str, Any]]:
+    """Return all sessions, the resumable ones last. Listing them starts no daemon."""
     try:
-        return [
-            {**each, "exit_code": each.get("exit_code")}
-            for each in client.call("session/list")["sessions"]
-        ]
+        listed = client.call("session/list")
     except client.NotRunningError:
-        return []
+        listed = {"sessions": [], "resumable": [each.wire() for each in _store().resumable()]}
+    return [
+        {**each, "previews": each.get("previews", []), "exit_code": each.get("exit_code")}
+        for each in [*listed["sessions"], *listed.get("resumable", [])]
+    ]
+
+
+def _store() -> "Store":
+    from server.sessions.store import Store
+
+    return Store().load()
+
+
+def _rename(arguments: argparse.Namespace) -> None:
+    from pydantic import ValidationError
+
+    from protocol.base import describe
+    from protocol.session import Rename
+
+    try:
+        rename = Rename(name=arguments.name, new_name=arguments.new_name)
+        client.call("session/rename", **rename.wire())
+    except ValidationError as error:
+        raise CallError(describe(error).partition(": ")[2]) from None
+    except client.NotRunningError:
+        _store().change(arguments.name, name=arguments.new_name)
+    say(f"Renamed {arguments.name} to {arguments.new_name}.")
 
 
 def _state_of(session: dict[str, Any]) -> str:
@@ -168,7 +223,12 @@ def _list(arguments: argparse.Namespace) -> None:
 def _attach(arguments: argparse.Namespace) -> int:
     from server.cli import attaching
 
-    names = [arguments.name] if arguments.name else [each["name"] for each in _sessions()]
+    names = [arguments.name]
+    if not arguments.name:
+        listed = _sessions()
+        names = [each["name"] for each in listed if each["state"] != "resumable"]
+        if listed and not names:
+            raise CallError("No session is running. `code-preview session resume` starts one again")
     if len(names) != 1:
         raise CallError(f"Name one of: {', '.join(names)}" if names else "There are no sessions")
     return attaching.attach(names[0], arguments.detach_key)
@@ -212,7 +272,14 @@ def _wait(arguments: argparse.Namespace) -> int:
 
 
 def _kill(arguments: argparse.Namespace) -> None:
-    if client.call("session/kill", name=arguments.name)["dismissed"]:
+    try:
+        dismissed = client.call("session/kill", name=arguments.name)["dismissed"]
+    except client.NotRunningError:
+        if arguments.name not in (store := _store()).by_name:
+            raise
+        store.forget(arguments.name)
+        dismissed = True
+    if dismissed:
         say(f"Dismissed {arguments.name}.")
     else:
         say(f"Ended {arguments.name}. Its screen stays until another `kill` dismisses it.")

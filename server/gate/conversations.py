@@ -34,6 +34,8 @@ class Conversations:
         # Each hears when a gate shuts or opens, and when a shut one's process, subagents or policy
         # change. That is always before the hook that caused it is answered.
         self.on_gate: list[Callable[[Conversation], None]] = []
+        # Each hears of every hook, once its conversation's `is_working` is up to date.
+        self.on_hook: list[Callable[[Conversation], None]] = []
         # What they last heard of each shut one.
         self._announced: dict[Conversation, object] = {}
         reviewers.on_change.append(self._reviewers_changed)
@@ -105,6 +107,8 @@ class Conversations:
             conversation.policy = self._policy.pin()
         stays_shut = conversation.is_shut and not (edge and (edge.begins or edge.exits))
         self.set_gate(conversation, is_shut=stays_shut or self._has_reviewer(conversation))
+        for listener in self.on_hook:
+            listener(conversation)
 
     def _has_reviewer(self, conversation: Conversation) -> bool:
         caller = conversation.caller

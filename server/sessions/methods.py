@@ -19,7 +19,14 @@ def add_to(methods: Methods[C], sessions: Callable[[C], Sessions]) -> None:
 
     @methods.add("session/list", Empty)
     async def _list(daemon: C, _: Empty) -> Model:
-        return models.SessionList(sessions=sessions(daemon).summaries())
+        return models.SessionList(
+            sessions=sessions(daemon).summaries(), resumable=sessions(daemon).resumable()
+        )
+
+    @methods.add("session/rename", models.Rename)
+    async def _rename(daemon: C, params: models.Rename) -> Model:
+        sessions(daemon).rename(params.name, params.new_name)
+        return Empty()
 
     @methods.add("session/tail", models.Tail)
     async def _tail(daemon: C, params: models.Tail) -> Model:
@@ -51,6 +58,8 @@ def add_to(methods: Methods[C], sessions: Callable[[C], Sessions]) -> None:
         return Later(reached)
 
     @methods.add("session/kill", models.Named)
-    async def _kill(daemon: C, params: models.Named) -> Later:
+    async def _kill(daemon: C, params: models.Named) -> Model | Later:
+        if forgotten := sessions(daemon).forget(params.name):
+            return forgotten
         session = sessions(daemon).get(params.name)
         return Later(lambda: sessions(daemon).kill(session))

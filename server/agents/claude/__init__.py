@@ -10,7 +10,7 @@
 """
 
 from server.agents import hook_format
-from server.agents.claude import checks, hooks, launching, transcript
+from server.agents.claude import checks, hooks, launching, resuming, transcript
 from server.agents.claude.ide import checks as ide_checks
 from server.agents.claude.ide import lockfiles
 from server.agents.ide import Ide, IdeEndpoint, Services
@@ -41,6 +41,7 @@ INTEGRATION = Integration(
     wiring=launching.wiring,
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,
+    resuming=resuming.RESUMING,
     obstacles=checks.obstacles,
     diagnose=checks.diagnose,
     ide=Ide(

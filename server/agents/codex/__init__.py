@@ -10,7 +10,7 @@ else printed beside it. A denial therefore also exits with 2, which survives tha
 """
 
 from server.agents import hook_format
-from server.agents.codex import checks, hooks, launching, transcript
+from server.agents.codex import checks, hooks, launching, resuming, transcript
 from server.agents.integration import Integration
 
 INTEGRATION = Integration(
@@ -29,5 +29,6 @@ INTEGRATION = Integration(
     wiring=launching.wiring,
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,
+    resuming=resuming.RESUMING,
     obstacles=checks.obstacles,
 )

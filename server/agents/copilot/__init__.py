@@ -5,7 +5,7 @@ never replies "allow", in that event or in `permissionRequest`: either would ove
 `--deny-tool` and their own denying hooks. So Copilot CLI still prompts wherever it would have.
 """
 
-from server.agents.copilot import hooks, launching, transcript
+from server.agents.copilot import hooks, launching, resuming, transcript
 from server.agents.integration import Integration
 
 INTEGRATION = Integration(
@@ -22,5 +22,6 @@ INTEGRATION = Integration(
     wiring=launching.wiring,
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,
+    resuming=resuming.RESUMING,
     obstacles=launching.obstacles,
 )

@@ -8,7 +8,7 @@
 Gemini CLI takes no hooks for one launch, so it has to be installed.
 """
 
-from server.agents.gemini import checks, hooks, launching, transcript
+from server.agents.gemini import checks, hooks, launching, resuming, transcript
 from server.agents.ide import Ide, IdeEndpoint, Services
 from server.agents.integration import Integration
 
@@ -33,6 +33,7 @@ INTEGRATION = Integration(
     wiring=launching.wiring,
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,
+    resuming=resuming.RESUMING,
     obstacles=checks.obstacles,
     ide=Ide(endpoint=_endpoint),
 )

@@ -9,7 +9,7 @@ What `install` writes only imports a copy of the plugin, which each daemon renew
 """
 
 from server.agents.integration import Integration
-from server.agents.opencode import hooks, launching, transcript
+from server.agents.opencode import hooks, launching, resuming, transcript
 
 INTEGRATION = Integration(
     name="opencode",
@@ -26,6 +26,7 @@ INTEGRATION = Integration(
     refresh=launching.refresh,
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,
+    resuming=resuming.RESUMING,
     obstacles=launching.obstacles,
     diagnose=launching.diagnose,
     prompt_on_screen="Allow once +Allow always +Reject",

@@ -168,6 +168,7 @@ class NeovimReviewer(Reviewer, TextEditor):
     def _list_sessions(self) -> None:
         listing = SessionListing(
             sessions=self._services.sessions.summaries(),
+            resumable=self._services.sessions.resumable(),
             command=list(paths.OWN_COMMAND),
             record=str(paths.record_file()),
         )
