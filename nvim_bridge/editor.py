@@ -26,6 +26,7 @@ from protocol.editor import (
 from protocol.errors import EditorError
 from protocol.limits import PENDING_PREVIEWS
 from protocol.preview import Notice, Passage, ShownEnding, ShownPreview
+from protocol.rest import Rest
 
 log = structlog.get_logger()
 
@@ -62,6 +63,8 @@ class Editor:
         self._sessions_sent: SessionListing | None = None
         self._recording: list[str] = []
         self._recording_sent: list[str] = []
+        self._rests: list[Rest] = []
+        self._rests_sent: list[Rest] = []
         self._turns: TurnListing | None = None
         self._behind = asyncio.Event()
         self.in_sync = asyncio.Event()
@@ -118,6 +121,11 @@ class Editor:
             self._sessions = listing
             self._changed()
 
+    def list_rests(self, rests: list[Rest]) -> None:
+        if rests != self._rests:
+            self._rests = rests
+            self._changed()
+
     def watch_saves(self, workspaces: list[str]) -> None:
         if workspaces != self._recording:
             self._recording = workspaces
@@ -151,10 +159,12 @@ class Editor:
             ],
             sessions=None if self._sessions is self._sessions_sent else self._sessions,
             recording=None if self._recording is self._recording_sent else self._recording,
+            rests=None if self._rests == self._rests_sent else self._rests,
             turns=self._turns,
         )
         self._sessions_sent = self._sessions
         self._recording_sent = self._recording
+        self._rests_sent = self._rests
         self._changes_sent = dict(self._changes)
         self._turns = None
         self._explanations = {}

@@ -7,6 +7,7 @@ from pydantic import Field
 from protocol.base import Model, ShortText, Text
 from protocol.policy import Gate
 from protocol.preview import Notice, Passage, Reject, ShownEnding, ShownPreview, Status
+from protocol.rest import Rest
 from protocol.session import Resumable, SessionSummary, Word
 from protocol.turn import AskKeep, AskUndo, DecideFile, TurnFiles, TurnSummary, Undone
 
@@ -125,6 +126,8 @@ class Sync(Model):
     sessions: SessionListing | None
     # The workspaces in which a turn is open, so that saves there must be reported.
     recording: list[str] | None = None
+    # The turns whose edits are let through. Absent unless they have changed.
+    rests: list[Rest] | None = None
     turns: TurnListing | None = None
 
 

@@ -33,6 +33,7 @@ from server.gate.launches import Launches
 from server.gate.owners import Owners
 from server.gate.policy import Policy
 from server.gate.recording import Recording
+from server.gate.rests import Rests
 from server.gate.shut_gates import ShutGates
 from server.review.changes import Changes
 from server.review.endings import STOPPED
@@ -83,14 +84,15 @@ class Daemon:
         self._changes = Changes()
         self._policy = Policy()
         reviewers = self._reviewers = Reviewers()
-        self._decisions = Decisions(self._registry, reviewers)
         self._stopping = asyncio.Event()
         self._sessions = Sessions(PROMPTS_ON_SCREEN, INTEGRATIONS)
         self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
         recording = self._wire_turns()
+        conversations = Conversations(self._policy, self._changes, reviewers)
+        self._rests = Rests(conversations, self._recorder)
+        self._decisions = Decisions(self._registry, reviewers, self._rests)
         self._wire_reviewers()
         self._joins = Joins(self._workspaces, reviewers.editors)
-        conversations = Conversations(self._policy, self._changes, reviewers)
         conversations.on_hook.append(
             lambda each: self._sessions.heard(each.caller, *each.id, is_prompted=each.is_working)
         )
@@ -100,6 +102,7 @@ class Daemon:
             self._registry,
             reviewers,
             conversations,
+            self._rests,
             recording,
             Explainer(owners, reviewers),
             self._callers,
@@ -141,6 +144,7 @@ class Daemon:
             self._turns,
             self._recorder,
             self._agents,
+            self._rests,
         )
         self._reviewers.add(NeovimReviewer(services))
         self._reviewers.add(WebReviewer(services))
@@ -159,6 +163,7 @@ class Daemon:
             log.info("serving", port=self._ides.port, workspaces=self._workspaces.all())
             async with asyncio.TaskGroup() as tasks:
                 reviewing = [tasks.create_task(reviewer.run()) for reviewer in self._reviewers]
+                reviewing.append(tasks.create_task(self._rests.watch()))
                 publishing = tasks.create_task(self._publisher.keep())
                 try:
                     async with self._sessions.holding():
@@ -196,6 +201,7 @@ class Daemon:
                 stop=self._stopping.set,
                 turns=self._turns,
                 launches=self._launches,
+                rests=self._rests,
             ),
             self._agents,
             {

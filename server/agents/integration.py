@@ -57,6 +57,8 @@ class Integration:
     reply: Callable[[HookEvent, Verdict], HookReply]
     # Finds what the model said before an event's edit (`transcripts.py`). It runs in a thread.
     model_text: Callable[[HookEvent], str | None]
+    # Finds there whether the turn was interrupted, if no hook says so. It runs in a thread too.
+    was_interrupted: Callable[[HookEvent], bool] = lambda _: False
     # Where a hook's environment names them: the agent's process, and the folder it started in.
     agent_pid: Callable[[Variables], int | None] = lambda _: None
     project: Callable[[Variables], str | None] = lambda _: None
@@ -85,7 +87,11 @@ class Integration:
         if (action := self.translate(event)) is None:
             return None
         if isinstance(action, Propose):
-            action = replace(action, model_text=partial(self.model_text, event))
+            action = replace(
+                action,
+                model_text=partial(self.model_text, event),
+                was_interrupted=partial(self.was_interrupted, event),
+            )
         all_tools = action.reports_all_tools or ALL_TOOLS in event.variables
         return replace(action, reports_all_tools=all_tools, note_bytes=self.note_bytes)
 

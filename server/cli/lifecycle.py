@@ -114,6 +114,8 @@ def _status(arguments: argparse.Namespace) -> None:
         "Sessions": [f"{s['name']}  {s['state']}  {s['folder']}" for s in status["sessions"]],
         "Workspaces": status["workspaces"],
     }
+    if status.get("rests"):
+        sections["Let through"] = [f"{r['id']}  the rest of the turn of {r['owner']}" for r in status["rests"]]
     if status.get("pages"):
         sections["Web pages"] = [f"{status['pages']} open"]
     for title, lines in sections.items():

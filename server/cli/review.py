@@ -23,7 +23,8 @@ def add_commands(add: AddCommand) -> None:
         (accept, requests.by_kind(_accept, requests.accept)),
         (reject, requests.by_kind(_reject, requests.reject)),
     ):
-        parser.add_argument("id", metavar="ID", help="as `code-preview status` lists it")
+        count = "?" if parser is accept else None
+        parser.add_argument("id", nargs=count, metavar="ID", help="as `code-preview status` lists it")
         parser.set_defaults(handler=handler)
     instead = show.add_mutually_exclusive_group()
     instead.add_argument("--proposed", action="store_true", help="print the proposed text instead")
@@ -33,6 +34,12 @@ def add_commands(add: AddCommand) -> None:
     accept.add_argument(
         "--force", action="store_true", help="overwrite conflicting changes on disk"
     )
+    accept.add_argument(
+        "--rest",
+        action=argparse.BooleanOptionalAction,
+        help="also let the rest of that agent's turn through; --no-rest [ID] takes that back",
+    )
+    accept.set_defaults(misused=accept.error)
     reject.add_argument("--reason", metavar="TEXT", help="why")
     for parser, flag, act, words in (
         (accept, "--always", "always", "also allow the like of a request, in its conversation"),
@@ -92,8 +99,13 @@ def _print_diff(preview: dict[str, Any]) -> None:
 
 
 def _accept(arguments: argparse.Namespace) -> None:
+    if arguments.rest is False:
+        say(f"{client.call('rest/end', id=arguments.id)['summary']}.")
+        return
+    if arguments.id is None:
+        arguments.misused("the following arguments are required: ID")
     try:
-        accepted = client.call("accept", id=arguments.id, force=arguments.force)
+        accepted = client.call("accept", id=arguments.id, force=arguments.force, rest=bool(arguments.rest))
     except client.RefusedError as error:
         if error.code != FileChangedError.code:
             raise
@@ -111,6 +123,9 @@ def _accept(arguments: argparse.Namespace) -> None:
         say(f"The file had changed on disk, and this overwrites {overwrites}.", "yellow")
     if ending["kind"] != "accepted":
         say(f"{ending['text']}.")
+    for rest in client.call("status")["rests"] if arguments.rest else ():
+        if rest["id"] == arguments.id:
+            say(f"{rest['text']}. To take that back: code-preview accept --no-rest {rest['id']}")
 
 
 def _ending_soon(ending: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from protocol import control
 from protocol.base import Empty, Model
 from protocol.errors import UnknownPreviewError
 from protocol.preview import Accept, Reject
+from protocol.rest import EndRest
 from protocol.web import OpenWeb
 from server import VERSION
 from server.changesets import methods as turn_methods
@@ -16,6 +17,7 @@ from server.changesets.changesets import Changesets
 from server.endpoints.workspaces import Workspaces
 from server.gate.launches import Launches
 from server.gate.policy import Policy
+from server.gate.rests import Rests
 from server.review.changes import Changes
 from server.review.preview import Caller, Preview
 from server.review.registry import Registry
@@ -47,6 +49,7 @@ class Controls:
     stop: Callable[[], None]
     turns: Changesets
     launches: Launches
+    rests: Rests
 
 
 methods = Methods[Controls]()
@@ -82,6 +85,7 @@ def _describe(daemon: Controls) -> control.DaemonStatus:
             for c in daemon.callers()
         ],
         sessions=daemon.sessions.summaries(),
+        rests=daemon.rests.listed(),
         **daemon.reviewers.status(),
     )
 
@@ -128,10 +132,15 @@ async def _show(daemon: Controls, params: control.PreviewId) -> Model:
 async def _accept(daemon: Controls, params: control.AcceptPreview) -> Model:
     summary = _preview(daemon, daemon.decisions.pending(params.id))
     revision = daemon.decisions.latest_revision(params.id, _REVIEWER)
-    accept = Accept(id=params.id, force=params.force, revision=revision)
+    accept = Accept(id=params.id, force=params.force, rest=params.rest, revision=revision)
     overwrites = await daemon.decisions.accept(accept, _REVIEWER)
     ending = daemon.reviewers.endings[params.id]
     return control.AcceptedPreview(**summary.model_dump(), ending=ending, overwrites=overwrites)
+
+
+@methods.add("rest/end", EndRest)
+async def _end_rest(daemon: Controls, params: EndRest) -> Model:
+    return daemon.rests.end(params.id)
 
 
 @methods.add("reject", control.RejectPreview)

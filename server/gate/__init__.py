@@ -10,6 +10,7 @@ One edit goes from hook to disk like this:
    text and computes the new (`files`), and puts a preview on the queue (`review/registry.py`).
    The previews belong to one `Proposal`, whose life is the table in `states`.
    Each says whose it is (`owners`) and why it is proposed (`explaining`).
+   If the person has let the rest of the turn through, they are accepted instead (`rests`).
 4. The hook waits (`waiting`) while a reviewer shows the previews. An accept stands only if the
    agent's tool could write it (`verdicts.check`).
 5. When all are decided, `verdicts.conclude` gives an `Allow` with the reviewed text, or a `Deny`.

@@ -83,6 +83,10 @@ class Propose(Action):
     is_own: Callable[[Path], bool] = lambda _: False
     # Reads what the model said before this call. It gives None while that is not to be found.
     model_text: Callable[[], str | None] = lambda: ""
+    # Reads whether the person has interrupted the turn, for an agent that has no hook for that.
+    was_interrupted: Callable[[], bool] = lambda: False
+    # The agent is in plan mode, where only a decision on this very edit may answer its prompt.
+    is_planning: bool = False
     # The agent has decided to ask the person, so this is reviewed under either gate.
     asking: bool = False
     # No later event says whether the agent would ask, so this is reviewed under either gate too.

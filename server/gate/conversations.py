@@ -36,7 +36,9 @@ class Conversations:
         self.on_gate: list[Callable[[Conversation], None]] = []
         # Each hears of every hook, once its conversation's `is_working` is up to date.
         self.on_hook: list[Callable[[Conversation], None]] = []
-        # What they last heard of each shut one.
+        # Each hears of every hook's action, before the conversation has taken it.
+        self.on_action: list[Callable[[Conversation, Action], None]] = []
+        # What `on_gate` last heard of each shut one.
         self._announced: dict[Conversation, object] = {}
         reviewers.on_change.append(self._reviewers_changed)
 
@@ -101,6 +103,8 @@ class Conversations:
 
     def follow(self, conversation: Conversation, action: Action) -> None:
         """Shut or open a conversation's gate as this action demands. A prompt sets its policy."""
+        for listener in self.on_action:
+            listener(conversation, action)
         edge = action if isinstance(action, TurnEdge) else None
         conversation.is_working = edge.begins if edge else not isinstance(action, AgentStart)
         if edge and edge.begins:

@@ -32,6 +32,7 @@ from server.gate.explaining import Explainer, announced_edit
 from server.gate.files import ProposedFile, Target, locate
 from server.gate.proposal import Proposal
 from server.gate.recording import Recording
+from server.gate.rests import Cover, Rests
 from server.gate.results import Result
 from server.gate.writes import Writes
 from server.review.files import read_original
@@ -78,6 +79,7 @@ class Gatekeeper:
         registry: Registry,
         reviewers: Reviewers,
         conversations: Conversations,
+        rests: Rests,
         recording: Recording,
         explainer: Explainer,
         connected: Callable[[], Iterable[Caller]],
@@ -86,6 +88,7 @@ class Gatekeeper:
         self._registry = registry
         self._reviewers = reviewers
         self.conversations = conversations
+        self._rests = rests
         self._recording = recording
         self.explainer = explainer
         self._connected = connected
@@ -135,6 +138,7 @@ class Gatekeeper:
         if conversation.policy.current().skips(original.path, caller.folder):
             cause = f"{original.path} is in config.toml's skip; answer in the agent itself"
             raise SkippedError(cause)
+        cover = await self._rests.cover(conversation, {original.path, source.path})
         self.close_diff(caller, diff.tab_name)
         self.writes.saw(conversation, original)
         # Only a process can send a hook as well.
@@ -151,7 +155,7 @@ class Gatekeeper:
         preview = Preview(caller, diff.tab_name, original, text, proposal.hear, other)
         preview.check = partial(verdicts.check_diff, diff, conversation.has_hooks, preview)
         self.explainer.explain_diff(preview, conversation, edit)
-        proposal.open([preview])
+        proposal.open([preview], cover.takes)
         return proposal.withdraw
 
     def close_diff(self, caller: Caller, tab_name: str) -> None:
@@ -211,18 +215,24 @@ class Gatekeeper:
             await self._reviewers.look_again()
         if any(self._reviewers.is_present(call.caller, target.path) for target in wanted):
             self.conversations.set_gate(call.conversation, is_shut=True)
-        due = {target.path for target in wanted if await self._is_for_review(call, action, target)}
+        cover = await self._rests.cover(call.conversation, {p for t in wanted for p in t.paths})
+        due = {
+            target.path
+            for target in wanted
+            if cover.has(target.paths) or await self._is_for_review(call, action, target)
+        }
         if not due:
             indicators = {target.path: target.likely_status for target in targets}
             call.conversation.tools.start((action.conversation, action.key), indicators)
             return NoOpinion()
         if self._has_ide(call, action) and not action.asking:
             pairing.next_edit(call.conversation.proposals, targets[0].path)
-            return Ask()
+            if not cover.has(due):
+                return Ask()
         files = await asyncio.to_thread(
             lambda: [ProposedFile.read(t, call.folder) for t in targets]
         )
-        return await self._review(call, action, files, due)
+        return await self._review(call, action, files, due, cover)
 
     async def _is_for_review(self, call: HookCall, action: Propose, target: Target) -> bool:
         if self._reviewers.is_present(call.caller, target.path):
@@ -231,10 +241,10 @@ class Gatekeeper:
         return call.conversation.is_shut or (self._has_ide(call, action) and not action.asking)
 
     async def _review(
-        self, call: HookCall, action: Propose, files: list[ProposedFile], due: set[Path]
+        self, call: HookCall, action: Propose, files: list[ProposedFile], due: set[Path], cover: Cover
     ) -> Verdict:
         """Have the files whose paths are `due` reviewed, and wait for the person."""
-        if (proposal := self._propose(call, action, files, due)) is None:
+        if (proposal := self._propose(call, action, files, due, cover)) is None:
             return NoOpinion()
         try:
             # Beside an IDE connection the agent's own prompt is live, and can take over.
@@ -250,7 +260,7 @@ class Gatekeeper:
         return verdict
 
     def _propose(
-        self, call: HookCall, action: Propose, files: list[ProposedFile], due: set[Path]
+        self, call: HookCall, action: Propose, files: list[ProposedFile], due: set[Path], cover: Cover
     ) -> Proposal | None:
         """Return the proposal for the hook to wait for, or None to leave it to an `openDiff`."""
         earlier = call.conversation.proposals
@@ -270,7 +280,7 @@ class Gatekeeper:
             preview.check = partial(verdicts.check, proposal, call, action, files, preview)
         # Where the agent asks, the person can also allow the edit at its prompt.
         proposal.proposed = {} if action.asking else previews
-        proposal.open(list(previews))
+        proposal.open(list(previews), cover.takes)
         return proposal
 
     def _new_proposal(self, conversation: Conversation, pairs_with: Result | None) -> Proposal:

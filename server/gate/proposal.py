@@ -26,6 +26,7 @@ log = structlog.get_logger()
 
 # The hook and the `openDiff` are sent together, so the second is never later than this.
 _LATE_SECONDS = 2.0
+_REST = "the rest of its turn"
 
 
 def _written_over(preview: Preview) -> Original:
@@ -81,6 +82,7 @@ class Proposal:
         self.is_due = asyncio.Event()
         self.had_last_look = False
         self._announced: dict[Preview, EndingKind] = {}
+        self._passed: set[Preview] = set()
 
     @property
     def is_watched(self) -> bool:
@@ -108,7 +110,7 @@ class Proposal:
 
     def announce(self, preview: Preview, kind: EndingKind, cause: str = "") -> None:
         """Tell the reviewers what has become of an accepted preview, if that is news."""
-        if self._announced.get(preview) != kind:
+        if self._announced.get(preview) != kind and preview not in self._passed:
             self._announced[preview] = kind
             self._reviewers.ended(preview, kind, cause)
 
@@ -127,9 +129,16 @@ class Proposal:
         self.has_diff = False
         self.move(Event.ASK_TO_REPEAT)
 
-    def open(self, previews: Sequence[Preview]) -> None:
-        """Queue previews whose `answer` is `hear`. If one is refused, none stays."""
+    def open(self, previews: Sequence[Preview], passes: Callable[[Preview], bool]) -> None:
+        """Queue previews whose `answer` is `hear`. If one is refused, none stays.
+
+        Those that `passes` picks are accepted unseen instead, and no reviewer hears of them.
+        """
         self.previews = previews
+        self._passed = set(filter(passes, previews))
+        for preview in self._passed:
+            self._reviewers.editors.expect(preview.path)
+            self._registry.end(preview, Accepted(preview.proposed, _REST, is_seen=False))
         try:
             for preview in previews:
                 preview.patch = previews[0].id if len(previews) > 1 else None

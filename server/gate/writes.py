@@ -26,7 +26,7 @@ from server.gate.proposal import Proposal
 from server.gate.recording import Recording
 from server.gate.states import Event, State
 from server.review.files import Original
-from server.review.preview import Preview
+from server.review.preview import Accepted, Preview
 from server.review.reviewer import Reviewers
 
 Findings = Mapping[Preview, EndingKind]
@@ -171,7 +171,8 @@ class Writes:
 
     def _written_otherwise(self, conversation: Conversation, preview: Preview) -> None:
         self._recording.written_otherwise(conversation, preview.path)
-        if conversation.has_said_otherwise:
+        is_unseen = isinstance(preview.outcome, Accepted) and not preview.outcome.is_seen
+        if conversation.has_said_otherwise or is_unseen:
             return
         conversation.has_said_otherwise = True
         text = f"{preview.display_path} differs from what you accepted, as after a formatter"

@@ -39,6 +39,8 @@ class Accepted:
     comments: tuple[Comment, ...] = ()
     # The person chose to overwrite a change that was made on disk meanwhile.
     forced: bool = False
+    # False if it was accepted with others and never shown, so that it has yet to be reviewed.
+    is_seen: bool = True
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,25 @@ An accept looks at the file again, and then:
    *revision* of the preview. The reviewer shows that, and the next accept names it.
 4. If the change conflicts, the accept is refused with what forcing would overwrite.
 
-A forced accept takes the merge at once, and its own side of each conflict.
+A forced accept takes the merge at once, and its own side of each conflict. An accept of the rest
+also accepts, unseen, what else of that turn waits, and then lets its edits through (`gate/rests`).
 """
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import structlog
+
 from protocol import preview as wire
 from protocol.errors import (
+    CallError,
     FileChangedError,
     FileError,
     InvalidParamsError,
     UnknownPreviewError,
 )
+from server.gate.rests import Rests
 from server.review.comments import carried_over, on_agents_text
 from server.review.files import Original, change_since, read_original
 from server.review.preview import Accepted, Comment, Preview, Rejected
@@ -29,6 +34,8 @@ from server.review.registry import Registry
 from server.review.reviewer import Reviewers
 from server.reviewers import merging
 from server.reviewers.requests import RequestDecisions
+
+log = structlog.get_logger()
 
 _MERGED = "merged with changes on disk"
 _DROPPED = "every change was dropped, so the proposal is rejected"
@@ -54,7 +61,8 @@ class _Merged:
 class Decisions:
     """Decides pending previews, and keeps the revisions that reviewers have been shown."""
 
-    def __init__(self, registry: Registry, reviewers: Reviewers) -> None:
+    def __init__(self, registry: Registry, reviewers: Reviewers, rests: Rests) -> None:
+        self._rests = rests
         self._registry = registry
         self._reviewers = reviewers
         # By preview id, for those that have been merged. The first is the proposal.
@@ -97,6 +105,27 @@ class Decisions:
 
     async def accept(self, accept: wire.Accept, reviewer: str) -> str | None:
         """Accept, or raise and leave it pending. Return what a forced accept overwrites."""
+        if not accept.rest:
+            return await self._accept(accept, reviewer)
+        preview = self.pending(accept.id)
+        conversation = self._rests.conversation_of(preview)
+        overwrites = await self._accept(accept, reviewer)
+        if isinstance(preview.outcome, Accepted):
+            self._rests.begin(conversation, preview)
+            for other in await self._rests.covered_previews(conversation):
+                if other.id not in accept.spared:
+                    await self._accept_unseen(other, reviewer)
+        return overwrites
+
+    async def _accept_unseen(self, preview: Preview, reviewer: str) -> None:
+        """One that cannot be accepted as proposed goes on waiting for the person."""
+        try:
+            if not await asyncio.to_thread(_change, preview):
+                await self._accept(wire.Accept(id=preview.id, unseen=True), reviewer)
+        except CallError as error:
+            log.info("a preview is not let through", id=preview.id, cause=type(error).__name__)
+
+    async def _accept(self, accept: wire.Accept, reviewer: str) -> str | None:
         seen = self.at(accept.id, accept.revision)
         if _is_void(seen, accept.text):
             self.reject(wire.Reject.model_validate(accept.model_dump()))
@@ -118,7 +147,8 @@ class Decisions:
             comments = carried_over(comments, text, merged.text)
             seen, text = merged.preview, merged.text
         forced = bool(change and not merged)
-        await self._end(preview, seen, Accepted(text, reviewer, _on(seen, comments), forced=forced))
+        accepted = Accepted(text, reviewer, _on(seen, comments), forced, is_seen=not accept.unseen)
+        await self._end(preview, seen, accepted)
         if overwrites:
             words = f"{change}; the forced accept overwrites {overwrites}"
             self._reviewers.notice(preview.caller, words)

@@ -6,6 +6,7 @@ from server.changesets.changesets import Changesets
 from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
 from server.gate.policy import Policy
+from server.gate.rests import Rests
 from server.review.changes import Changes
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
@@ -28,3 +29,4 @@ class Services:
     turns: Changesets
     recorder: Recorder
     agents: AgentProcesses
+    rests: Rests

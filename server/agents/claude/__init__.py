@@ -36,6 +36,7 @@ INTEGRATION = Integration(
     translate=hooks.translate,
     reply=hooks.reply,
     model_text=transcript.model_text,
+    was_interrupted=transcript.was_interrupted,
     agent_pid=hooks.agent_pid,
     project=hooks.project,
     wiring=launching.wiring,

@@ -150,6 +150,7 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
             edits=lambda: [_edit(tool, given)],
             is_own=own_files(settings.home(event.variables), "plans", "projects/*/memory"),
             asking=asking,
+            is_planning=call.permission_mode == "plan",
             # In dontAsk mode, to ask is to refuse.
             has_ide_route=tool in ("Edit", "Write") and call.permission_mode != "dontAsk",
             takes_input=not asking or _may_answer_prompt(event),

@@ -30,3 +30,13 @@ def model_text(event: HookEvent) -> str | None:
                 elif reply:
                     break
     return reply and text_of(earlier, "text")
+
+
+def was_interrupted(event: HookEvent) -> bool:
+    """Say whether the main agent's latest message is the one that stands for an interrupt."""
+    for record in newest_first(event.payload.get("transcript_path")):
+        match record:
+            case {"type": "user" | "assistant" as role, "message": {"content": content}}:
+                text = text_of(content, "text")
+                return role == "user" and text.startswith("[Request interrupted by user")
+    return False

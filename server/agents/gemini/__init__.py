@@ -30,6 +30,7 @@ INTEGRATION = Integration(
     translate=hooks.translate,
     reply=hooks.reply,
     model_text=transcript.model_text,
+    was_interrupted=transcript.was_interrupted,
     wiring=launching.wiring,
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,

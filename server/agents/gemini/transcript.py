@@ -27,3 +27,14 @@ def model_text(event: HookEvent) -> str | None:
                 if any(isinstance(call, dict) and call.get("args") == given for call in calls):
                     return text_of(record.get("content"), None)
     return None
+
+
+def was_interrupted(event: HookEvent) -> bool:
+    """Say whether a request has been cancelled since the latest prompt."""
+    for record in newest_first(event.payload.get("transcript_path")):
+        match record:
+            case {"type": "info", "content": "Request cancelled."}:
+                return True
+            case {"type": "user"}:
+                break
+    return False

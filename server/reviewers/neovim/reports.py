@@ -12,6 +12,7 @@ from protocol.base import Empty
 from protocol.editor import RejectShown, Saved, ShowFailed, SwitchGate
 from protocol.errors import CallError, FileChangedError
 from protocol.preview import Accept, Notice
+from protocol.rest import EndRest
 from protocol.session import Named
 from protocol.tools import Mention, Selection
 from server.review.preview import Aborted, Caller
@@ -59,6 +60,15 @@ _reports = Methods[_Source]()
 @_reports.add("accept", Accept)
 async def _accept(source: _Source, report: Accept) -> Empty:
     await source.services.decisions.accept(report, NAME)
+    for rest in source.services.rests.listed():
+        if rest.id == report.id:
+            source.editor.tell(Notice(text=rest.text, warning=False, command="accept-rest off"))
+    return Empty()
+
+
+@_reports.add("rest/end", EndRest)
+async def _end_rest(source: _Source, report: EndRest) -> Empty:
+    source.editor.tell(Notice(text=source.services.rests.end(report.id).summary, warning=False))
     return Empty()
 
 

@@ -50,6 +50,8 @@ class NeovimReviewer(Reviewer, TextEditor):
         handle = partial(reports.handle, services, bridge)
         bridge.on_report = {"": handle, "turn/saved": handle, "turn": turns.heard}
         bridge.on_change += [self._follow_folders, services.reviewers.changed]
+        for source in (bridge, services.rests):
+            source.on_change.append(self._list_rests)
         services.changes.on_change.append(bridge.indicate)
         services.sessions.on_change.append(self._list_sessions)
         services.turns.archive.on_change.append(turns.changed)
@@ -173,6 +175,10 @@ class NeovimReviewer(Reviewer, TextEditor):
             record=str(paths.record_file()),
         )
         self._bridge.list_sessions(listing)
+
+    def _list_rests(self) -> None:
+        for editor in self._bridge.editors.attached:
+            editor.list_rests(self._services.rests.listed())
 
     def _follow_folders(self) -> None:
         folders = (name for editor in self._bridge.editors.attached for name in editor.own_folders)

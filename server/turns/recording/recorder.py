@@ -82,6 +82,19 @@ class Recorder:
         if checkpoints.changed_while_idle(opens[0][1], conversation.activity, paths):
             await self._checkpoint(conversation)
 
+    async def would_record(self, conversation: Conversation, paths: Collection[Path]) -> list[Path]:
+        """Return those of the paths whose change the conversation's turn would hold."""
+        await self._enter(conversation, paths, deadlines.from_now())
+        opens = self._turns.of(conversation.id) if conversation.is_recorded else []
+        held = []
+        for workspace, _ in opens:
+            async with workspace.lock:
+                for path in paths:
+                    name = workspace.name_of(path)
+                    if name and not await workspace.snapshots.why_unrecorded(name):
+                        held.append(path)
+        return held
+
     async def tool_ended(self, conversation: Conversation) -> bool:
         """Take a checkpoint, and say whether any file has changed since the last one."""
         self._turns.activities[conversation.id] = conversation.activity

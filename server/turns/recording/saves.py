@@ -38,7 +38,7 @@ def saved(
 
 def follow(archive: Archive, preview: Preview) -> None:
     """Note what was accepted in a preview, so that the same change needs no second review."""
-    if not isinstance(outcome := preview.outcome, Accepted):
+    if not (isinstance(outcome := preview.outcome, Accepted) and outcome.is_seen):
         return
     for workspace, opened in archive.open_turns():
         for original in preview.originals:

@@ -88,6 +88,16 @@ M.SUBCOMMANDS = {
   comment = { run = action("comment"), takes = "text" },
   layout = { run = action("layout"), takes = config.LAYOUTS },
   list = { run = bulk.pick },
+  ["accept-rest"] = {
+    run = function(request)
+      if request.text == "off" then
+        report("rest/end", vim.empty_dict())
+      else
+        actions.run("accept_rest", request)
+      end
+    end,
+    takes = { "off" },
+  },
   ["accept-all"] = { run = bulk.accept_all },
   ["reject-all"] = {
     run = function(request)

@@ -79,6 +79,7 @@ local ROWS = {
   { "agent.window", one_of("vsplit", "split", "float"), "vsplit", "Where a session is shown." },
   { "agent.percent", PERCENT, 40, "How much of the screen its split takes." },
   { "keys.accept", KEY, "gA", "Accept, as :w does" },
+  { "keys.accept_rest", KEY, "gB", "Accept, and let the rest of the turn through" },
   { "keys.reject", KEY, "gR", "Reject, with a reason" },
   { "keys.reject_errors", KEY, "gE", "Reject, with the new errors as the reason" },
   { "keys.drop", KEY, "gX", "Drop the hunk, or the selected lines" },

@@ -29,6 +29,9 @@ function M.status()
   local waiting = roster.waiting()
   parts[1] = count > 0 and ("%d preview%s"):format(count, count > 1 and "s" or "") or nil
   parts[#parts + 1] = waiting[1] and "waiting: " .. table.concat(waiting, ", ") or nil
+  for _, rest in ipairs(state.rests or {}) do
+    parts[#parts + 1] = "let through: " .. rest.short_owner:gsub("%%", "")
+  end
   return table.concat(parts, ", ")
 end
 

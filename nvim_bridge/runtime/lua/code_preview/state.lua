@@ -157,6 +157,7 @@
 ---@field roster? { sessions: code_preview.Session[], command: string[], record: string }
 ---@field viewers table<integer, code_preview.Viewer> By buffer.
 ---@field sessions_changed? boolean The sessions or their viewers have changed.
+---@field rests? { short_owner: string }[] The turns whose edits are let through.
 ---@field recording string[] The workspaces in which a turn is open.
 ---@field saving table<string, table> The writes that are under way there.
 ---@field turns? code_preview.Turn[] As they were last listed.

@@ -85,6 +85,9 @@ function M.sync(message)
     state.roster, state.sessions_changed = message.sessions, true
   end
   state.recording = message.recording or state.recording
+  if message.rests then
+    state.rests, state.counted = message.rests, nil
+  end
   if message.turns then
     require("code_preview.turns.asking").answered(message.turns)
   end

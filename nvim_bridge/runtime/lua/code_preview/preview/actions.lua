@@ -48,6 +48,16 @@ function M.accept(current, request)
 end
 
 ---@type code_preview.Action
+function M.accept_rest(current, request)
+  local accept_rest = kinds.of(current.preview).accept_rest
+  if accept_rest then
+    accept_rest(current.preview, request.force)
+  else
+    notices.warn("the rest of a turn is accepted from an edit that its agent waits for")
+  end
+end
+
+---@type code_preview.Action
 function M.reject(current, request)
   if request.text then
     decide.reject(current.preview, request.text)

@@ -17,6 +17,7 @@ local M = {}
 ---@field hint fun(): string, integer How to decide, for the bar, and the rank of that there.
 ---@field place fun(item: code_preview.Preview): string?, integer Among its like, and its rank.
 ---@field accept fun(item: code_preview.Preview, force?: boolean)
+---@field accept_rest? fun(item: code_preview.Preview, force?: boolean)
 ---@field reject fun(item: code_preview.Preview, reason?: string, errors?: table[])
 ---@field close fun(item: code_preview.Preview) Its window was closed.
 ---@field ended? fun(item: code_preview.Preview)

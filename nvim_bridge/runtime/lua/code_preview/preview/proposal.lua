@@ -48,15 +48,32 @@ end
 M.close = M.reject
 
 ---@param preview code_preview.Preview
----@param force? boolean
-function M.accept(preview, force)
+---@param fields table Those of an Accept of protocol/preview.py that the caller chooses.
+local function accept(preview, fields)
   local text = buffers.text(preview)
   -- An untouched proposal is sent without its text, as the daemon has the very bytes.
-  decide.send(preview, "accept", {
-    force = force,
-    text = text ~= preview.new and text or nil,
-    revision = preview.revision,
-  })
+  fields.text = text ~= preview.new and text or nil
+  fields.revision = preview.revision
+  fields.unseen = not preview.opened
+  decide.send(preview, "accept", fields)
+end
+
+---@param preview code_preview.Preview
+---@param force? boolean
+function M.accept(preview, force)
+  accept(preview, { force = force })
+end
+
+---Other previews that the person has corrected or commented on go on waiting.
+---@param preview code_preview.Preview
+---@param force? boolean
+function M.accept_rest(preview, force)
+  local spared = {}
+  for _, other in ipairs(lookup.proposed()) do
+    local is_worked_on = other.comments[1] or buffers.text(other) ~= other.new
+    spared[#spared + 1] = is_worked_on and other.id or nil
+  end
+  accept(preview, { force = force, rest = true, spared = spared })
 end
 
 return M
