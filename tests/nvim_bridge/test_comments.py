@@ -8,7 +8,9 @@ from server.agents import INTEGRATIONS
 from server.changesets.changesets import Changesets
 from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
+from server.gate.conversations import Conversations
 from server.gate.policy import Policy
+from server.gate.rests import Rests
 from server.review.changes import Changes
 from server.review.files import read_original
 from server.review.preview import Caller, Comment, Preview
@@ -33,10 +35,11 @@ async def decide(world, scratch, layout, monkeypatch):
     recorder = Recorder(archive)
     turns = Changesets(archive, recorder, reviewers.editors.unsaved)
     agents = AgentProcesses(INTEGRATIONS, list)
+    rests = Rests(Conversations(policy, Changes(), reviewers), recorder)
     services = Services(
         registry,
         reviewers,
-        Decisions(registry, reviewers),
+        Decisions(registry, reviewers, rests),
         policy,
         Changes(),
         Sessions(),
@@ -44,6 +47,7 @@ async def decide(world, scratch, layout, monkeypatch):
         turns,
         recorder,
         agents,
+        rests,
     )
     reviewers.add(reviewer := NeovimReviewer(services))
     registry.on_open.append(reviewers.opened)

@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from server.turns import model_notes
-from server.turns.records import Change, EarlierReview, Save, Turn
+from server.turns.records import Change, ConversationId, EarlierReview, Save, Turn
 from server.turns.store.extras import Attributes
 from server.turns.store.folder_changes import FolderStep
 from server.turns.store.workspace import Workspace
@@ -14,18 +14,35 @@ from server.turns.undo.disk import Write
 from server.turns.undo.files import Step, Undo
 
 _Folders = Mapping[str, tuple[int | None, Attributes]]
+# By a step's name, the recorded changes that its change is made of, oldest first.
+Sources = Mapping[str, Sequence[tuple[Turn, Change]]]
 
 
-def _as_it_stands(turn: Turn, change: Change) -> EarlierReview:
-    return EarlierReview(turn.id, change.names, change.review, change.kept)
+def _as_it_stands(turn: Turn, change: Change, written: Sequence[str]) -> EarlierReview:
+    """`written` are the file's names in the undo, which differ if another turn renamed it."""
+    names = list(dict.fromkeys([*change.names, *written]))
+    return EarlierReview(turn.id, names, change.review, change.kept)
+
+
+def _mark_undone(step: Step, changes: Sequence[Change]) -> None:
+    """The latest change of a file that is undone in part holds what is left of them all."""
+    for change in changes:
+        if step.wanted and change is not changes[-1]:
+            change.review = change.review or "kept"
+        else:
+            change.review = "partly undone" if step.wanted else "undone"
+            change.kept = step.wanted
 
 
 class Undoing:
     """One undo, from its plan to its record. Its caller holds the workspace's lock throughout."""
 
     def __init__(
-        self, workspace: Workspace, turn: Turn, steps: list[Step], folder_steps: list[FolderStep]
+        self, workspace: Workspace, turn: Turn, steps: list[Step], folder_steps: list[FolderStep], sources: Sources | None = None
     ) -> None:
+        """With `sources`, `turn` only stands for several turns or for none, and is not stored."""
+        own = {step.name: [(turn, step.change)] for step in steps}
+        self._sources = own if sources is None else sources
         self._workspace = workspace
         self._turn = turn
         self._file_steps = steps
@@ -45,13 +62,15 @@ class Undoing:
         """Return the files that were written or removed. Open turns in `workspaces` are told."""
         turn = self._turn
         now = time.time()
-        record = Turn("you", ("", ""), None, f"undo of {turn.id}", now, ended=now, undoes=turn.id)
+        count = len({each.id for step in self._file_steps for each, _ in self._behind(step)})
+        title = f"undo of {count} turns from {turn.id}" if count > 1 else f"undo of {turn.id}"
+        record = Turn("you", ("", ""), None, title, now, ended=now, undoes=turn.id)
         planned = self._undo.writes
         names = [write.name for write in planned]
         before = await asyncio.to_thread(self._undo.folders.look, names)
         if planned:
             # It is on disk before the first write, so that it can be undone after a crash.
-            record.marks = [_as_it_stands(turn, s.change) for s in self._file_steps if s.writes]
+            record.marks = [_as_it_stands(*source, step.change.names) for step in self._file_steps if step.writes for source in self._behind(step)]
             record.ending = "interrupted"
             expected: _Folders = {name: (modes[0], {}) for name, modes in turn.folders.items()}
             await self._store(record, planned, before, {**before, **expected})
@@ -67,6 +86,9 @@ class Undoing:
         for workspace in workspaces:
             await self._tell(workspace, written, now)
         return [self._workspace.root / write.name for write in written]
+
+    def _behind(self, step: Step) -> Sequence[tuple[Turn, Change]]:
+        return self._sources.get(step.name, ())
 
     async def _store(
         self, record: Turn, writes: list[Write], before: _Folders, after: _Folders
@@ -103,12 +125,11 @@ class Undoing:
         turn = self._turn
         done = [step for step in self._file_steps if not step.problem]
         for step in done:
-            step.change.review = "partly undone" if step.wanted else "undone"
-            step.change.kept = step.wanted
+            _mark_undone(step, [change for _, change in self._behind(step)])
         written = [step for step in done if step.writes]
-        if not turn.undoes:
-            turn.notes += model_notes.undone(self._workspace.root, written, reason)
-        await self._workspace.history.save(turn)
+        self._leave_notes(written, reason)
+        for each in {each.id: each for step in done for each, _ in self._behind(step)}.values():
+            await self._workspace.history.save(each)
         # Taking an undo back puts back the reviews that it changed.
         names = {step.name for step in written}
         for turn_id in {each.turn for each in turn.marks}:
@@ -116,12 +137,24 @@ class Undoing:
                 due = [m for m in turn.marks if m.turn == turn_id and not names.isdisjoint(m.names)]
                 await self._put_back(earlier, {each.names[0]: each for each in due}, record, reason)
 
+    def _leave_notes(self, written: Sequence[Step], reason: str | None) -> None:
+        """Tell each conversation once of its own files, in the latest of its turns."""
+        turns: dict[ConversationId, list[Turn]] = {}
+        steps: dict[ConversationId, dict[str, Step]] = {}
+        for step in written:
+            for turn in (turn for turn, _ in self._behind(step) if not turn.undoes):
+                turns.setdefault(turn.session, []).append(turn)
+                steps.setdefault(turn.session, {})[step.name] = step
+        for name, own in steps.items():
+            latest = max(turns[name], key=lambda turn: turn.sequence)
+            latest.notes += model_notes.undone(self._workspace.root, [*own.values()], reason)
+
     async def _put_back(
         self, turn: Turn, reviews: dict[str, EarlierReview], record: Turn, reason: str | None
     ) -> None:
         changes = [change for change in turn.changes if change.name in reviews]
         for change in changes:
-            record.marks.append(_as_it_stands(turn, change))
+            record.marks.append(_as_it_stands(turn, change, reviews[change.name].names))
             change.review = reviews[change.name].review
             change.kept = reviews[change.name].kept
         if not turn.undoes:

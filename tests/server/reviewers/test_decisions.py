@@ -37,7 +37,7 @@ async def test_an_accept_that_loses_the_race_is_told_so(case, rival, outcome, wr
     registry, preview, answers = case
     if written:
         preview.path.write_text("approved in the terminal\n")
-    accept = Decisions(registry, Reviewers()).accept(Accept(id=preview.id), "one")
+    accept = Decisions(registry, Reviewers(), None).accept(Accept(id=preview.id), "one")
     accepting = asyncio.create_task(accept)
     await asyncio.sleep(0)
 
@@ -50,7 +50,7 @@ async def test_an_accept_that_loses_the_race_is_told_so(case, rival, outcome, wr
 
 async def test_of_two_accepts_one_wins_with_its_own_text(case):
     registry, preview, answers = case
-    decisions = Decisions(registry, Reviewers())
+    decisions = Decisions(registry, Reviewers(), None)
     names = ["one", "two"]
 
     results = await asyncio.gather(

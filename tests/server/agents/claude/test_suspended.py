@@ -16,6 +16,7 @@ from server.gate.explaining import Explainer
 from server.gate.gatekeeper import Gatekeeper
 from server.gate.owners import Owners
 from server.gate.policy import Policy
+from server.gate.rests import Rests
 from server.review.changes import Changes
 from server.review.preview import Accepted
 from server.review.registry import Registry
@@ -36,7 +37,8 @@ async def suspended(path, registry):
     reviewers = Reviewers()
     conversations = Conversations(Policy(), Changes(), reviewers)
     explainer = Explainer(Owners(conversations, Places(), lambda _: None), reviewers)
-    gatekeeper = Gatekeeper(registry, reviewers, conversations, None, explainer, list)
+    rests = Rests(conversations, None)
+    gatekeeper = Gatekeeper(registry, reviewers, conversations, rests, None, explainer, list)
     endpoint = ClaudeEndpoint(Services(gatekeeper, reviewers, Workspaces()))
     async with endpoint.listening(LastDaemon()):
         where = SimpleNamespace(port=endpoint.port, token=endpoint._token)
