@@ -115,7 +115,9 @@ def _status(arguments: argparse.Namespace) -> None:
         "Workspaces": status["workspaces"],
     }
     if status.get("rests"):
-        sections["Let through"] = [f"{r['id']}  the rest of the turn of {r['owner']}" for r in status["rests"]]
+        sections["Let through"] = [
+            f"{r['id']}  the rest of the turn of {r['owner']}" for r in status["rests"]
+        ]
     if status.get("pages"):
         sections["Web pages"] = [f"{status['pages']} open"]
     for title, lines in sections.items():

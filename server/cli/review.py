@@ -20,11 +20,13 @@ def add_commands(add: AddCommand) -> None:
     reject = add("reject", help="reject a preview, or refuse a request")
     for parser, handler in (
         (show, requests.by_kind(_show, requests.show)),
-        (accept, requests.by_kind(_accept, requests.accept)),
+        (accept, _accept_or_take_back),
         (reject, requests.by_kind(_reject, requests.reject)),
     ):
         count = "?" if parser is accept else None
-        parser.add_argument("id", nargs=count, metavar="ID", help="as `code-preview status` lists it")
+        parser.add_argument(
+            "id", nargs=count, metavar="ID", help="as `code-preview status` lists it"
+        )
         parser.set_defaults(handler=handler)
     instead = show.add_mutually_exclusive_group()
     instead.add_argument("--proposed", action="store_true", help="print the proposed text instead")
@@ -98,14 +100,20 @@ def _print_diff(preview: dict[str, Any]) -> None:
         say("No line changes.")
 
 
-def _accept(arguments: argparse.Namespace) -> None:
+def _accept_or_take_back(arguments: argparse.Namespace) -> None:
     if arguments.rest is False:
         say(f"{client.call('rest/end', id=arguments.id)['summary']}.")
         return
     if arguments.id is None:
         arguments.misused("the following arguments are required: ID")
+    requests.by_kind(_accept, requests.accept)(arguments)
+
+
+def _accept(arguments: argparse.Namespace) -> None:
     try:
-        accepted = client.call("accept", id=arguments.id, force=arguments.force, rest=bool(arguments.rest))
+        accepted = client.call(
+            "accept", id=arguments.id, force=arguments.force, rest=bool(arguments.rest)
+        )
     except client.RefusedError as error:
         if error.code != FileChangedError.code:
             raise

@@ -241,7 +241,12 @@ class Gatekeeper:
         return call.conversation.is_shut or (self._has_ide(call, action) and not action.asking)
 
     async def _review(
-        self, call: HookCall, action: Propose, files: list[ProposedFile], due: set[Path], cover: Cover
+        self,
+        call: HookCall,
+        action: Propose,
+        files: list[ProposedFile],
+        due: set[Path],
+        cover: Cover,
     ) -> Verdict:
         """Have the files whose paths are `due` reviewed, and wait for the person."""
         if (proposal := self._propose(call, action, files, due, cover)) is None:
@@ -260,7 +265,12 @@ class Gatekeeper:
         return verdict
 
     def _propose(
-        self, call: HookCall, action: Propose, files: list[ProposedFile], due: set[Path], cover: Cover
+        self,
+        call: HookCall,
+        action: Propose,
+        files: list[ProposedFile],
+        due: set[Path],
+        cover: Cover,
     ) -> Proposal | None:
         """Return the proposal for the hook to wait for, or None to leave it to an `openDiff`."""
         earlier = call.conversation.proposals

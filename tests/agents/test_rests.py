@@ -1,4 +1,4 @@
-"""After an accept of the rest, each real agent writes on with no prompt, until it is interrupted."""
+"""After an accept of the rest, each real agent writes on with no prompt until its turn ends."""
 
 from tests.agents import gemini_model, opencode
 from tests.agents.claude import Claude

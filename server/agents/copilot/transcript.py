@@ -34,6 +34,8 @@ def was_interrupted(event: HookEvent) -> bool:
     """Say whether an abort has come since the latest prompt."""
     for record in newest_first(_path(event)):
         match record:
-            case {"type": "abort" | "user.message" as kind}:
-                return kind == "abort"
+            case {"type": "abort"}:
+                return True
+            case {"type": "user.message"}:
+                break
     return False

@@ -38,7 +38,12 @@ class Undoing:
     """One undo, from its plan to its record. Its caller holds the workspace's lock throughout."""
 
     def __init__(
-        self, workspace: Workspace, turn: Turn, steps: list[Step], folder_steps: list[FolderStep], sources: Sources | None = None
+        self,
+        workspace: Workspace,
+        turn: Turn,
+        steps: list[Step],
+        folder_steps: list[FolderStep],
+        sources: Sources | None = None,
     ) -> None:
         """With `sources`, `turn` only stands for several turns or for none, and is not stored."""
         own = {step.name: [(turn, step.change)] for step in steps}
@@ -70,7 +75,12 @@ class Undoing:
         before = await asyncio.to_thread(self._undo.folders.look, names)
         if planned:
             # It is on disk before the first write, so that it can be undone after a crash.
-            record.marks = [_as_it_stands(*source, step.change.names) for step in self._file_steps if step.writes for source in self._behind(step)]
+            record.marks = [
+                _as_it_stands(*source, step.change.names)
+                for step in self._file_steps
+                if step.writes
+                for source in self._behind(step)
+            ]
             record.ending = "interrupted"
             expected: _Folders = {name: (modes[0], {}) for name, modes in turn.folders.items()}
             await self._store(record, planned, before, {**before, **expected})

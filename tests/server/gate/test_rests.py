@@ -65,8 +65,7 @@ def test_it_covers_one_turns_recorded_edits_which_stay_unreviewed(world, daemon,
     one.write("first", first)
     one.write("queued", queued)
     # It decides nothing before the agent's own rules have had their say.
-    assert "permissionDecision" not in said(hook := one.propose("later"))
-    hook.close()
+    assert "permissionDecision" not in said(one.propose("later"))
     assert said(one.propose("later", "PermissionRequest"))["decision"]["behavior"] == "allow"
     one.write("later")
     for missed in ("build.log", ".git/hooks/pre-commit", "../outside"):
