@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from protocol.base import Model, ShortText, Text
 from protocol.limits import GRID_COLUMNS, GRID_ROWS
+from protocol.viewer import COLOUR_LIST
 
 State = Literal["working", "waiting", "idle", "exited"]
 
@@ -23,6 +24,13 @@ def _no_nul(text: str) -> str:
     return text
 
 
+def _colours(text: str) -> str:
+    if not COLOUR_LIST.fullmatch(text):
+        raise ValueError("colours are 2 or 18 times `rrggbb`, with a space between them")
+    return text
+
+
+Colours = Annotated[str, AfterValidator(_colours)]
 Name = Annotated[str, AfterValidator(_name)]
 # An argument, path or variable. Bytes that are not UTF-8 come as lone surrogates.
 Word = Annotated[str, AfterValidator(_no_nul)]
@@ -41,6 +49,8 @@ class Start(Model):
     umask: int = Field(default=0o022, ge=0, le=0o777)
     columns: int = Field(ge=2, le=GRID_COLUMNS)
     rows: int = Field(ge=2, le=GRID_ROWS)
+    # Those of the viewer that is about to attach. A program asks for them before it has.
+    colours: Colours | None = None
     # It takes the place of the stored session called `name`, and keeps that one's conversation.
     resumes: bool = False
 

@@ -18,11 +18,16 @@ HEAD = struct.Struct(">cI")
 INPUT = b"i"  # Keys.
 SIZE = b"s"  # "COLUMNS ROWS".
 HIDDEN = b"h"  # Nobody sees the viewer until its next size.
+COLOURS = b"c"  # The viewer's colours, in the form of `COLOUR_LIST`.
+KEEPS_HISTORY = b"k"  # Its terminal has a history of its own, which a reset does not erase.
 # The daemon sends these.
 OUTPUT = b"o"  # Text for the terminal. No escape sequence spans two frames.
-RESET = b"r"  # The terminal must be emptied, history and all.
+RESET = b"r"  # The terminal must be emptied, history and all, unless it keeps that.
 EXIT = b"x"  # The program's exit code.
 REFUSAL = b"e"  # Why there is nothing to view.
+
+# "rrggbb" for the foreground, the background and perhaps the first 16 of the palette, with spaces.
+COLOUR_LIST = re.compile(r"[0-9a-fA-F]{6} [0-9a-fA-F]{6}(?:(?: [0-9a-fA-F]{6}){16})?")
 
 # The private modes that decide what keys, the mouse and a paste send.
 INPUT_MODES = (1, 9, 66, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1016, 2004)

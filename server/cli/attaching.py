@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from protocol import viewer as wire
 from protocol.errors import CallError
-from server.cli import terminal
+from server.cli import colours, terminal
 from server.cli.output import say
 from server.control import client
 
@@ -73,13 +73,17 @@ class _Relay:
         self._link = link
         self._screen = screen
         self._key = key
+        self._replies = colours.Replies()
         self._unsent = bytearray()
         self._received = bytearray()
         # Sending never blocks, so that the detach key works while the daemon is stuck.
         link.setblocking(False)
 
-    def run(self, signals: socket.socket) -> _End:
+    def run(self, signals: socket.socket, typed: bytes) -> _End:
+        self._send(wire.frame(wire.KEEPS_HISTORY))
         self._send_size()
+        if detached := self._type(typed):
+            return detached
         link = self._link.fileno()
         sources = terminal.KEYS, signals.fileno(), link
         while True:
@@ -92,6 +96,8 @@ class _Relay:
                 or (link in readable and self._take_frames())
             )
             if end:
+                # A late reply would be typed into the shell.
+                self._replies.wait()
                 return end
 
     def _send(self, data: bytes) -> None:
@@ -116,8 +122,20 @@ class _Relay:
     def _take_keys(self) -> _End | None:
         if not (keys := os.read(terminal.KEYS, _READ_BYTES)):
             return _End(128 + signal.SIGHUP)
+        known = self._replies.colours
+        keys = self._replies.keys_in(keys)
+        if (told := self._replies.colours) and told != known:
+            self._send(wire.frame(wire.COLOURS, told.encode()))
+        self._ask_colours()
+        return self._type(keys)
+
+    def _ask_colours(self) -> None:
+        if self._replies.are_stale and self._screen.is_used:
+            self._screen.show(self._replies.queries())
+
+    def _type(self, keys: bytes) -> _End | None:
         place = self._key.find(keys)
-        if place != 0:
+        if keys[:place]:
             self._send(wire.frame(wire.INPUT, keys[:place]))
         return None if place is None else _End(0)
 
@@ -138,18 +156,20 @@ class _Relay:
                 return _End(int(payload), has_exited=True)
             elif kind == wire.REFUSAL:
                 raise CallError(payload.decode())
+        # Not before the first paint: after a refusal, the replies would go to the shell.
+        self._ask_colours()
         return None
 
 
-def attach(name: str, detach_key: str) -> int:
-    """Return the program's exit code, or 0 after detaching."""
+def attach(name: str, detach_key: str, typed: bytes = b"") -> int:
+    """Return the program's exit code, or 0 after detaching. `typed` are keys read already."""
     if os.environ.get("CODE_PREVIEW_SESSION") == name:
         raise CallError(f"This terminal is inside {name}, which cannot show itself")
     terminal.require("`code-preview session tail` prints the screen")
     with client.open_link() as (link, daemon), _signal_numbers() as signals:
         link.sendall(wire.ViewerHeader(name, os.environ.get("NVIM", "")).line(daemon.token))
         with terminal.lent() as screen:
-            end = _Relay(link, screen, _DetachKey(detach_key)).run(signals)
+            end = _Relay(link, screen, _DetachKey(detach_key)).run(signals, typed)
     if end.has_exited:
         say(f"{name} exited with code {end.code}. `code-preview session kill {name}` dismisses it.")
     elif end.code == 0:

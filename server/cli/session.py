@@ -47,6 +47,9 @@ def add_commands(add: AddCommand) -> None:
     resume.add_argument("name", nargs="?", metavar="NAME", help="not needed if there is only one")
     for parser in (start, resume):
         parser.add_argument("--detach", action="store_true", help="print its name; do not attach")
+        parser.add_argument(
+            "--colours", metavar="'FG BG'", help="as rrggbb (default: this terminal's)"
+        )
         parser.add_argument("--size", type=_size, metavar="COLSxROWS", help="until it is viewed")
     rename = command("rename", _rename, "give a session another name")
     rename.add_argument("name", metavar="OLD")
@@ -130,7 +133,7 @@ def _launch(
     resumes: bool = False,
     warned: bool = False,
 ) -> int:
-    from server.cli import attaching, launching, terminal
+    from server.cli import attaching, colours, launching, terminal
 
     if not arguments.detach:
         terminal.require("Use --detach to start it without attaching")
@@ -140,6 +143,7 @@ def _launch(
     size = arguments.size or (
         _DETACHED_SIZE if arguments.detach else terminal.size().within_limits()
     )
+    told, typed = (arguments.colours, b"") if arguments.colours else colours.ask()
     # The umask can be read only by setting it.
     os.umask(umask := os.umask(0o077))
     started = client.call(
@@ -154,12 +158,13 @@ def _launch(
         umask=umask,
         columns=size.columns,
         rows=size.rows,
+        colours=told,
     )
     launching.report(wired, started["pid"])
     if arguments.detach:
         say(started["name"])
         return 0
-    return attaching.attach(started["name"], arguments.detach_key)
+    return attaching.attach(started["name"], arguments.detach_key, typed)
 
 
 def _sessions() -> list[dict[str, Any]]:

@@ -45,7 +45,7 @@ class Screen:
     """Writes a session's output to the terminal, and tracks what must be undone afterwards."""
 
     def __init__(self) -> None:
-        self._is_used = self._on_alternate = False
+        self.is_used = self._on_alternate = False
 
     def show(self, output: bytes) -> None:
         if switches := _SWITCH.findall(output):
@@ -53,16 +53,16 @@ class Screen:
         _write(output)
 
     def empty(self) -> None:
+        """Make ready for a paint. The scrollback is the person's own, and is never erased."""
         # The first time, what the person had on screen goes into their history.
-        text = (
-            self._plain() + "\x1b[3J" if self._is_used else "\x1b[22;0t" + "\n" * (size().rows - 1)
-        )
-        self._is_used = True
-        self.show(text.encode())
+        first = "\x1b[22;0t\x1b[?2031h" + "\n" * (size().rows - 1)
+        self.show((self._plain() if self.is_used else first).encode())
+        self.is_used = True
 
     def restore(self) -> None:
-        if self._is_used:
+        if self.is_used:
             # Nothing of the program's stays below the cursor, where the shell is about to write.
+            self.show(b"\x1b[?2031l")
             self.show(f"{self._plain()}\x1b[0 q\x1b[?25h\x1b[23;0t\r\n\x1b[J\x1b[?2026l".encode())
 
     def _plain(self) -> str:

@@ -77,6 +77,10 @@ async def _take_frames(
             continue
         if kind == wire.HIDDEN:
             viewer.hide()
+        elif kind == wire.KEEPS_HISTORY:
+            viewer.keeps_history = True
+        elif kind == wire.COLOURS and wire.COLOUR_LIST.fullmatch(text := payload.decode("latin-1")):
+            session.grid.set_colours(text)
         elif kind == wire.SIZE and (size := _SIZE.fullmatch(payload)):
             if viewer.is_hidden or not viewer.size:
                 shown(session)

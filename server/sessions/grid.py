@@ -3,6 +3,7 @@
 Only this file calls pyghostty. It uses private names of that library, so the version is pinned.
 """
 
+import re
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,6 +25,23 @@ _SHAPES = {
     lib.GHOSTTY_RENDER_STATE_CURSOR_VISUAL_STYLE_UNDERLINE: 3,
     lib.GHOSTTY_RENDER_STATE_CURSOR_VISUAL_STYLE_BAR: 5,
 }
+# The grid is given no links. No repaint brings them back, and long ones abort the library.
+_LINK = re.compile(rb"\x1b\]8;[^\x1b\x07\x18\x1a]*+\x07?")
+# In this mode a joined emoji, or a sign with a variation selector, is one character of two cells.
+_CLUSTER_MODE = 2027
+
+
+def clusters(text: str) -> list[tuple[str, int]]:
+    """Split a text into the characters that a person sees, each with its width in cells."""
+    points = ffi.new("uint32_t[]", list(map(ord, text)))
+    width = ffi.new("uint8_t*")
+    found = []
+    start = 0
+    while start < len(text):
+        count = lib.ghostty_unicode_grapheme_width(points + start, len(text) - start, width)
+        found.append((text[start : start + count], width[0]))
+        start += count
+    return found
 
 
 class HistoryEnd:
@@ -53,6 +71,8 @@ class Grid:
         self._set("SCROLLBACK_MAX_BYTES", ffi.NULL)
         # No viewer could be repainted with an image, so programs are not offered them.
         self._set("KITTY_IMAGE_STORAGE_LIMIT", ffi.new("uint64_t*", 0))
+        self._set("MODE_DEFAULT", ffi.new("GhosttyTerminalModeConfig*", [_CLUSTER_MODE, True]))
+        self._is_light: bool | None = None
         self.resize(size)
 
     def _set(self, option: str, value: Any) -> None:
@@ -71,12 +91,37 @@ class Grid:
             out.cell_width, out.cell_height = _CELL_PIXELS
             return True
 
+        def scheme(_terminal: Any, _data: Any, out: Any) -> bool:
+            light, dark = lib.GHOSTTY_COLOR_SCHEME_LIGHT, lib.GHOSTTY_COLOR_SCHEME_DARK
+            out[0] = light if self._is_light else dark
+            return self._is_light is not None
+
         self._terminal.on_reply(reply)
         self._terminal.on_unknown_sequence(unknown)
         self._measure = ffi.callback("GhosttyTerminalSizeFn", measure)
         self._set("SIZE", self._measure)
+        self._scheme = ffi.callback("GhosttyTerminalColorSchemeFn", scheme)
+        self._set("COLOR_SCHEME", self._scheme)
+
+    def set_colours(self, colours: str) -> None:
+        """Answer queries with a viewer's colours. Tell a program that follows dark and light."""
+        given = [tuple(bytes.fromhex(each)) for each in colours.split()]
+        foreground, background = (ffi.new("GhosttyColorRgb*", each) for each in given[:2])
+        palette = ffi.new("GhosttyColorRgb[256]")
+        lib.ghostty_color_palette_default(palette)
+        palette[0 : len(given) - 2] = given[2:]
+        self._set("COLOR_FOREGROUND", foreground)
+        self._set("COLOR_BACKGROUND", background)
+        self._set("COLOR_PALETTE", palette)
+        was_light = self._is_light
+        self._is_light = lib.ghostty_color_perceived_luminance(background) > 0.5
+        if self._is_light != was_light and self.mode(2031):
+            # The report is the reply to this query.
+            self.feed("\x1b[?996n")
 
     def feed(self, data: bytes | str) -> None:
+        if isinstance(data, bytes):
+            data = _LINK.sub(rb"\033\\", data)
         self._terminal.feed(data)
 
     def resize(self, size: Size) -> None:
@@ -144,13 +189,21 @@ class Grid:
             lib.ghostty_render_state_free(state[0])
         return _SHAPES[shape[0]] + (not self.mode(12)) if shape[0] in _SHAPES else 0
 
-    def text(self) -> str:
-        """The screen's rows, as they are shown."""
-        return self._format(self._rows(self.history_rows), plain=True)
+    def text(self, first: int | None = None, *, unwrap: bool = False) -> str:
+        """The screen's rows, or all from `first` on. `unwrap` joins those of a wrapped line."""
+        rows = self._rows(self.history_rows if first is None else first)
+        return self._format(rows, plain=True, unwrap=unwrap)
+
+    def before_cursor(self) -> str:
+        """What the cursor's row has to the left of the cursor."""
+        column, row = self.cursor
+        cells = self._rows(self.history_rows + row)
+        cells.end = self._terminal.ref(column, row)[0]
+        return self._format(cells, plain=True).ljust(column) if column else ""
 
     def contents(self) -> str:
         """The history and the screen, with wrapped lines joined."""
-        return self._format(self._rows(0), plain=True, unwrap=True)
+        return self.text(0, unwrap=True)
 
     def styled(self, first: int, last: int | None = None, *, unwrap: bool = True) -> str:
         """These rows with their colours, CRLF between lines. Blank ones at the end are left out."""

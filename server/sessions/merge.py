@@ -20,12 +20,17 @@ _CLEAR = re.compile(
 )
 # Going back up over the last frame, by a count of rows that the new width would make wrong.
 _REWIND = re.compile(rb"\r?\x1b\[\d*A\r?\x1b\[0?J|(?:\x1b\[2K\x1b\[1?A){2,}\x1b\[2K\x1b\[1?G")
+# A shell goes back to the start of its prompt, and erases it.
+_ERASE_PROMPT = re.compile(
+    rb"(?:[\r\x08]|\x1b\[[0-9;?]*+[ABDGmhl])*+\x1b\[[02]?[JK]"
+    rb"(?:[\r\x08]|\x1b\[[0-9;?]*+[ABDGJKmhl])*+"
+)
 _STYLE = re.compile(r"\x1b\[[0-9;:]*m")
 # Spaces, rules and borders change with the width.
 _LAYOUT = re.compile(rf"{_STYLE.pattern}|[\s\u2500-\u259f]+")
 _PIECE = re.compile(rf"{_STYLE.pattern}|.")
 # Fewer equal characters than this could be chance.
-_ANCHOR = 24
+ANCHOR = 24
 _TITLE_LINES = 4
 # Up to this many old lines may go although the frame lacks them: a prompt and a status, drawn anew.
 _FOOTER_LINES = 6
@@ -33,7 +38,7 @@ _FOOTER_LINES = 6
 _MOST_FRAMES = 4
 
 
-def _key(text: str) -> str:
+def key(text: str) -> str:
     """The characters of a text that stay the same at any width."""
     return _LAYOUT.sub("", text)
 
@@ -52,7 +57,7 @@ def _overlap(old: str, screen: int, frame: str) -> _Overlap | None:
     history = len(old) - screen
     found = []
     start = max(0, history - len(frame))
-    while len(frame) >= _ANCHOR and (start := old.find(frame[:_ANCHOR], start)) >= 0:
+    while len(frame) >= ANCHOR and (start := old.find(frame[:ANCHOR], start)) >= 0:
         rest = old[start:]
         length = len(frame if rest.startswith(frame) else commonprefix([rest, frame]))  # noqa: RUF071
         # An overlap must reach the screen, or it would drop history that the program never erased.
@@ -64,8 +69,8 @@ def _overlap(old: str, screen: int, frame: str) -> _Overlap | None:
     if found:
         return max(reversed(found), key=lambda each: each.length)
     # The frame may reach further back than the history does.
-    oldest = old[: max(history, _ANCHOR)]
-    return _Overlap(len(oldest), len(old)) if len(oldest) >= _ANCHOR and oldest in frame else None
+    oldest = old[: max(history, ANCHOR)]
+    return _Overlap(len(oldest), len(old)) if len(oldest) >= ANCHOR and oldest in frame else None
 
 
 def _cut(lines: list[str], count: int) -> tuple[list[str], list[str]]:
@@ -73,13 +78,13 @@ def _cut(lines: list[str], count: int) -> tuple[list[str], list[str]]:
     place = len(lines)
     while count > 0:
         place -= 1
-        count -= len(_key(lines[place]))
+        count -= len(key(lines[place]))
     if count == 0:
         return lines[:place], lines[place:]
     pieces = _PIECE.findall(lines[place])
     taken = 0
     while count < 0:
-        count += len(_key(pieces[taken]))
+        count += len(key(pieces[taken]))
         taken += 1
     return [*lines[:place], "".join(pieces[:taken])], ["".join(pieces[taken:]), *lines[place + 1 :]]
 
@@ -94,9 +99,9 @@ def _without_title(lines: list[str], screen: int, title: int) -> list[str]:
 def _kept(grid: Grid, frame: list[str]) -> tuple[list[str], bool]:
     """The old lines that come before the frame, and whether it took the place of any."""
     lines = grid.styled(0).split("\r\n")
-    screen = _key(grid.text())
-    old = _key("".join(lines))
-    keys = [_key(line) for line in frame]
+    screen = key(grid.text())
+    old = key("".join(lines))
+    keys = [key(line) for line in frame]
     best, best_title = _Overlap(0, 0), 0
     for skipped in range(_TITLE_LINES + 1):
         # A title that is pinned to the top is in both, and says nothing of where the rest belongs.
@@ -107,11 +112,11 @@ def _kept(grid: Grid, frame: list[str]) -> tuple[list[str], bool]:
             best, best_title = found, title
     kept, dropped = _cut(_without_title(lines, len(screen), best_title), best.replaced)
     whole = "".join(keys)
-    if not best.length or sum(_key(line) not in whole for line in dropped) > _FOOTER_LINES:
+    if not best.length or sum(key(line) not in whole for line in dropped) > _FOOTER_LINES:
         return lines, False
     # The frame brings its own blank lines and rules.
-    for _ in takewhile(lambda key: not key, keys):
-        if kept and not _key(kept[-1]):
+    for _ in takewhile(lambda each: not each, keys):
+        if kept and not key(kept[-1]):
             kept.pop()
     return kept, True
 
@@ -149,6 +154,11 @@ def resize(grid: Grid, size: Size, output: bytes) -> None:
             lines, replaces = _kept(grid, _lines_of(repaint, size))
             if replaces:
                 _rewrite(grid, size, lines, 1)
-                output = repaint
+                grid.feed(repaint)
+                return
+        if erasing := _ERASE_PROMPT.match(output):
+            # It has counted the rows at the old width, so they must go before they reflow.
+            grid.feed(erasing[0])
+            output = output[erasing.end() :]
     grid.resize(size)
     grid.feed(output)

@@ -4,6 +4,7 @@ import re
 
 from protocol.viewer import INPUT_MODES, PLAIN_INPUT, PLAIN_TEXT
 from server.sessions import Size
+from server.sessions.clusters import pinned
 from server.sessions.grid import Grid
 
 # This erases in two steps. After one erase from the corner, tmux would keep the screen in history.
@@ -12,11 +13,16 @@ _PLAIN = "\x1b[?6l" + PLAIN_TEXT
 _MOST_BLANK_ROWS = 100
 
 
+def _styled(grid: Grid, first: int, last: int | None, size: Size) -> str:
+    text = grid.styled(first, last, unwrap=size.columns == grid.size.columns)
+    return pinned(text, grid.size.columns)
+
+
 def _history(grid: Grid, first: int, size: Size) -> str:
     last = grid.history_rows - 1
     if first > last:
         return ""
-    text = grid.styled(first, last, unwrap=size.columns == grid.size.columns)
+    text = _styled(grid, first, last, size)
     blank = 0
     while blank < min(last - first, _MOST_BLANK_ROWS) and not grid.styled(last - blank, last):
         blank += 1
@@ -24,7 +30,7 @@ def _history(grid: Grid, first: int, size: Size) -> str:
 
 
 def _screen(grid: Grid, size: Size) -> str:
-    text = grid.styled(grid.history_rows, unwrap=size.columns == grid.size.columns)
+    text = _styled(grid, grid.history_rows, None, size)
     column, row = grid.cursor
     return f"{_BLANK}{text}\x1b[0m\x1b[{row + 1};{column + 1}H"
 
@@ -35,13 +41,14 @@ def screen_only(grid: Grid, size: Size) -> str:
     skipped = max(row + 1 - size.rows, 0)
     first = grid.history_rows + skipped
     text = grid.styled(first, first + min(size.rows, grid.size.rows) - 1, unwrap=False)
+    text = pinned(text, grid.size.columns)
     return f"{_PLAIN}{_BLANK}\x1b[?7l{text}\x1b[0m\x1b[?7h\x1b[{row + 1 - skipped};{column + 1}H"
 
 
-def everything(grid: Grid, size: Size) -> str:
-    """The history, screen and title, for an empty terminal of the grid's size or larger."""
+def everything(grid: Grid, size: Size, first: int = 0) -> str:
+    """The history from `first` on, the screen and the title, for a blank terminal that they fit."""
     with grid.primary() as primary:
-        text = _PLAIN + _history(primary, 0, size) + _screen(primary, size)
+        text = _PLAIN + _history(primary, first, size) + _screen(primary, size)
     if grid.on_alternate:
         text += "\x1b[?1049h" + _screen(grid, size)
     title = "".join(filter(str.isprintable, grid.title))

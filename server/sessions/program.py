@@ -142,9 +142,14 @@ class Program:
         return bool(self._unread)
 
     @property
+    def local_modes(self) -> int:
+        """The terminal's local modes, which say whether it reads by lines and echoes."""
+        return int(termios.tcgetattr(self._daemon_side)[3]) if self.is_open else 0
+
+    @property
     def longest_line(self) -> int | None:
         """The bytes of a line past which input is dropped, or None if it is not read by lines."""
-        return _LINE_BYTES if termios.tcgetattr(self._daemon_side)[3] & termios.ICANON else None
+        return _LINE_BYTES if self.local_modes & termios.ICANON else None
 
     def _flush(self) -> None:
         try:

@@ -16,9 +16,19 @@ _MOST_ANSWER_BYTES = 8 * 1024 * 1024
 
 
 class Resizing:
-    """One session's resizes. `done` follows each, with the bells and titles in the answer."""
+    """One session's resizes.
 
-    def __init__(self, grid: Grid, program: Program, done: Callable[[bytes], None]) -> None:
+    `begins` comes before each, and `done` follows it, with the bells and titles in the answer.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        program: Program,
+        begins: Callable[[], None],
+        done: Callable[[bytes], None],
+    ) -> None:
+        self._begins = begins
         self._grid = grid
         self._program = program
         self._done = done
@@ -80,6 +90,7 @@ class Resizing:
     def _begin(self) -> None:
         # What is waiting to be read was written for the old size.
         self._program.read()
+        self._begins()
         self._given = self._wanted
         self._began = self._loop.time()
         self._answer = bytearray()

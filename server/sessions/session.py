@@ -10,7 +10,7 @@ import structlog
 from protocol.errors import LimitError
 from protocol.session import SessionSummary, Start, State
 from server.sessions import Size
-from server.sessions.activity import Activity
+from server.sessions.activity import Activity, Reading
 from server.sessions.grid import Grid
 from server.sessions.program import Program
 from server.sessions.resizing import Resizing
@@ -54,7 +54,9 @@ class Session:
         self.grid = Grid(size)
         self._splitter = Splitter()
         self.grid.listen(self._reply, self._osc)
-        self._resizing = Resizing(self.grid, self.program, self._resized)
+        if start.colours:
+            self.grid.set_colours(start.colours)
+        self._resizing = Resizing(self.grid, self.program, self._before_resize, self._resized)
         self._viewers: list[Viewer] = []
         self._activity = Activity(self._loop.time(), prompts)
         self._foreground: int | None = None
@@ -147,6 +149,10 @@ class Session:
         for viewer in self._viewers:
             viewer.wake()
 
+    def _before_resize(self) -> None:
+        for viewer in self._viewers:
+            viewer.stop_live_output()
+
     def _resized(self, signals: bytes) -> None:
         self._activity.resized(self._loop.time())
         self._read_screen()
@@ -201,7 +207,8 @@ class Session:
             self._screen_reading.cancel()
         self._screen_reading = None
         self._note_foreground()
-        self._activity.saw(self.grid.text(), self._loop.time())
+        reading = Reading(self.grid.before_cursor(), self.program.local_modes)
+        self._activity.saw(self.grid.text(unwrap=True), self._loop.time(), reading)
         self._update_state()
 
     def _update_state(self) -> None:

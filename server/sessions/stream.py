@@ -2,6 +2,8 @@
 
 import re
 
+from protocol.limits import GRID_COLUMNS
+
 # A string that has not ended by this length is dropped.
 _LONGEST_SEQUENCE = 256 * 1024
 _STRING = rb"[^\x1b\x07\x18\x1a]*+"
@@ -20,8 +22,8 @@ _WITHHELD = re.compile(
         # Attributes, status, windows, modes, version, keyboard, parameters, checksums, graphics
         \[ (?: [0-?]*+ (?: [cntx] | \$[puw] | \*y | "v | '\| | \#[R|] )
              | > [0-9;]*+ q | \? [0-9;]*+ [umSg] )
-        # Modes that make a terminal send reports unasked, and the one that resizes it
-      | \[\? ( (?:[0-9]*+;)*? (?:3|2031|2048) (?:;[0-9]*+)*+ ) h
+        # Modes that make a terminal send reports unasked
+      | \[\? ( (?:[0-9]*+;)*? (?:2031|2048) (?:;[0-9]*+)*+ ) h
         # Every string but a signal or a link: they ask, or set what no repaint would bring back
       | (?! %s | \]8; ) [\]PX^_] %s %s?
       | Z
@@ -29,12 +31,20 @@ _WITHHELD = re.compile(
     % (_SIGNAL, _STRING, _END),
     re.VERBOSE,
 )
+# A repeat by a count of four digits or more, and the modes with which a program sets the width.
+_UNRULY = re.compile(
+    rb"\x1b\[(?:([0-9]{4,}+)b|\?((?:[0-9]*+;)*?0*+(?:3|40)(?:;[0-9]*+)*+)([hlsr]))"
+)
 # After one of these, a terminal that missed it cannot be brought up to date from the screen alone.
 NEEDS_FULL_REPAINT = re.compile(rb"\x1b(?:c|\[3J|\[\?(?:[0-9]*;)*(?:47|1047|1049)[;hl])")
 
 
 class Splitter:
-    """Keeps back an unfinished end, so that a viewer can join or leave between any two pieces."""
+    """Cuts output into the pieces that the grid and the viewers get.
+
+    An unfinished end is kept back, so that a viewer can join or leave between any two pieces.
+    Nothing in a piece resizes a terminal, or repeats a character for longer than the widest row.
+    """
 
     def __init__(self) -> None:
         self._kept = b""
@@ -50,11 +60,18 @@ class Splitter:
         )
         cut = found.start() if found else len(data)
         self._kept = data[cut:] if len(data) - cut < _LONGEST_SEQUENCE else b"\x1bX"
-        return data[:cut]
+        return _UNRULY.sub(_tamed, data[:cut])
+
+
+def _tamed(found: re.Match[bytes]) -> bytes:
+    if found[1]:
+        return b"\x1b[%db" % min(int(found[1].lstrip(b"0")[:5] or 1), GRID_COLUMNS)
+    modes = [mode for mode in found[2].split(b";") if mode.lstrip(b"0") not in (b"3", b"40")]
+    return b"\x1b[?%s%s" % (b";".join(modes), found[3]) if modes else b"\x1b\\"
 
 
 def _stand_in(found: re.Match[bytes]) -> bytes:
-    modes = set((found[1] or b"").split(b";")) - {b"", b"3", b"2031", b"2048"}
+    modes = set((found[1] or b"").split(b";")) - {b"", b"2031", b"2048"}
     # A lone terminator does nothing, and keeps the bytes on either side from making a new query.
     return b"\x1b[?%sh" % b";".join(sorted(modes)) if modes else b"\x1b\\"
 

@@ -12,6 +12,7 @@ from typing import Protocol
 
 from server.sessions import Size, painting, stream
 from server.sessions.grid import Grid, HistoryEnd
+from server.sessions.scrollback import Scrollback
 
 _BACKLOG_BYTES = 256 * 1024
 _FRAME_SECONDS = 1 / 60
@@ -60,6 +61,9 @@ class Viewer:
         self._contents = _Contents.NOTHING
         # Where its history ends, while it is not live. None if it needs everything.
         self._history_end: HistoryEnd | None = None
+        self.keeps_history = False
+        # The end of what such a terminal was sent, from when it was last up to date.
+        self._scrollback: Scrollback | None = None
         self._modes = ""
         self._allowance = _BACKLOG_BYTES
         self._woken = asyncio.Event()
@@ -75,6 +79,9 @@ class Viewer:
             and not self._link.adopts_size
         ):
             # Its terminal has reflowed or cut the text in a way of its own.
+            self.stop_live_output()
+            if self._scrollback:
+                self._scrollback.resize(size)
             self._contents = _Contents.OLD_PAINT
             self._history_end = None
         self.size = size
@@ -83,6 +90,18 @@ class Viewer:
 
     def hide(self) -> None:
         self.is_hidden = True
+
+    def stop_live_output(self) -> None:
+        """Note where a live viewer stands, before the grid goes on without it."""
+        if self._contents is _Contents.LIVE_OUTPUT:
+            self._contents = _Contents.OLD_PAINT
+            self._history_end = self._grid.history_end()
+            self._modes = ""
+            self._note_scrollback()
+
+    def _note_scrollback(self) -> None:
+        if self.keeps_history and self.size:
+            self._scrollback = Scrollback(self._grid, self.size)
 
     def lose_track(self) -> None:
         """Paint it whole next time, since the grid's history was rewritten."""
@@ -106,8 +125,7 @@ class Viewer:
             if has_room and not self.is_hidden:
                 self._link.output(stream.without_queries(output))
                 return
-            self._history_end = self._grid.history_end()
-            self._modes = ""
+            self.stop_live_output()
         if self._history_end and stream.NEEDS_FULL_REPAINT.search(output):
             self._history_end = None
         self.signal(output)
@@ -157,12 +175,16 @@ class Viewer:
         if row is None:
             if self._contents is not _Contents.SCREEN_ONLY:
                 self._link.reset(size)
-            text = painting.everything(grid, size)
+            erase, first = self._scrollback.resume(grid) if self._scrollback else ("", 0)
+            text = erase + painting.everything(grid, size, first)
             self._modes = ""
         else:
             text = painting.since(grid, row, size)
         text += self._new_modes()
         is_live = size == grid.size
+        # Behind the alternate screen nothing changes, and reading there is slow.
+        if not is_live and (row is None or not grid.on_alternate):
+            self._note_scrollback()
         self._contents, self._history_end = (
             (_Contents.LIVE_OUTPUT, None) if is_live else (_Contents.PAINT, grid.history_end())
         )

@@ -67,6 +67,13 @@ class Named:
     def wait_for_size(self, size):
         self.wait_for(columns=size[0], rows=size[1])
 
+    def resize_in(self, terminal, size):
+        """Resize the one attached terminal that decides the size, and wait for its repaint."""
+        before = len(terminal.raw)
+        terminal.resize(size)
+        self.wait_for_size(size)
+        until(lambda: PAINTED in terminal.raw[before:], terminal.screen)
+
     def view(self, size=(80, 24), **options):
         return self.world.enter_context(
             closing(Viewer(self.world.scratch, self.name, size, **options))

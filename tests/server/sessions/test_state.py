@@ -1,11 +1,12 @@
 import json
 import shlex
+import termios
 import threading
 
 import pytest
 
 from server.agents import PROMPTS_ON_SCREEN
-from server.sessions.activity import Activity
+from server.sessions.activity import Activity, Reading
 from tests.support.scratch import COMMAND
 
 QUESTION = "Do you want to proceed?\r\n❯ 1. Yes\r\n  2. No\r\n"
@@ -80,6 +81,31 @@ def test_a_question_on_the_screen_is_waiting(text, state):
     activity = Activity(0, PROMPTS_ON_SCREEN)
     activity.saw(text.replace("\r", ""), 1)
     assert activity.state(100) == state
+
+
+LINES = termios.ICANON | termios.ECHO
+
+
+@pytest.mark.parametrize(
+    ("line", "modes", "typed", "states"),
+    [
+        ("Continue connecting (yes/no/[fingerprint])? ", 0, "", "waiting waiting"),
+        ("[sudo] password for me: ", 0, "", "waiting waiting"),
+        ("Passwort: ", termios.ICANON, "half", "waiting waiting"),
+        ("Touch the key, then Enter", termios.ICANON, "", "working waiting"),
+        ("Stage this hunk [y,n,q,a,d,e,?]? ", LINES, "", "working waiting"),
+        ("Username: m", LINES, "m", "working waiting"),
+        ("> Fix this password:", 0, "Fix this password:", "working idle"),
+        ("$ echo why?", LINES, "echo why?", "working idle"),
+        ("Compiling...", LINES, "", "working idle"),
+        ("", termios.ICANON, "", "working idle"),
+    ],
+)
+def test_the_terminals_modes_show_a_question_at_once_or_when_it_stands(line, modes, typed, states):
+    activity = Activity(0)
+    activity.typed(typed.encode(), 0)
+    activity.saw(f"Earlier\n{line}".rstrip(), 1, Reading(line, modes))
+    assert f"{activity.state(1.1)} {activity.state(100)}" == states
 
 
 def test_the_echo_of_typing_is_no_work():

@@ -171,6 +171,8 @@ local function define_for_sessions()
     { "WinClosed", "BufWinEnter", "TabEnter", "TermEnter", "UIEnter", "UILeave" },
     call("report_size", true)
   )
+  on("ColorScheme", call("report_size", true))
+  on("OptionSet", call("report_size", true), "background")
   compat.on_unreported_resize(call("report_size", true))
 end
 

@@ -1,4 +1,5 @@
 -- :CodePreview agent
+local colours = require("code_preview.sessions.colours")
 local config = require("code_preview.config")
 local notices = require("code_preview.screen.notices")
 local program = require("code_preview.daemon.program")
@@ -88,7 +89,9 @@ local function start(words)
   local viewer = viewers.open()
   local columns, rows = window.size(viewer.buf)
   local size = ("%dx%d"):format(math.max(columns or 80, 2), math.max(rows or 24, 2))
-  local arguments = { "session", "start", "--detach", "--size", size, "--", unpack(words) }
+  local arguments =
+    { "session", "start", "--detach", "--size", size, "--colours", colours.current() }
+  vim.list_extend(arguments, { "--", unpack(words) })
   viewer.command = words
   program.run(state.roster.command, arguments, folder, function(output, problems)
     viewer.command = nil

@@ -1,5 +1,6 @@
 -- A terminal buffer that shows a session. It has no job, so closing it can end nothing.
 local activity = require("code_preview.screen.activity")
+local colours = require("code_preview.sessions.colours")
 local compat = require("code_preview.compat")
 local link = require("code_preview.sessions.link")
 local notices = require("code_preview.screen.notices")
@@ -23,6 +24,7 @@ local PLAIN = "\27[=0;1u\27[?1000l\27[?1002l\27[?1003l\27[0m"
 ---@field command? string[] What it was asked to start.
 ---@field channel? integer
 ---@field size? string As last asked for. Empty while hidden.
+---@field colours? string As last reported.
 ---@field place? table Where the user was reading when its window closed.
 ---@field in_paste? boolean The end of a paste is kept back.
 ---@field pid? integer The session's, once it has been listed.
@@ -139,11 +141,16 @@ local function on_input(viewer, keys)
   link.send(viewer.link, "i", keys)
 end
 
----Tell the daemon the size of its window, or that it is hidden, and take the output that waited.
+---Tell the daemon its window's size and colours, or that it is hidden. Take the output that waited.
 ---@param viewer code_preview.Viewer
 function M.report_size(viewer)
   local columns, rows = window.size(viewer.buf)
   local size = columns and activity.has_ui() and ("%d %d"):format(columns, rows) or ""
+  local shown = size ~= "" and colours.current() or nil
+  if shown and shown ~= viewer.colours then
+    link.send(viewer.link, "c", shown)
+  end
+  viewer.colours = shown
   if size ~= viewer.size then
     viewer.size = size
     link.send(viewer.link, size == "" and "h" or "s", size)
