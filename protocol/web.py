@@ -5,7 +5,9 @@ from pydantic import Field
 from protocol.base import Model, PathText, ShortText
 from protocol.limits import GRID_COLUMNS, GRID_ROWS
 from protocol.preview import Notice, ShownEnding, Status
-from protocol.session import SessionSummary
+from protocol.request import ShownRequest
+from protocol.rest import Rest
+from protocol.session import Name, Resumable, SessionSummary
 from protocol.turn import TurnSummary
 
 # WebSocket close codes: the page has not proved that it has the token, or that was replaced.
@@ -86,7 +88,10 @@ class Overview(Model):
     """All that a page lists. It is sent whole after each change."""
 
     previews: list[PendingPreview]
+    requests: list[ShownRequest]
+    rests: list[Rest]
     sessions: list[SessionSummary]
+    resumable: list[Resumable]
     # The newest of each workspace. Undos are listed apart, newest first.
     turns: list[TurnSummary]
     undos: list[ListedUndo]
@@ -95,25 +100,46 @@ class Overview(Model):
     workspace_names: dict[str, str]
     # The workspaces in which a turn is open.
     recording: list[str]
+    # How many files of each workspace's turns are unread.
+    unread: dict[str, int]
+    # It changes whenever the files, marks or stored work of any review may have.
+    reviews_version: int
     # Those that this page has not been sent yet.
     endings: list[ShownEnding]
     notices: list[Notice]
 
 
 class Looking(Model):
-    """The preview that a page shows while it has the person's focus."""
+    """Whether a page has the person's focus, and what it shows while it has."""
 
+    focused: bool = False
+    # Of a preview or a request.
     id: ShortText | None = None
+    session: ShortText | None = None
 
 
-class Launch(Model):
+class FirstView(Model):
+    """The terminal that a new session has until somebody views it."""
+
+    columns: int = Field(default=120, ge=2, le=GRID_COLUMNS)
+    rows: int = Field(default=40, ge=2, le=GRID_ROWS)
+    # As in a viewer's frame.
+    colours: ShortText | None = None
+
+
+class Launch(FirstView):
     """Starts a session from the page."""
 
     # As in a shell, quotes group words. Nothing is expanded.
     command: ShortText
     folder: PathText
-    columns: int = Field(default=120, ge=2, le=GRID_COLUMNS)
-    rows: int = Field(default=40, ge=2, le=GRID_ROWS)
+    name: Name | None = None
+
+
+class Resume(FirstView):
+    """Resumes a stored or exited session from the page."""
+
+    name: ShortText
 
 
 class Launched(Model):

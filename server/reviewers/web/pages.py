@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from protocol.limits import PENDING_PREVIEWS
 from protocol.preview import Notice, ShownEnding
-from protocol.web import Overview, PendingPreview
+from protocol.web import Looking, Overview, PendingPreview
 from server.changesets import showing
 from server.review.preview import Preview
 from server.reviewers.services import Services
@@ -41,8 +41,8 @@ class Page:
 
     def __init__(self, services: Services) -> None:
         self.services = services
-        # The id of the preview that has the person's focus.
-        self.looks_at: str | None = None
+        self.looking = Looking()
+        self._reviews_version = 0
         self.in_sync = asyncio.Event()
         self._behind = asyncio.Event()
         # A page that was away learns what became of the previews that it has corrections for.
@@ -53,6 +53,10 @@ class Page:
     def refresh(self) -> None:
         self._behind.set()
         self.in_sync.clear()
+
+    def refresh_reviews(self) -> None:
+        self._reviews_version += 1
+        self.refresh()
 
     def announce(self, ending: ShownEnding) -> None:
         self._endings.append(ending)
@@ -76,11 +80,19 @@ class Page:
         archive = services.turns.archive
         previews = list(map(_pending, services.registry.pending()))
         sessions = services.sessions.summaries()
+        requests = [each.shown() for each in services.registry.requests.pending()]
+        resumable = services.sessions.resumable()
+        rests = services.rests.listed()
         folders = [*services.workspaces.all(), *map(str, archive.workspaces)]
-        folders += [each.workspace for each in previews] + [each.folder for each in sessions]
+        for listed in (previews, requests, rests):
+            folders += [each.workspace for each in listed if each.workspace]
+        folders += [each.folder for each in sessions] + [each.folder for each in resumable]
         overview = Overview(
             previews=previews,
+            requests=requests,
+            rests=rests,
             sessions=sessions,
+            resumable=resumable,
             turns=[
                 showing.summary(root, turn)
                 for root, workspace in archive.workspaces.items()
@@ -94,6 +106,8 @@ class Page:
             workspaces=services.workspaces.all(),
             workspace_names=archive.places.short_names(folders),
             recording=sorted({str(w.root) for w, each in archive.open_turns() if not each.is_cut}),
+            unread={},
+            reviews_version=self._reviews_version,
             endings=list(self._endings),
             notices=list(self._notices),
         )
@@ -108,12 +122,17 @@ class Pages:
     def __init__(self, services: Services) -> None:
         self.services = services
         self.open: list[Page] = []
-        for source in (services.sessions, services.turns.archive, services.workspaces):
+        for source in (services.sessions, services.workspaces, services.rests):
             source.on_change.append(self.refresh)
+        services.turns.archive.on_change.append(self._refresh_reviews)
 
     def refresh(self) -> None:
         for page in self.open:
             page.refresh()
+
+    def _refresh_reviews(self) -> None:
+        for page in self.open:
+            page.refresh_reviews()
 
     @contextmanager
     def connected(self) -> Iterator[Page]:

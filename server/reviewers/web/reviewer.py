@@ -41,10 +41,11 @@ class WebReviewer(Reviewer):
         return bool(self._pages.open)
 
     async def is_looking(self, item: Preview | Request) -> bool:
-        return any(page.looks_at == item.id for page in self._pages.open)
+        return any(page.looking.id == item.id for page in self._pages.open)
 
     async def sees_terminal(self, caller: Caller) -> bool:
-        return False
+        name = self._pages.services.sessions.name_of(caller)
+        return bool(name) and any(page.looking.session == name for page in self._pages.open)
 
     def request_opened(self, request: Request) -> None:
         self._pages.refresh()
