@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from protocol.base import Model, ShortText, Text
+from protocol.holder import State
 from protocol.limits import GRID_COLUMNS, GRID_ROWS
 from protocol.viewer import COLOUR_LIST
-
-State = Literal["working", "waiting", "idle", "exited"]
 
 
 def _name(text: str) -> str:
@@ -106,6 +105,8 @@ class SessionSummary(Model):
     columns: int
     rows: int
     viewers: int
+    # Why it can only be listed and killed, if that is so.
+    problem: str | None = None
 
 
 class Resumable(Model):

@@ -86,7 +86,9 @@ class Daemon:
         reviewers = self._reviewers = Reviewers()
         self._stopping = asyncio.Event()
         self._sessions = Sessions(PROMPTS_ON_SCREEN, INTEGRATIONS)
-        self._agents = AgentProcesses(INTEGRATIONS, lambda: [c.pid for c in self._callers()])
+        self._agents = AgentProcesses(
+            INTEGRATIONS, lambda: [c.pid for c in self._callers()], self._sessions.holder_pids
+        )
         recording = self._wire_turns()
         conversations = Conversations(self._policy, self._changes, reviewers)
         self._rests = Rests(conversations, self._recorder)
@@ -114,6 +116,7 @@ class Daemon:
         self._registry.on_end += [self._sessions.follow]
         self._registry.requests.on_open.append(reviewers.request_opened)
         self._registry.requests.on_end.append(reviewers.request_ended)
+        self._sessions.on_shown.append(reviewers.editors.move_home)
         self._gatekeeper.on_state.append(self._sessions.hooked)
         self._turns.on_write.append(self._gatekeeper.writes.overtake)
 
@@ -153,6 +156,7 @@ class Daemon:
         self._stop_on_signals()
         async with AsyncExitStack() as ide, AsyncExitStack() as ways_in:
             await ide.enter_async_context(self._turns.archive.kept())
+            await ide.enter_async_context(self._sessions.linked())
             self._shut_gates.restore()
             self._joins.restore()
             self._recorder.resume()
@@ -166,9 +170,9 @@ class Daemon:
                 reviewing.append(tasks.create_task(self._rests.watch()))
                 publishing = tasks.create_task(self._publisher.keep())
                 try:
-                    async with self._sessions.holding():
-                        await self._stopping.wait()
-                        self._registry.stop(STOPPED)
+                    await self._stopping.wait()
+                    self._registry.stop(STOPPED)
+                    await self._sessions.finish(ends_all=True)
                 finally:
                     publishing.cancel()
                     self._registry.stop(STOPPED)
@@ -206,9 +210,7 @@ class Daemon:
             self._agents,
             {
                 hook.GREETING: HookEndpoint(self._gatekeeper, INTEGRATIONS, self._agents).serve,
-                viewer.GREETING: partial(
-                    viewers.serve, self._sessions, self._reviewers.editors.move_home
-                ),
+                viewer.GREETING: partial(viewers.serve, self._sessions),
             },
         )
         await stack.enter_async_context(control.listening())

@@ -145,7 +145,7 @@ class _Relay:
         except ConnectionError:
             data = b""
         if not data:
-            raise CallError("The daemon has stopped, and the session with it")
+            raise CallError("The session's holder has gone, and its program with it")
         self._received += data
         for kind, payload in wire.take_frames(self._received):
             if kind == wire.OUTPUT:

@@ -7,7 +7,7 @@ A process is an agent if both of these are true:
    else it descends from a process that did so, or from a session. An agent that only happens to be
    further up, such as one that runs a project's tests with a daemon of their own, is not ours.
 
-The search stops at this daemon, so a session is the person's even if an agent started the daemon.
+The search stops at this daemon or a holder, so a session is the person's whoever is above those.
 """
 
 import os
@@ -34,7 +34,13 @@ def _names(program: PurePath) -> list[str]:
 class AgentProcesses:
     """The processes of the agents that work with this daemon."""
 
-    def __init__(self, names: Iterable[str], connected: Callable[[], Iterable[int | None]]) -> None:
+    def __init__(
+        self,
+        names: Iterable[str],
+        connected: Callable[[], Iterable[int | None]],
+        holders: Callable[[], list[int]] = list,
+    ) -> None:
+        self.holders = holders
         self._name = re.compile(f"({'|'.join(map(re.escape, names))})(?![a-z])", re.IGNORECASE)
         self._connected = connected
         # These compare by start time too, so a pid that is used again matches none.
@@ -47,14 +53,15 @@ class AgentProcesses:
 
     def above(self, pid: int | None) -> str | None:
         """The agent that this process is or descends from, as in "codex (pid 41)", or None."""
-        ours = {os.getpid(), *self._connected()}
+        tops = {os.getpid(), *self.holders()}
+        ours = {*tops, *self._connected()}
         agent = None
         for process in processes.lineage(pid):
-            if process.pid != os.getpid():
+            if process.pid not in tops:
                 agent = agent or self._describe(process)
             if agent and (process.pid in ours or process in self._known):
                 return agent
-            if process.pid == os.getpid():
+            if process.pid in tops:
                 break
         return None
 

@@ -2,8 +2,7 @@
 
 import asyncio
 import hashlib
-import os
-from collections.abc import Coroutine, Mapping
+from collections.abc import Container, Coroutine, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,13 +34,13 @@ _MARGIN_SECONDS = 10.0
 _NO_OPINION = HookReply().encode()
 
 
-def _agent_pid(header: HookHeader) -> int | None:
+def _agent_pid(header: HookHeader, holders: Container[int]) -> int | None:
     """The hook's nearest ancestor that is no shell."""
     try:
         process = psutil.Process(header.parent_pid)
         while process.name().removesuffix(".exe") in _SHELLS and (parent := process.parent()):
             # A session's program may be a shell itself.
-            if parent.pid == os.getpid():
+            if parent.pid in holders:
                 break
             process = parent
     except psutil.Error as error:
@@ -81,7 +80,9 @@ class _Exchange:
         self._event = HookEvent(header.event)
         # The payload may name a better folder, if it can be read.
         folder = _folder(header, translator.project(header.variables))
-        pid = translator.agent_pid(header.variables) or _agent_pid(header)
+        pid = translator.agent_pid(header.variables) or _agent_pid(
+            header, endpoint.agents.holders()
+        )
         self._caller = Caller(translator.title, pid, folder, header.editor, processes.leader(pid))
         self._caller.git_environment = config_variables(header.variables)
         endpoint.agents.add(pid)

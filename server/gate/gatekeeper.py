@@ -8,7 +8,7 @@ from pathlib import Path
 import structlog
 
 from protocol.errors import AbortedError, CallError, EditorError
-from protocol.session import State
+from protocol.holder import State
 from server.config import Config
 from server.gate import pairing, running, verdicts, waiting
 from server.gate.actions import (

@@ -1,15 +1,10 @@
-"""Sessions: programs that the daemon holds on PTYs, so that they outlive their windows.
+"""Sessions: programs on PTYs, which outlive their windows and the daemon.
 
-1. `roster` keeps the sessions by name. Each `session` joins a `program` on a PTY to a `grid`, which
-   is the one true screen, and which alone answers the program's queries.
-2. `stream` cuts the program's output between escape sequences. Each piece goes to the viewers and
-   then to the grid.
-3. A `viewer` is a terminal, a Neovim or a page, connected through `endpoint`. One that keeps up and
-   has the grid's size gets the output itself. Any other is brought up to date by `painting`.
-4. The grid takes the smallest size in view. `resizing` collects the program's answer to a new size,
-   and `merge` joins that to the history, so that no text is doubled or lost.
-5. `activity` tells whether the program is working, waiting or idle. `methods` offers all this to
-   scripts, and `sending` types their prompts.
+1. Each session has a process of its own, in `holder/`, which keeps its program and its screen.
+2. `roster` keeps the sessions by name. It starts holders, and finds those of the last daemon again,
+   through `sockets`. A `session` is the daemon's end of the link to one, over a `channel`.
+3. `endpoint` hands each viewer to the holder, and `methods` offers the sessions to scripts.
+4. `family` ends a program with all that it started.
 """
 
 from typing import NamedTuple

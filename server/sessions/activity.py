@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from protocol.session import State
+    from protocol.holder import State
 
 # Text that changed this recently is work.
 _WORK_SECONDS = 1.5

@@ -151,6 +151,12 @@ class Grid:
         check(lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_WIDE, width), "width")
         return bool(width[0] == lib.GHOSTTY_CELL_WIDE_WIDE)
 
+    def compress(self) -> None:
+        """Shrink the history's memory. Whatever is read later is expanded again by itself."""
+        whole = lib.GHOSTTY_TERMINAL_COMPRESSION_MODE_FULL
+        result = ffi.new("GhosttyTerminalCompressionResult*")
+        check(lib.ghostty_terminal_compress(self._terminal._t[0], whole, result), "compress")
+
     def close(self) -> None:
         self._terminal.close()
 

@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from protocol import session as models
 from protocol.base import Empty, Model
-from server.sessions import sending
 from server.sessions.roster import Sessions
 from server.system.rpc import Later, Methods
 
@@ -30,19 +29,15 @@ def add_to(methods: Methods[C], sessions: Callable[[C], Sessions]) -> None:
 
     @methods.add("session/tail", models.Tail)
     async def _tail(daemon: C, params: models.Tail) -> Model:
-        grid = sessions(daemon).get(params.name).grid
-        if not params.history:
-            return models.GridText(text=grid.text())
-        with grid.primary() as primary:
-            texts = [primary.contents(), grid.text() if grid.on_alternate else ""]
-        return models.GridText(text="\n".join(filter(None, texts)))
+        text = await sessions(daemon).get(params.name).call("tail", history=params.history)
+        return models.GridText(text=text)
 
     @methods.add("session/send", models.Send)
     async def _send(daemon: C, params: models.Send) -> Later:
         session = sessions(daemon).get(params.name)
 
         async def sent() -> Model:
-            await sending.send(session, params)
+            await session.call("send", text=params.text, enter=params.enter, force=params.force)
             return session.summary()
 
         return Later(sent)

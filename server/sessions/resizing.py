@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from server.sessions import Size, merge, stream
 from server.sessions.grid import Grid
-from server.sessions.program import Program
+from server.sessions.holder.program import Program
 
 SETTLE_SECONDS = 0.12
 # The program's answer is over once it has been quiet for this long.

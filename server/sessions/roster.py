@@ -1,38 +1,44 @@
-"""The sessions, by name. It loads no grid until one is started."""
+"""The sessions, by name: those that this daemon has started, and those that it has found."""
 
 import asyncio
-import gc
 import re
-import signal
+import secrets
+import socket
+import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import structlog
 
+from protocol import holder
 from protocol.errors import LimitError, SessionError
+from protocol.holder import State
 from protocol.limits import SESSIONS
-from protocol.session import Killed, Resumable, SessionSummary, Start, State
+from protocol.session import Killed, Resumable, SessionSummary, Start
 from server.review.preview import Caller, Preview
-from server.sessions import UNAVAILABLE
+from server.sessions import UNAVAILABLE, family, sockets
+from server.sessions.session import Session
 from server.sessions.storing import Agent, Storing, free_name
-
-if TYPE_CHECKING:
-    from server.sessions.session import Session
+from server.system import paths
 
 log = structlog.get_logger()
 
+# How long a starting daemon waits for the holders' reports. One that is later is listed later.
+_REPORT_SECONDS = 3
+_END_SECONDS = 8
 
-def _session_class() -> type["Session"]:
-    try:
-        from server.sessions.session import Session
-    except (ImportError, OSError) as error:
-        # A module of our own is missing only if the package has moved. The dispatcher says that.
-        if isinstance(error, ModuleNotFoundError) and str(error.name).startswith("server."):
-            raise
-        raise SessionError(f"{UNAVAILABLE} ({error})") from None
-    return Session
+
+def _readable(word: str) -> str:
+    return word.encode(errors="replace").decode()
+
+
+async def _wait_for_all(events: list[asyncio.Event], seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            for event in events:
+                await event.wait()
 
 
 class Sessions:
@@ -42,25 +48,46 @@ class Sessions:
         self, prompts_on_screen: Sequence[str] = (), agents: Mapping[str, Agent] | None = None
     ) -> None:
         self._prompts_on_screen = prompts_on_screen
+        # Every holder that is linked, also one that has yet to report or has been dismissed.
+        self._linked: set[Session] = set()
+        self._dismissed: set[Session] = set()
         self._by_name: dict[str, Session] = {}
         self._storing = Storing(agents or {}, lambda name: name in self._by_name)
         self._starting = asyncio.Lock()
-        self._tasks: asyncio.TaskGroup | None = None
+        self._is_stopping = False
+        self._tasks = asyncio.TaskGroup()
         self.on_change: list[Callable[[], None]] = []
+        # These take a session's pid, and the address of a Neovim in which it has come into view.
+        self.on_shown: list[Callable[[int, str], None]] = []
 
     @asynccontextmanager
-    async def holding(self) -> AsyncIterator[None]:
-        """Sessions can be started inside this block. On the way out, every program is ended."""
+    async def linked(self) -> AsyncIterator[None]:
+        """Take up the holders that run. On the way out, those not ended are left running."""
         for file in self._storing.store.load().unreadable:
             log.warning("cannot read a stored session", file=str(file))
         self._changed()
-        async with asyncio.TaskGroup() as self._tasks:
+        async with self._tasks:
             try:
+                for path in paths.holder_sockets():
+                    if link := sockets.connect(path):
+                        self._link(path, link)
+                await _wait_for_all([each.is_known for each in self._linked], _REPORT_SECONDS)
                 yield
             finally:
-                async with self._starting:
-                    self._tasks = None
-                await asyncio.gather(*(each.program.end() for each in self._by_name.values()))
+                for session in self._linked:
+                    session.let_go()
+
+    async def finish(self, *, ends_all: bool) -> None:
+        """Start no more sessions. With `ends_all`, end every program and its holder."""
+        async with self._starting:
+            self._is_stopping = True
+        if ends_all:
+            for session in self._linked:
+                session.end()
+            await _wait_for_all([each.is_gone for each in self._linked], _END_SECONDS)
+
+    def holder_pids(self) -> list[int]:
+        return [each.holder.pid for each in self._linked if each.holder]
 
     def summaries(self) -> list[SessionSummary]:
         return [
@@ -71,10 +98,10 @@ class Sessions:
     def resumable(self) -> list[Resumable]:
         return [each for each in self._storing.store.resumable() if each.name not in self._by_name]
 
-    def agent_of(self, session: "Session") -> str | None:
+    def agent_of(self, session: Session) -> str | None:
         return self._storing.agent_of(session.name)
 
-    def get(self, name: str) -> "Session":
+    def get(self, name: str) -> Session:
         if name not in self._by_name:
             if any(each.name == name for each in self.resumable()):
                 raise SessionError(f"{name} is not running. `session resume {name}` starts it")
@@ -82,49 +109,85 @@ class Sessions:
             raise SessionError(f"No session is called {name[:100]!a}. {names}")
         return self._by_name[name]
 
-    async def start(self, start: Start) -> "Session":
+    async def start(self, start: Start) -> Session:
+        if find_spec("pyghostty") is None:
+            raise SessionError(UNAVAILABLE)
         async with self._starting:
-            if self._tasks is None:
+            if self._is_stopping:
                 raise SessionError("The daemon is stopping")
             if len(self._by_name) >= SESSIONS:
                 raise LimitError(f"The limit of {SESSIONS} sessions is reached; `kill` some")
-            name = self._name(start)
-            try:
-                session = _session_class()(name, start, self._changed, self._prompts_on_screen)
-            except OSError as error:
-                raise SessionError(f"Cannot open a terminal: {error.strerror}") from None
-            asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, self._resume)
-            await session.start(start)
+            label = {
+                "name": self._name(start),
+                "command": list(map(_readable, start.command)),
+                "folder": _readable(start.folder),
+                "started_at": time.time(),
+            }
+            earlier = self._by_name.get(start.name or "")
+            session = await self._start_holder(start, label)
             # One that is resumed takes the place of its exited self.
-            self._by_name.pop(name, None)
-            self._by_name[name] = session
-            self._storing.started(name, start, self._names())
-            session.program.resume_if_stopped()
-            self._tasks.create_task(session.run())
-        log.info("session started", name=name, pid=session.program.pid)
+            if earlier:
+                self._end(earlier)
+            self._storing.started(session.name, start, self._names())
         self._changed()
+        log.info("session started", name=session.name, pid=session.pid)
         return session
 
-    async def kill(self, session: "Session") -> Killed:
+    async def _start_holder(self, start: Start, label: dict[str, object]) -> Session:
+        path = paths.holders_folder() / secrets.token_hex(4)
+        try:
+            session = self._link(path, await sockets.start_holder(path))
+        except OSError as error:
+            raise SessionError(f"Cannot start a holder: {error}") from None
+        ours = {"version": holder.VERSION, "label": label, "prompts": self._prompts_on_screen}
+        await session.call("start", **dict(start), **ours)
+        return session
+
+    async def kill(self, session: Session) -> Killed:
         """End a running session, or dismiss one that has exited."""
-        dismissed = session.state == "exited"
+        dismissed = session.state == "exited" or bool(session.problem)
         if dismissed:
-            self.dismiss(session.name)
-        elif self._tasks:
-            session.is_killed = True
+            self._storing.forget(session.name)
+            self._end(session)
+            await _wait_for_all([session.is_gone], _END_SECONDS)
+        else:
             self._storing.change(session.name, is_killed=True)
-            # It goes on to the end even if the caller leaves.
-            self._tasks.create_task(session.program.end())
-        await session.wait([])
+            await session.call("kill")
+            await session.wait([])
         return Killed(session=session.summary(), dismissed=dismissed)
 
     def dismiss(self, name: str) -> None:
         if name in self._by_name and self._by_name[name].state == "exited":
-            del self._by_name[name]
             self._storing.forget(name)
-            # The collector does not count a grid's memory, and so would be in no hurry.
-            asyncio.get_running_loop().call_later(1, gc.collect)
-            self._changed()
+            self._end(self._by_name[name])
+
+    def _end(self, session: Session) -> None:
+        self._dismissed.add(session)
+        session.end()
+        self._list()
+
+    def _link(self, path: Path, link: socket.socket) -> Session:
+        session = Session(path, link, self._heard_from)
+        session.on_shown = self.on_shown
+        self._linked.add(session)
+        return session
+
+    def _heard_from(self, session: Session) -> None:
+        if session.is_gone.is_set():
+            self._linked.discard(session)
+            self._dismissed.discard(session)
+            if session.is_known.is_set() and session.state != "exited":
+                log.warning("a session's holder has gone", name=session.name)
+                session.lose()
+                self._tasks.create_task(family.end(session.pid))
+        elif session.problem:
+            log.warning("cannot reach a session", cause=session.problem)
+        self._list()
+
+    def _list(self) -> None:
+        known = [each for each in self._linked - self._dismissed if each.is_known.is_set()]
+        self._by_name = {each.name: each for each in sorted(known, key=lambda s: s.started_at)}
+        self._changed()
 
     def forget(self, name: str) -> Killed | None:
         """Take a resumable session off the list. Return None if there is none of that name."""
@@ -141,11 +204,10 @@ class Sessions:
         if new != old:
             # Only one that was killed can still have the name.
             self._storing.forget(new)
-        self._storing.change(old, name=new)
         if session := self._by_name.get(old):
-            session.name = new
-            self._by_name = {each.name: each for each in self._by_name.values()}
-        self._changed()
+            session.rename(new)
+        self._storing.change(old, name=new)
+        self._list()
 
     def heard(self, caller: Caller, agent: str, conversation: str, *, is_prompted: bool) -> None:
         """Note which agent, and which conversation, a session holds."""
@@ -169,14 +231,10 @@ class Sessions:
         """Return the name of the session that an agent runs in."""
         return session.name if (session := self._of(caller)) else None
 
-    def _resume(self) -> None:
-        for session in self._by_name.values():
-            session.program.resume_if_stopped()
-
-    def _of(self, caller: Caller) -> "Session | None":
+    def _of(self, caller: Caller) -> Session | None:
         # The newest first, as an exited one's pid may have been used again.
         sessions = reversed(self._by_name.values())
-        return next((each for each in sessions if each.program.pid == caller.leader), None)
+        return next((each for each in sessions if each.pid == caller.leader), None)
 
     def _names(self) -> set[str]:
         return {*self._by_name, *(each.name for each in self.resumable())}

@@ -1,226 +1,199 @@
-"""One held program, with its grid, its viewers and its state."""
+"""A session as the daemon sees it: its holder's last report, and the link to that holder."""
 
 import asyncio
-import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+import itertools
+import json
+import signal
+import socket
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
 
-import structlog
+import psutil
 
-from protocol.errors import LimitError
-from protocol.session import SessionSummary, Start, State
-from server.sessions import Size
-from server.sessions.activity import Activity, Reading
-from server.sessions.grid import Grid
-from server.sessions.program import Program
-from server.sessions.resizing import Resizing
-from server.sessions.stream import Splitter
-from server.sessions.viewer import Link, Viewer
-
-log = structlog.get_logger()
-
-# The screen's text is read this long after output, and so never while there is none.
-_SCREEN_SECONDS = 0.2
-_STATUS = b"7501;"
-# These variables are left out. They describe the user's terminal, and the program's is the grid.
-_OF_THE_TERMINAL = re.compile(
-    r"COLUMNS|LINES|STY|TMUX(_PANE)?|TERM_PROGRAM(_VERSION)?|TERMCAP|VTE_VERSION|LC_TERMINAL.*"
-    r"|ZELLIJ.*|KITTY_WINDOW_ID|WEZTERM_PANE|ITERM_SESSION_ID"
-)
-
-
-def _environment(given: dict[str, str], name: str) -> dict[str, str]:
-    kept = {key: value for key, value in given.items() if not _OF_THE_TERMINAL.fullmatch(key)}
-    return {**kept, "TERM": "xterm-256color", "CODE_PREVIEW_SESSION": name}
-
-
-def _readable(word: str) -> str:
-    return word.encode(errors="replace").decode()
+from protocol import holder as wire
+from protocol.errors import LimitError, SessionError
+from protocol.holder import State
+from protocol.session import SessionSummary
+from server.sessions import sockets
+from server.sessions.channel import Channel
+from server.system import paths, processes
 
 
 class Session:
-    """Carries output to the grid and the viewers, and keys to the program, and tracks its state."""
+    """The daemon's end of one holder. It has a name, a pid and a state once `is_known` is set."""
+
+    _report: wire.Report
 
     def __init__(
-        self, name: str, start: Start, changed: Callable[[], None], prompts: Sequence[str]
+        self, path: Path, link: socket.socket, changed: Callable[["Session"], None]
     ) -> None:
-        self.name = name
+        """`changed` is called when its state or previews change, and when it has gone."""
+        self._path = path
         self._changed = changed
-        self._command = list(map(_readable, start.command))
-        self._folder = _readable(start.folder)
-        self._loop = asyncio.get_running_loop()
-        size = Size(start.columns, start.rows)
-        self.program = Program(size, self._take)
-        self.grid = Grid(size)
-        self._splitter = Splitter()
-        self.grid.listen(self._reply, self._osc)
-        if start.colours:
-            self.grid.set_colours(start.colours)
-        self._resizing = Resizing(self.grid, self.program, self._before_resize, self._resized)
-        self._viewers: list[Viewer] = []
-        self._activity = Activity(self._loop.time(), prompts)
-        self._foreground: int | None = None
-        self._screen_reading: asyncio.TimerHandle | None = None
-        self._expiry: asyncio.TimerHandle | None = None
-        self.sending = asyncio.Lock()
-        self._state_changed = asyncio.Event()
+        self._channel = Channel(link, self._hear, self._reconnect)
+        self._numbers = itertools.count(1)
+        self._replies: dict[int, asyncio.Future[dict[str, Any]]] = {}
+        self._label: dict[str, Any] = {}
         self._previews: list[str] = []
-        self.state: State = "working"
-        self.exit_code: int | None = None
-        self.is_killed = False
+        self._state_changed = asyncio.Event()
+        self.is_known = asyncio.Event()
+        self.is_gone = asyncio.Event()
+        self.holder: psutil.Process | None = None
+        self.on_shown: list[Callable[[int, str], None]] = []
 
-    async def start(self, start: Start) -> None:
-        await self.program.start(start, _environment(start.environment, self.name))
-        self._update_state()
+    @property
+    def id(self) -> str:
+        """The same under any name, and for every daemon."""
+        return self._path.name
 
-    async def run(self) -> None:
-        try:
-            code = await self.program.wait()
-            self._resizing.release()
-        except Exception:
-            # An error that left this task would end every other session too.
-            log.exception("session failed", name=self.name)
-            code = 1
-        self.exit_code = code
-        log.info("session exited", name=self.name, code=code)
-        self._update_state()
-        for viewer in self._viewers:
-            viewer.wake()
+    @property
+    def name(self) -> str:
+        return str(self._label["name"])
+
+    @property
+    def started_at(self) -> float:
+        return float(self._label["started_at"])
+
+    @property
+    def pid(self) -> int:
+        return self._report["pid"]
+
+    @property
+    def state(self) -> State:
+        state = self._report["state"]
+        return "waiting" if self._previews and state != "exited" else state
+
+    @property
+    def problem(self) -> str | None:
+        if not self.is_known.is_set() or self._report["version"] == wire.VERSION:
+            return None
+        return (
+            f"{self.name} runs on, but its holder speaks version {self._report['version']} of the "
+            f"link, and this daemon version {wire.VERSION}. To reach it, run `restart` with the "
+            f"code-preview that started it; `code-preview session kill {self.name}` ends it"
+        )
 
     def summary(self) -> SessionSummary:
+        report = self._report
         return SessionSummary(
             name=self.name,
-            command=self._command,
-            folder=self._folder,
-            pid=self.program.pid,
+            command=self._label["command"],
+            folder=self._label["folder"],
+            pid=self.pid,
             state=self.state,
-            exit_code=self.exit_code,
-            killed=True if self.is_killed and self.state == "exited" else None,
+            exit_code=report["exit_code"],
+            killed=True if report["is_killed"] and self.state == "exited" else None,
             previews=list(self._previews),
-            columns=self.grid.size.columns,
-            rows=self.grid.size.rows,
-            viewers=len(self._viewers),
+            columns=report["columns"],
+            rows=report["rows"],
+            viewers=report["viewers"],
+            problem=self.problem,
         )
 
-    # Output
-
-    def _take(self, data: bytes) -> None:
-        output = self._splitter.whole(data)
-        if not output or self._resizing.collects(output):
-            return
-        for viewer in self._viewers:
-            viewer.pass_on(output)
-        self.grid.feed(output)
-        self._screen_reading = self._screen_reading or self._loop.call_later(
-            _SCREEN_SECONDS, self._read_screen
-        )
-
-    def _reply(self, data: bytes) -> None:
+    async def call(
+        self, method: str, passed: socket.socket | None = None, /, **params: object
+    ) -> Any:
+        """Return the holder's result. Its report of what the call changed has come by then."""
+        if self.problem:
+            raise SessionError(self.problem)
+        if self.is_gone.is_set():
+            raise SessionError("The session's holder has gone")
+        number = next(self._numbers)
+        self._replies[number] = answered = asyncio.get_running_loop().create_future()
+        self._send(number, method, params, passed)
         try:
-            self.program.write(data)
-        except LimitError:
-            log.debug("dropped a reply to a program that does not read", name=self.name)
-
-    def _osc(self, content: bytes) -> None:
-        if content == _STATUS + b"?":
-            self._reply(b"\x1b]%s\x1b\\" % content)
-        elif content.startswith(_STATUS):
-            self._note_foreground()
-            self._activity.reported(content.removeprefix(_STATUS))
-            self._update_state()
-
-    # Viewers
-
-    @contextmanager
-    def viewed(self, link: Link) -> Iterator[Viewer]:
-        viewer = Viewer(self.grid, link, lambda: not self._resizing.is_busy)
-        self._viewers.append(viewer)
-        try:
-            yield viewer
+            reply = await answered
         finally:
-            self._viewers.remove(viewer)
-            self.fit()
+            del self._replies[number]
+        if "error" in reply:
+            raise (LimitError if reply.get("is_limit") else SessionError)(reply["error"])
+        return reply["result"]
 
-    def fit(self) -> None:
-        """Take the smallest size that a viewer asks for. With none asking, the size stays."""
-        sizes = [viewer.size for viewer in self._viewers if viewer.size and not viewer.is_hidden]
-        columns, rows = map(min, zip(*(sizes or [self.grid.size]), strict=True))
-        self._resizing.want(Size(columns, rows).within_limits())
-        for viewer in self._viewers:
-            viewer.wake()
-
-    def _before_resize(self) -> None:
-        for viewer in self._viewers:
-            viewer.stop_live_output()
-
-    def _resized(self, signals: bytes) -> None:
-        self._activity.resized(self._loop.time())
-        self._read_screen()
-        for viewer in self._viewers:
-            viewer.signal(signals)
-            viewer.lose_track()
-
-    # Input
-
-    def type(self, keys: bytes) -> None:
-        self.program.write(keys)
-        self._activity.typed(keys, self._loop.time())
-        if self.state == "waiting":
-            self._update_state()
-
-    def submit(self) -> None:
-        self.type(b"\r")
-        self._activity.sent(self._loop.time())
-        self._update_state()
-
-    # State
-
-    def catch_up(self) -> None:
-        """Update the state from all that the program has written so far."""
-        self.program.read()
-        self._read_screen()
+    def rename(self, name: str) -> None:
+        if self.problem:
+            raise SessionError(self.problem)
+        self._label["name"] = name
+        self._send(None, "label", self._label)
 
     def hooked(self, state: State) -> None:
-        self._note_foreground()
-        self._activity.hooked(state, self._loop.time())
-        self._update_state()
+        self._send(None, "hooked", {"state": state})
 
     def follow_preview(self, preview_id: str, *, is_pending: bool) -> None:
         self._previews = [each for each in self._previews if each != preview_id]
         self._previews += [preview_id] if is_pending else []
-        self._update_state()
-        self._changed()
+        self._send(None, "previews", {"are_pending": bool(self._previews)})
+        self._announce()
 
     async def wait(self, states: Collection[State]) -> None:
         """Wait until it is in one of these states, or has exited."""
         while self.state != "exited" and self.state not in states:
             await self._state_changed.wait()
 
-    def _note_foreground(self) -> None:
-        """Forget what hooks and reports said, once another program has the terminal."""
-        if (group := self.program.foreground()) != self._foreground:
-            self._foreground = group
-            self._activity.forget()
+    def end(self) -> None:
+        """Tell the holder to end its program and go. A holder of any version understands this."""
+        try:
+            if self.holder:
+                self.holder.terminate()
+                self.holder.resume()
+        except psutil.NoSuchProcess:
+            return
 
-    def _read_screen(self) -> None:
-        if self._screen_reading:
-            self._screen_reading.cancel()
-        self._screen_reading = None
-        self._note_foreground()
-        reading = Reading(self.grid.before_cursor(), self.program.local_modes)
-        self._activity.saw(self.grid.text(unwrap=True), self._loop.time(), reading)
-        self._update_state()
+    def let_go(self) -> None:
+        """Close the link, and leave the holder for the next daemon."""
+        self._channel.close()
 
-    def _update_state(self) -> None:
-        now = self._loop.time()
-        if self._expiry:
-            self._expiry.cancel()
-        later = self._activity.next_change(now) if self.exit_code is None else None
-        self._expiry = self._loop.call_at(later, self._update_state) if later else None
-        state = "waiting" if self._previews else self._activity.state(now)
-        state = state if self.exit_code is None else "exited"
-        if state != self.state:
-            self.state = state
-            self._state_changed.set()
-            self._state_changed = asyncio.Event()
-            self._changed()
+    def _send(
+        self, number: int | None, method: str, params: object, passed: socket.socket | None = None
+    ) -> None:
+        if not self.problem:
+            call = {"id": number, "method": method, "params": params}
+            self._channel.send(wire.CALL, json.dumps(call).encode(), passed)
+
+    def _hear(self, kind: bytes, payload: bytes) -> None:
+        if kind == wire.REPORT:
+            before = self.state if self.is_known.is_set() else None
+            self._report = json.loads(payload)
+            self._label = self._label or self._report["label"]
+            self.holder = self.holder or processes.find(self._report["holder_pid"])
+            self.is_known.set()
+            if before != self.state:
+                self._announce()
+        elif self.problem:
+            return
+        elif kind == wire.REPLY:
+            self._settle(json.loads(payload))
+        elif kind == wire.SHOWN and self.state != "exited":
+            for listener in self.on_shown:
+                listener(self.pid, json.loads(payload))
+
+    def _settle(self, reply: dict[str, Any]) -> None:
+        if (answered := self._replies.get(reply["id"])) and not answered.done():
+            answered.set_result(reply)
+
+    def _reconnect(self) -> None:
+        """A holder hangs up when it ends, and also when it renews itself after a crash."""
+        cause = f"The session's holder has failed; see {paths.holders_log_file()}"
+        for number in self._replies:
+            self._settle({"id": number, "error": cause})
+        if link := sockets.connect(self._path):
+            self._channel = Channel(link, self._hear, self._reconnect)
+            self._send(None, "label", self._label)
+            self._send(None, "previews", {"are_pending": bool(self._previews)})
+        else:
+            self.is_gone.set()
+            self._announce()
+
+    def lose(self) -> None:
+        """Count its program as killed, since the holder that would have had its code has gone."""
+        self._report["state"] = "exited"
+        self._report["exit_code"] = 128 + signal.SIGHUP
+        self._wake_waiters()
+
+    def _announce(self) -> None:
+        self._wake_waiters()
+        self._changed(self)
+
+    def _wake_waiters(self) -> None:
+        self._state_changed.set()
+        self._state_changed = asyncio.Event()

@@ -31,6 +31,19 @@ def log_file() -> Path:
     return state_folder() / "daemon.log"
 
 
+def holders_log_file() -> Path:
+    return state_folder() / "holders.log"
+
+
+def holders_folder() -> Path:
+    return state_folder() / "holders"
+
+
+def holder_sockets() -> list[Path]:
+    """One for each holder that runs, or that was killed since a daemon last looked."""
+    return [path for path in holders_folder().glob("*") if path.is_socket()]
+
+
 def write_private(
     path: Path, content: str | bytes, mode: int = 0o600, *, durable: bool = False
 ) -> None:

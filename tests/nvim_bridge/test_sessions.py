@@ -2,6 +2,7 @@
 
 import signal
 
+import psutil
 import pytest
 
 from tests.support.review import NEW, NOTES
@@ -330,12 +331,21 @@ def test_the_statusline_says_who_is_waiting(nvim, hold, daemon):
     nvim.see(r"\[\]")
 
 
-def test_the_daemons_death_is_shown_in_the_window(review, nvim, hold, daemon):
-    show(nvim, hold())
+def test_a_window_outlives_the_daemon_and_shows_its_holders_death(
+    world, review, nvim, hold, daemon
+):
+    session = hold("cat")
+    show(nvim, session)
 
     daemon.stop(signal.SIGKILL)
+    nvim.keys("alone<CR>")
+    nvim.see(r"alone[\s\S]*alone")
+    world.daemon(forked=True).wait_for_editor(nvim)
+    nvim.keys("again<CR>")
+    nvim.see(r"again[\s\S]*again")
+    psutil.Process(session.pid).parent().kill()
 
-    nvim.see("The daemon has stopped")
+    nvim.see("holder has gone")
     nvim.keys("<CR>")
     nvim.wait_until_as(review.before)
 

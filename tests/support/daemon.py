@@ -29,6 +29,18 @@ def command_with(constant, value):
     return [sys.executable, "-I", "-c", f"{change}; import server.__main__ as c; c.main()"]
 
 
+def command_with_holders(constant, value):
+    """The program's command, whose holders have a constant changed."""
+    module, _, name = constant.rpartition(".")
+    script = (
+        "import server.sessions.holder.declarations as d, server.sessions.holder.__main__ as h\n"
+        "def load(folder, load=d.load):\n"
+        f"    load(folder); import {module} as m; assert m.{name}; m.{name} = {value!r}\n"
+        "d.load = load; h.main()"
+    )
+    return command_with("server.sessions.sockets.COMMAND", [sys.executable, "-I", "-c", script])
+
+
 class Daemon:
     """`code-preview serve`, in a process of its own."""
 

@@ -1,6 +1,7 @@
 """The daemon that `run` starts, which is no child of the test's."""
 
 import json
+from contextlib import suppress
 
 import psutil
 
@@ -45,3 +46,23 @@ def stop_background_daemons(scratch):
         is_ours = (process.info["environ"] or {}).get("HOME") == str(scratch.home)
         if is_ours and {"serve", "--quiet"} <= {*(process.info["cmdline"] or ())}:
             kill([process])
+
+
+def holders(scratch):
+    """The holders of this scratch home. Each has the path of its socket as an argument."""
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if any(
+            word.startswith(f"{scratch.root}/") and "/holders/" in word
+            for word in process.info["cmdline"] or ()
+        )
+    ]
+
+
+def end_holders(scratch):
+    """Kill this scratch home's holders, and their programs."""
+    if (scratch.state / "holders").exists() or (scratch.state / "holders.log").exists():
+        for holder in holders(scratch):
+            with suppress(psutil.NoSuchProcess):
+                kill([holder, *holder.children(recursive=True)])

@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 from tests.support.agent import Agent
 from tests.support.daemon import Daemon
-from tests.support.detached import stop_background_daemons
+from tests.support.detached import end_holders, stop_background_daemons
 from tests.support.hooks import Hook
 from tests.support.neovim import Neovim
 from tests.support.scratch import Scratch
@@ -16,6 +16,8 @@ class World(ExitStack):
         super().__init__()
         self.scratch = self._own(Scratch())
         self.callback(self._check_log)
+        # A killed daemon leaves its holders running.
+        self.callback(end_holders, self.scratch)
         # A hook starts a daemon after a crash.
         self.callback(stop_background_daemons, self.scratch)
 
@@ -25,6 +27,8 @@ class World(ExitStack):
     def _check_log(self):
         errors = [entry for entry in self.scratch.log() if entry["level"] == "error"]
         assert not errors, "The daemon logged an error"
+        said = self.scratch.state / "holders.log"
+        assert not (said.exists() and "Traceback" in said.read_text()), said.read_text()
 
     def daemon(self, *arguments, **options):
         return self._own(Daemon(self.scratch, *arguments, **options))

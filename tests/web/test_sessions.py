@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE
-from tests.support.daemon import command_with
+from tests.support.daemon import command_with_holders
 from tests.support.sessions import REPAINTER, Held, Named, faults
 
 WINDOWS = [(950, 620), (1500, 900), (900, 450), (1250, 950), (640, 480), (1560, 700), (520, 900)]
@@ -58,7 +58,7 @@ def test_no_word_is_doubled_or_lost_in_either_browser(tab, open_tab, hold, habit
 
 
 def test_without_the_merge_the_browser_shows_doubles(world, open_tab):
-    daemon = world.daemon(command=command_with("server.sessions.merge._MOST_FRAMES", 0))
+    daemon = world.daemon(command=command_with_holders("server.sessions.merge._MOST_FRAMES", 0))
     session, tab = Held(world, daemon, *REPAINTER, "tall", name="painter"), open_tab()
     session.see("busy")
     total = resize_eight_times(tab, session)

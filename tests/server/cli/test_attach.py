@@ -42,7 +42,7 @@ def test_start_attaches_and_the_program_outlives_the_terminal(world, daemon):
         ("\x1b[27;5;92~", "Detached"),
         ("signal", "code 143"),
         ("exit", r"exited with code 129[\s\S]*code 129"),
-        ("daemon", r"The daemon has stopped[\s\S]*code 1$"),
+        ("holder", r"holder has gone[\s\S]*code 1"),
     ],
 )
 def test_the_terminal_is_restored_however_attaching_ends(shell, hold, daemon, ending, message):
@@ -58,8 +58,8 @@ def test_the_terminal_is_restored_however_attaching_ends(shell, hold, daemon, en
         psutil.Process(shell.process.pid).children()[0].terminate()
     elif ending == "exit":
         session.call("kill")
-    elif ending == "daemon":
-        daemon.stop(signal.SIGKILL)
+    elif ending == "holder":
+        psutil.Process(session.pid).parent().kill()
     else:
         shell.type(ending)
 
@@ -93,18 +93,19 @@ def test_a_long_paste_arrives_whole_and_once(hold):
     session.wait_for_keys(paste.encode())
 
 
-def test_the_detach_key_can_be_another_and_works_while_the_daemon_is_stuck(hold, daemon):
+def test_the_detach_key_can_be_another_and_works_while_the_holder_is_stuck(hold):
     session = hold()
     terminal = session.attach("--detach-key", "ctrl-q")
     terminal.type("\x1c")
     session.wait_for_keys(b"\x1c")
 
-    daemon.process.send_signal(signal.SIGSTOP)
+    holder = psutil.Process(session.pid).parent()
+    holder.suspend()
     try:
         terminal.type("x" * 500_000 + "\x11")
         terminal.see("Detached")
     finally:
-        daemon.process.send_signal(signal.SIGCONT)
+        holder.resume()
 
 
 def test_an_unknown_name_leaves_the_screen_alone(shell, hold):

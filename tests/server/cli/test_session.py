@@ -158,11 +158,10 @@ def test_stop_asks_first_and_leaves_no_orphan(world, scratch, daemon, hold):
     until(lambda: all(map(is_gone, family)))
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_to_the_daemon_ends_its_sessions(daemon, hold, number):
+def test_sigterm_to_the_daemon_ends_its_sessions(daemon, hold):
     program = psutil.Process(hold("sleep", "900").pid)
 
-    daemon.stop(number)
+    daemon.stop(signal.SIGTERM)
 
     until(lambda: is_gone(program))
 

@@ -1,7 +1,7 @@
 import pytest
 
 from protocol import viewer as wire
-from tests.support.daemon import command_with
+from tests.support.daemon import command_with_holders
 from tests.support.sessions import REPAINTER, Held, faults
 from tests.support.waiting import until
 
@@ -42,7 +42,7 @@ def test_no_word_is_doubled_or_lost_by_a_resize(hold, habit):
 
 @pytest.mark.parametrize(("habit", "fault"), [("tall", "doubled"), ("short", "lost")])
 def test_without_the_merge_words_are_doubled_and_lost(world, habit, fault):
-    daemon = world.daemon(command=command_with("server.sessions.merge._MOST_FRAMES", 0))
+    daemon = world.daemon(command=command_with_holders("server.sessions.merge._MOST_FRAMES", 0))
     session = Held(world, daemon, *REPAINTER, habit, size=(100, 30))
     session.see("busy")
 

@@ -106,7 +106,7 @@ local function receive(viewer)
     return true
   end)
   if took_all and viewer.link.is_closed then
-    M.finish(viewer, "The daemon has stopped, and the session with it")
+    M.finish(viewer, "The session's holder has gone, and its program with it")
   end
 end
 
