@@ -26,7 +26,10 @@ from protocol.errors import CallError
 from protocol.policy import Gate
 
 FORMAT = 1
-_KEYS = ("gate", "skip", "record_turns", "history_days", "history_mib", "version")
+_KEYS = (
+    *("gate", "skip", "wait_for_reviewer", "record_turns", "history_days", "history_mib"),
+    *("notify_command", "notify_after_seconds", "version"),
+)
 # A line's key and the first word of its value, whether or not the file is valid TOML.
 _LINE = re.compile(r"""^[ \t]*(?:["'](?=.*=))?([\w-]+)["']?[ \t=:]*(\w*)""", re.MULTILINE)
 
@@ -58,6 +61,11 @@ class Config:
     history_days: _Count = 14
     # The limit for each workspace.
     history_mib: _Count = 512
+    # Edits wait even when their turn has had no reviewer.
+    wait_for_reviewer: StrictBool = False
+    # None means the desktop, and an empty list nowhere.
+    notify_command: list[str] | None = None
+    notify_after_seconds: Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)] = 10
     version: _Count = FORMAT
     warnings: tuple[str, ...] = ()
     # Whether an ignored key looks like a known one, whose default may then not be what was meant.
@@ -106,10 +114,14 @@ def load(path: Path) -> Config:
 def despite_mistakes(path: Path) -> Config:
     """The policy for a file that `load` refuses: review every edit, and record only if allowed."""
     try:
-        return Config(record_turns=not _objects_to_recording(_read(path)))
+        text = _read(path)
     except ConfigError:
         # A file that cannot be read at all may forbid recording.
         return Config(record_turns=False)
+    return Config(
+        record_turns=not _objects_to_recording(text),
+        wait_for_reviewer=_departs_from(text, "wait_for_reviewer", "false"),
+    )
 
 
 def _read(path: Path) -> str:
@@ -138,5 +150,8 @@ def _meant_key(written: str) -> str | None:
 
 def _objects_to_recording(text: str) -> bool:
     """Recording is the default, so a line about it that does not say `true` means to stop it."""
-    lines = _LINE.findall(text)
-    return any(_meant_key(key) == "record_turns" and value != "true" for key, value in lines)
+    return _departs_from(text, "record_turns", "true")
+
+
+def _departs_from(text: str, meant: str, default: str) -> bool:
+    return any(_meant_key(key) == meant and value != default for key, value in _LINE.findall(text))

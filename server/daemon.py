@@ -35,6 +35,10 @@ from server.gate.policy import Policy
 from server.gate.recording import Recording
 from server.gate.rests import Rests
 from server.gate.shut_gates import ShutGates
+from server.notifications.delivery import Delivery
+from server.notifications.notifier import Notifier
+from server.notifications.turn_ends import TurnEnds
+from server.notifications.waits import Waits
 from server.review.changes import Changes
 from server.review.endings import STOPPED
 from server.review.preview import Caller, Preview
@@ -93,6 +97,7 @@ class Daemon:
         conversations = Conversations(self._policy, self._changes, reviewers)
         self._rests = Rests(conversations, self._recorder)
         self._decisions = Decisions(self._registry, reviewers, self._rests)
+        self._wire_notifications(conversations)
         self._wire_reviewers()
         self._joins = Joins(self._workspaces, reviewers.editors)
         conversations.on_hook.append(
@@ -135,6 +140,17 @@ class Daemon:
         self._launches = Launches(recorder, self._reviewers.notice)
         return Recording(archive, recorder, self._launches)
 
+    def _wire_notifications(self, conversations: Conversations) -> None:
+        reviewers = self._reviewers
+        places = self._turns.archive.places
+        delivery = Delivery(partial(reviewers.notice, None))
+        reviewers.on_change.append(delivery.report_unheard)
+        notifier = self._notifier = Notifier(self._policy, delivery)
+        self._waits = Waits(self._registry, self._sessions, reviewers, places)
+        self._waits.on_begin.append(notifier.add)
+        self._waits.on_end.append(notifier.remove)
+        conversations.on_action.append(TurnEnds(notifier, self._policy, reviewers, places).follow)
+
     def _wire_reviewers(self) -> None:
         services = ReviewerServices(
             self._registry,
@@ -168,6 +184,7 @@ class Daemon:
             async with asyncio.TaskGroup() as tasks:
                 reviewing = [tasks.create_task(reviewer.run()) for reviewer in self._reviewers]
                 reviewing.append(tasks.create_task(self._rests.watch()))
+                reviewing.append(tasks.create_task(self._notifier.run()))
                 publishing = tasks.create_task(self._publisher.keep())
                 try:
                     await self._stopping.wait()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from protocol.preview import Passage
 from server.gate import states
-from server.gate.actions import Allow, Propose, Verdict
+from server.gate.actions import Action, Allow, Propose, SubagentEdge, TurnEdge, Verdict
 from server.gate.call import HookCall
 from server.gate.outbox import Outbox
 from server.gate.policy import TurnPolicy
@@ -40,6 +40,8 @@ class Conversation:
         self.id = name
         # Its process and its project, as of its latest call.
         self.caller = caller
+        # Its main agent's name, as previews and turns show it.
+        self.owner_name: str | None = None
         # The last pid of its agent's that was seen running. One in another namespace never is.
         self.seen_pid: int | None = None
         # The ids under which its subagents call, for agents that give them ids of their own.
@@ -69,6 +71,10 @@ class Conversation:
         return self.policy.current().record_turns
 
     @property
+    def waits_for_reviewer(self) -> bool:
+        return self.policy.current().wait_for_reviewer
+
+    @property
     def has_hooks(self) -> bool:
         """False while it is known only by an IDE connection, which names no conversation."""
         return bool(self.id[0])
@@ -76,6 +82,16 @@ class Conversation:
     @property
     def is_waiting(self) -> bool:
         return any(proposal.state in states.OPEN for proposal in self.proposals)
+
+    def is_finished_by(self, action: Action) -> bool:
+        """Whether this action, which it has yet to take, ends all work on the turn."""
+        subagents = self.activity.subagents
+        match action:
+            case TurnEdge(stops=True):
+                return action.busy is False or not subagents
+            case SubagentEdge(begins=False):
+                return bool(self.activity.stopped) and subagents <= {action.subagent}
+        return False
 
     def add(self, proposal: Proposal) -> None:
         self.drop_proposals(keep=_MOST_ENDED_PROPOSALS)

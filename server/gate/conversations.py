@@ -1,6 +1,7 @@
 """All conversations, and the rule for whose gate is shut.
 
 1. A gate shuts as soon as its turn has a reviewer: at a hook, or when a reviewer arrives.
+   With `wait_for_reviewer`, every turn counts as having one.
 2. While it is shut, an edit waits for a decision or is denied, even if the reviewer has gone.
 3. It opens at the person's next prompt, or when the agent exits. A stop does not open it, since a
    subagent or a script can still write afterwards.
@@ -103,8 +104,8 @@ class Conversations:
 
     def follow(self, conversation: Conversation, action: Action) -> None:
         """Shut or open a conversation's gate as this action demands. A prompt sets its policy."""
-        for listener in self.on_action:
-            listener(conversation, action)
+        for follower in self.on_action:
+            follower(conversation, action)
         edge = action if isinstance(action, TurnEdge) else None
         conversation.is_working = edge.begins if edge else not isinstance(action, AgentStart)
         if edge and edge.begins:
@@ -116,7 +117,9 @@ class Conversations:
 
     def _has_reviewer(self, conversation: Conversation) -> bool:
         caller = conversation.caller
-        return conversation.is_working and self._reviewers.is_present(caller, caller.folder)
+        return conversation.is_working and (
+            self._reviewers.is_present(caller, caller.folder) or conversation.waits_for_reviewer
+        )
 
     def _reviewers_changed(self) -> None:
         for conversation in self:

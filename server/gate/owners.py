@@ -68,7 +68,7 @@ class Owners:
         if isinstance(action, AgentStart):
             return
         named = self._name(conversation, call.caller, shares_process=action.from_shared_server)
-        call.caller.owner_name = named.name
+        call.caller.owner_name = conversation.owner_name = named.name
         if action.subagent:
             subagent = _subagent_name(named, action.subagent, action.subagent_kind)
             call.caller.owner_name += f" > {subagent}"

@@ -78,6 +78,7 @@ class TurnPolicy:
             gate=self._policy.switched or ("always" if earlier.gate == "always" else now.gate),
             earlier_skip=None if earlier.skip == now.skip else earlier.skip,
             record_turns=earlier.record_turns or now.record_turns,
+            wait_for_reviewer=earlier.wait_for_reviewer or now.wait_for_reviewer,
         )
 
     def news(self) -> str | None:
@@ -103,4 +104,6 @@ def _loosened(earlier: Config, now: Config) -> list[str]:
     changes += [f"skip lacks {g}" for g in earlier.skip if g not in now.skip and g[:1] == "!"]
     if earlier.record_turns and not now.record_turns:
         changes.append("record_turns = false")
+    if earlier.wait_for_reviewer and not now.wait_for_reviewer:
+        changes.append("wait_for_reviewer = false")
     return changes

@@ -19,7 +19,7 @@ import structlog
 
 from protocol.errors import CallError, InvalidParamsError, TurnError
 from protocol.rest import EndedRests, Rest
-from server.gate.actions import Action, Propose, Resume, SubagentEdge, TurnEdge
+from server.gate.actions import Action, Propose, Resume, TurnEdge
 from server.gate.conversation import Conversation
 from server.gate.conversations import Conversations
 from server.gate.waiting import is_running
@@ -37,18 +37,13 @@ def _paths(preview: Preview) -> list[Path]:
 
 def _ends_rest(conversation: Conversation, action: Action) -> bool:
     """Say whether an action, which the conversation's activity has yet to take, ends it."""
-    activity = conversation.activity
     match action:
-        case TurnEdge(stops=True):
-            return action.busy is False or not activity.subagents
-        case TurnEdge():
+        case TurnEdge(stops=False) | Propose(is_planning=True):
             return True
-        case SubagentEdge(begins=False):
-            return bool(activity.stopped) and activity.subagents <= {action.subagent}
         case Resume():
             # An agent that is woken without having stopped was interrupted.
-            return not activity.stopped
-    return isinstance(action, Propose) and action.is_planning
+            return not conversation.activity.stopped
+    return conversation.is_finished_by(action)
 
 
 @dataclass(frozen=True)
@@ -99,8 +94,7 @@ class Rests:
         raise TurnError(f"The rest could not be read afterwards, since {cause}")
 
     def begin(self, conversation: Conversation, accepted: Preview) -> Rest:
-        # A subagent's name follows its agent's, and the rest covers the whole conversation.
-        name = accepted.owner.name.partition(" > ")[0]
+        name = conversation.owner_name or accepted.caller.name
         owner = f"{name} {accepted.owner.place}".rstrip()
         self._rests[conversation] = Rest(
             id=accepted.id,

@@ -32,6 +32,7 @@ class _ShutGate(Model):
     gate: Gate
     skip: list[str]
     record_turns: bool
+    wait_for_reviewer: bool = False
     # The gate that the person had switched to.
     switched: Gate | None
 
@@ -73,7 +74,12 @@ class ShutGates:
     def _restore(self, stored: _ShutGate) -> None:
         conversation = self._conversations.restore(stored.id, Caller(pid=stored.pid))
         conversation.subagents = set(stored.subagents)
-        at_prompt = Config(stored.gate, stored.skip, stored.record_turns)
+        at_prompt = Config(
+            stored.gate,
+            stored.skip,
+            stored.record_turns,
+            wait_for_reviewer=stored.wait_for_reviewer,
+        )
         conversation.policy = TurnPolicy(self._policy, at_prompt)
         # A switch to "agent" ends with its daemon, since forgetting it opens nothing.
         if stored.switched == "always":
@@ -88,6 +94,7 @@ class ShutGates:
             gate=at_prompt.gate,
             skip=at_prompt.skip,
             record_turns=at_prompt.record_turns,
+            wait_for_reviewer=at_prompt.wait_for_reviewer,
             switched=self._policy.switched,
         )
         try:

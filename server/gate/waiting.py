@@ -39,7 +39,8 @@ async def wait(proposal: Proposal, call: HookCall, reviewers: Reviewers) -> None
     while proposal.state in states.WAITING:
         is_alone = proposal.state is State.HOOK_WAITS
         is_shown = all(reviewers.has(each) for each in proposal.previews if each.outcome is None)
-        orphaned_at = (orphaned_at or clock()) if is_alone and not is_shown else None
+        is_orphan = is_alone and not is_shown and not call.conversation.waits_for_reviewer
+        orphaned_at = (orphaned_at or clock()) if is_orphan else None
         limit = min(call.deadline, orphaned_at + ORPHAN_SECONDS) if orphaned_at else call.deadline
         if clock() >= limit:
             if is_alone:

@@ -44,8 +44,8 @@ def test_an_unknown_key_is_named_and_changes_nothing(path, text, key):
 
     assert loaded.gate == "always"
     assert loaded.warnings == (
-        f"{path}: unknown key {key!r} is ignored; it takes gate, skip, record_turns, "
-        "history_days, history_mib, version",
+        f"{path}: unknown key {key!r} is ignored; it takes gate, skip, wait_for_reviewer, "
+        "record_turns, history_days, history_mib, notify_command, notify_after_seconds, version",
     )
 
 
@@ -68,6 +68,8 @@ def test_a_misspelt_key_that_stops_recording_says_so(path):
         (b'record_turns = "no"', "record_turns: .* boolean"),
         (b"history_days = 0", "history_days: .* greater than or equal to 1"),
         (b"history_mib = 1.5", "history_mib: .* integer"),
+        (b'notify_command = "say hello"', "notify_command: .* list"),
+        (b"notify_after_seconds = -1", "notify_after_seconds: .* greater than or equal to 0"),
         (b'version = "1"', "version: .* integer"),
         (b"version = true", "version: .* integer"),
         (b"version = 0", "version: .* greater than or equal to 1"),

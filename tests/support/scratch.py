@@ -25,6 +25,11 @@ class Scratch:
         self.state = self.home / ".local/state/code-preview"
         self.config = self.home / ".config/code-preview/config.toml"
         self.lockfiles = self.home / ".claude/ide"
+        # No test reaches a real desktop: these stand-ins write their arguments to a file.
+        self.desktop = self.file(self.root / "desktop", "")
+        for name in ("notify-send", "osascript"):
+            script = f"#!/bin/sh\necho \"$@\" >> '{self.desktop}'\n"
+            self.file(self.root / "desktop-bin" / name, script).chmod(0o700)
         self.env = {
             "HOME": str(self.home),
             "XDG_CONFIG_HOME": str(self.home / ".config"),
@@ -35,7 +40,7 @@ class Scratch:
             "XDG_CONFIG_DIRS": str(self.root / "none"),
             "XDG_DATA_DIRS": str(self.root / "none"),
             "TMPDIR": str(self.tmp),
-            "PATH": os.defpath,
+            "PATH": os.pathsep.join([f"{self.root}/desktop-bin", os.defpath]),
             "SHELL": "/bin/sh",
             "TERM": "xterm-256color",
             "LANG": "C.UTF-8",
@@ -44,6 +49,8 @@ class Scratch:
     def environ(self, changes=None):
         """The environment, with `changes` applied. None removes a variable."""
         merged = {**self.env, **(changes or {})}
+        if merged["PATH"] and (stand_ins := f"{self.root}/desktop-bin") not in str(merged["PATH"]):
+            merged["PATH"] = f"{stand_ins}{os.pathsep}{merged['PATH']}"
         return {name: str(value) for name, value in merged.items() if value is not None}
 
     def file(self, name, content):

@@ -106,6 +106,7 @@ local function on_presence(event)
   local name = event.event
   if name == "FocusGained" or name == "FocusLost" then
     state.unfocused = name == "FocusLost"
+    state.focused_at = timers.now()
   elseif name == "VimSuspend" or name == "VimResume" then
     state.suspended = name == "VimSuspend"
   end

@@ -149,6 +149,7 @@
 ---@field notices { text: string, level: integer }[]
 ---@field timers table<string, uv.uv_timer_t>
 ---@field key_at number
+---@field focused_at? number When the focus last came or went, or a daemon first attached.
 ---@field unfocused? boolean
 ---@field suspended? boolean
 ---@field consent code_preview.Consent

@@ -16,6 +16,7 @@ local presence = require("code_preview.daemon.presence")
 local reports = require("code_preview.daemon.reports")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
+local timers = require("code_preview.timers")
 local uv = require("code_preview.compat").uv
 local written = require("code_preview.language_servers.written")
 
@@ -27,6 +28,7 @@ local M = {}
 function M.attach(channel, pidfiles)
   reports.forget()
   state.channel, state.selection.sent = channel, nil
+  state.focused_at = state.focused_at or timers.now()
   autocommands.define()
   presence.write_pidfile(pidfiles)
   config.report_problems()
@@ -104,7 +106,7 @@ local function is_looking(preview_id)
   local view = state.view
   return view ~= nil
     and view.preview.id == preview_id
-    and not state.unfocused
+    and activity.is_attended()
     and vim.tbl_contains(vim.api.nvim_tabpage_list_wins(0), view.win)
 end
 

@@ -8,10 +8,18 @@ local M = {}
 
 -- In these modes, windows other than the current one can come and go unnoticed.
 local CALM = { n = true, nt = true, t = true, i = true, R = true }
+local ABSENT_MILLISECONDS = 120000
 
 ---@return boolean
 function M.has_ui()
   return #vim.api.nvim_list_uis() > 0 and not state.suspended
+end
+
+---Whether the user is in front of this Neovim. It keeps the focus when they leave the desk.
+---@return boolean
+function M.is_attended()
+  local last_sign = math.max(state.key_at, state.focused_at or -math.huge)
+  return not state.unfocused and timers.now() - last_sign < ABSENT_MILLISECONDS
 end
 
 ---@return boolean
