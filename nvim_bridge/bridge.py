@@ -26,6 +26,8 @@ class Offer:
     # Called only when the text is about to be sent.
     shown: Callable[[], ShownPreview]
     editor: Editor | None = None
+    # The Neovim in which the person has asked for it, whatever project that is in.
+    claimed_by: Editor | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,12 @@ class Bridge:
     def offer(self, offer: Offer) -> None:
         self._offers[offer.id] = offer
         self._place(offer)
+
+    def claim(self, offer_id: str, editor: Editor) -> None:
+        """Move an offer to this Neovim, if it is still pending."""
+        if offer := self._offers.get(offer_id):
+            offer.claimed_by = editor
+            self._place(offer)
 
     def retract(self, preview_id: str, ending: Ending, *, applied: bool) -> Editor | None:
         """Close a preview, and return the Neovim that had it."""
@@ -139,22 +147,29 @@ class Bridge:
         """Give a preview to the best Neovim, or move it if its own no longer suits."""
         if offer.editor not in self.editors.attached:
             offer.editor = None
-        # A preview stays where it is, corrections and all, unless nobody can see it there or its
-        # session has moved.
-        home = self._homes.get(offer.origin.leader)
-        stays = offer.editor and offer.editor.has_ui
-        if stays and not home:
-            return
-        best = self.reviewer_of(offer.origin, offer.path)
-        if stays and (best is offer.editor or not best or home not in best.addresses):
-            return
-        if best and (best.has_ui or not offer.editor):
+        best = self._best_for(offer)
+        if best and best is not offer.editor and (best.has_ui or not offer.editor):
             if offer.editor:
                 offer.editor.close(Ended(id=offer.id, ending="moved"))
             offer.editor = best
             best.show(offer.id, offer.shown)
         elif not offer.editor:
             self._unplaced.set()
+
+    def _best_for(self, offer: Offer) -> Editor | None:
+        """A preview stays where it is, corrections and all, while someone can see it there.
+
+        Only the person moves it sooner: by claiming it, or by showing its session elsewhere.
+        """
+        claimant = offer.claimed_by
+        if claimant and claimant.has_ui and claimant in self.editors.attached:
+            return claimant
+        home = self._homes.get(offer.origin.leader)
+        stays = offer.editor and offer.editor.has_ui
+        if stays and not home:
+            return offer.editor
+        best = self.reviewer_of(offer.origin, offer.path)
+        return offer.editor if stays and not (best and home in best.addresses) else best
 
     def _editors_changed(self) -> None:
         for offer in self._offers.values():

@@ -18,6 +18,7 @@ from protocol.editor import (
     ChangeStatus,
     EditorState,
     Ended,
+    Longest,
     Reply,
     SessionListing,
     Sync,
@@ -63,6 +64,7 @@ class Editor:
         self._sessions_sent: SessionListing | None = None
         self._recording: list[str] = []
         self._recording_sent: list[str] = []
+        self._longest = self._longest_sent = Longest()
         self._rests: list[Rest] = []
         self._rests_sent: list[Rest] = []
         self._turns: TurnListing | None = None
@@ -121,6 +123,11 @@ class Editor:
             self._sessions = listing
             self._changed()
 
+    def name_longest(self, longest: Longest) -> None:
+        if longest != self._longest:
+            self._longest = longest
+            self._changed()
+
     def list_rests(self, rests: list[Rest]) -> None:
         if rests != self._rests:
             self._rests = rests
@@ -160,11 +167,13 @@ class Editor:
             sessions=None if self._sessions is self._sessions_sent else self._sessions,
             recording=None if self._recording is self._recording_sent else self._recording,
             rests=None if self._rests == self._rests_sent else self._rests,
+            longest=None if self._longest == self._longest_sent else self._longest,
             turns=self._turns,
         )
         self._sessions_sent = self._sessions
         self._recording_sent = self._recording
         self._rests_sent = self._rests
+        self._longest_sent = self._longest
         self._changes_sent = dict(self._changes)
         self._turns = None
         self._explanations = {}

@@ -110,6 +110,19 @@ class Saved(Model):
     permissions: int
 
 
+class Longest(Model):
+    """What has waited longest in any project: a preview or request, a session, or nothing."""
+
+    id: str | None = None
+    session: str | None = None
+
+
+class Claim(Model):
+    """Moves a pending preview or request to the Neovim that reports this."""
+
+    id: ShortText
+
+
 class Sync(Model):
     """The wanted state, as the difference from what this connection has sent so far."""
 
@@ -128,6 +141,8 @@ class Sync(Model):
     recording: list[str] | None = None
     # The turns whose edits are let through. Absent unless they have changed.
     rests: list[Rest] | None = None
+    # Absent unless it has changed.
+    longest: Longest | None = None
     turns: TurnListing | None = None
 
 

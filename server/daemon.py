@@ -164,6 +164,7 @@ class Daemon:
             self._recorder,
             self._agents,
             self._rests,
+            self._waits,
         )
         self._reviewers.add(NeovimReviewer(services))
         self._reviewers.add(WebReviewer(services))

@@ -23,8 +23,6 @@ class Matter:
     # For an edit, its file's display path. Otherwise words that follow the owner's name.
     what: str
     is_looked_at: Callable[[], Awaitable[bool]]
-    # The id of the preview or request, or the name of the session, that waits.
-    name: str = ""
     since: float = field(default_factory=time.monotonic)
     is_told: bool = False
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from protocol.editor import Longest
 from protocol.session import SessionSummary
 from server.notifications.matters import Matter
 from server.review.owner import Owner
@@ -29,21 +30,27 @@ class Waits:
         self._waits: dict[str | int, Matter] = {}
         self.on_begin: list[Callable[[Matter], None]] = []
         self.on_end: list[Callable[[Matter], None]] = []
+        # Each hears when `longest` may have changed.
+        self.on_change: list[Callable[[], None]] = []
         self._queue.on_open.append(self._opened)
         self._queue.on_end.append(self._ended)
         sessions.on_change.append(self._follow_sessions)
 
-    def longest(self) -> Matter | None:
-        return next(iter(self._waits.values()), None)
+    def longest(self) -> Longest:
+        key = next(iter(self._waits), None)
+        if isinstance(key, int):
+            names = {each.pid: each.name for each in self._sessions.summaries()}
+            return Longest(session=names.get(key))
+        return Longest(id=key)
 
     def _opened(self, item: Preview | Request) -> None:
         if item.outcome is not None:
             return
         sees = partial(self._is_looking, item.caller)
         if isinstance(item, Preview):
-            matter = Matter("edit", item.caller, item.owner, item.display_path, sees, item.id)
+            matter = Matter("edit", item.caller, item.owner, item.display_path, sees)
         else:
-            matter = Matter(item.kind, item.caller, item.owner, item.title, sees, item.id)
+            matter = Matter(item.kind, item.caller, item.owner, item.title, sees)
         self._begin(item.id, matter)
         self._follow_sessions()
 
@@ -61,7 +68,8 @@ class Waits:
         for pid, session in waiting.items():
             if pid not in self._waits:
                 self._begin(pid, self._of_session(session))
-            self._waits[pid].name = session.name
+        for listener in self.on_change:
+            listener()
 
     def _of_session(self, session: SessionSummary) -> Matter:
         folder = Path(session.folder)

@@ -7,6 +7,7 @@ from server.endpoints.descent import AgentProcesses
 from server.endpoints.workspaces import Workspaces
 from server.gate.policy import Policy
 from server.gate.rests import Rests
+from server.notifications.waits import Waits
 from server.review.changes import Changes
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
@@ -30,3 +31,4 @@ class Services:
     recorder: Recorder
     agents: AgentProcesses
     rests: Rests
+    waits: Waits

@@ -11,6 +11,7 @@ from server.endpoints.workspaces import Workspaces
 from server.gate.conversations import Conversations
 from server.gate.policy import Policy
 from server.gate.rests import Rests
+from server.notifications.waits import Waits
 from server.review.changes import Changes
 from server.review.files import read_original
 from server.review.preview import Caller, Comment, Preview
@@ -48,6 +49,7 @@ async def decide(world, scratch, layout, monkeypatch):
         recorder,
         agents,
         rests,
+        Waits(registry, Sessions(), reviewers, archive.places),
     )
     reviewers.add(reviewer := NeovimReviewer(services))
     registry.on_open.append(reviewers.opened)

@@ -9,7 +9,7 @@ import structlog
 from nvim_bridge.bridge import Bridge
 from nvim_bridge.editor import Editor
 from protocol.base import Empty
-from protocol.editor import RejectShown, Saved, ShowFailed, SwitchGate
+from protocol.editor import Claim, RejectShown, Saved, ShowFailed, SwitchGate
 from protocol.errors import CallError, FileChangedError
 from protocol.preview import Accept, Notice
 from protocol.rest import EndRest
@@ -63,6 +63,12 @@ async def _accept(source: _Source, report: Accept) -> Empty:
     for rest in source.services.rests.listed():
         if rest.id == report.id:
             source.editor.tell(Notice(text=rest.text, warning=False, command="accept-rest off"))
+    return Empty()
+
+
+@_reports.add("claim", Claim)
+async def _claim(source: _Source, report: Claim) -> Empty:
+    source.bridge.claim(report.id, source.editor)
     return Empty()
 
 

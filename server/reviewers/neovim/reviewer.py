@@ -50,8 +50,8 @@ class NeovimReviewer(Reviewer, TextEditor):
         handle = partial(reports.handle, services, bridge)
         bridge.on_report = {"": handle, "turn/saved": handle, "turn": turns.heard}
         bridge.on_change += [self._follow_folders, services.reviewers.changed]
-        for source in (bridge, services.rests):
-            source.on_change.append(self._list_rests)
+        for source in (bridge, services.rests, services.waits):
+            source.on_change.append(self._tell_of_all_projects)
         services.changes.on_change.append(bridge.indicate)
         services.sessions.on_change.append(self._list_sessions)
         services.turns.archive.on_change.append(turns.changed)
@@ -176,8 +176,9 @@ class NeovimReviewer(Reviewer, TextEditor):
         )
         self._bridge.list_sessions(listing)
 
-    def _list_rests(self) -> None:
+    def _tell_of_all_projects(self) -> None:
         for editor in self._bridge.editors.attached:
+            editor.name_longest(self._services.waits.longest())
             editor.list_rests(self._services.rests.listed())
 
     def _follow_folders(self) -> None:

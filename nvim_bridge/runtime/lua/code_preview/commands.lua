@@ -135,7 +135,7 @@ function M.run(call)
   local takes = subcommand and subcommand.takes
   config.report_problems()
   if name == "" then
-    bulk.go_to_oldest()
+    require("code_preview.longest").go()
   elseif not subcommand then
     notices.warn(name .. " is not a subcommand; see :help :CodePreview")
   elseif text ~= "" and not takes then

@@ -158,6 +158,8 @@
 ---@field roster? { sessions: code_preview.Session[], command: string[], record: string }
 ---@field viewers table<integer, code_preview.Viewer> By buffer.
 ---@field sessions_changed? boolean The sessions or their viewers have changed.
+---@field longest? { id?: string, session?: string } What has waited longest, in any project.
+---@field claimed? string The id of what was asked for from another project, until it arrives.
 ---@field rests? { short_owner: string }[] The turns whose edits are let through.
 ---@field recording string[] The workspaces in which a turn is open.
 ---@field saving table<string, table> The writes that are under way there.

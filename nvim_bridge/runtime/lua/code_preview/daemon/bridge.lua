@@ -87,6 +87,8 @@ function M.sync(message)
     state.roster, state.sessions_changed = message.sessions, true
   end
   state.recording = message.recording or state.recording
+  state.longest = message.longest or state.longest
+  require("code_preview.longest").open_claimed()
   if message.rests then
     state.rests, state.counted = message.rests, nil
   end

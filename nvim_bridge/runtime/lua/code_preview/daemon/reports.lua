@@ -18,6 +18,7 @@ local PING_MILLISECONDS, SLOW_PING_MILLISECONDS = 500, 5000
 function M.forget()
   state.channel, state.recording = nil, {}
   state.rests, state.counted = nil, nil
+  state.longest = nil
   endings.lose_all()
   for _, preview in ipairs(state.previews) do
     preview.ending = preview.ending or "aborted"

@@ -29,7 +29,7 @@ local function label(preview)
 end
 
 ---@param preview? code_preview.Preview
-local function go_to(preview)
+function M.go_to(preview)
   if preview and preview.ending then
     notices.warn("that preview is no longer pending")
   elseif preview then
@@ -43,7 +43,7 @@ local function go_to(preview)
 end
 
 function M.go_to_oldest()
-  go_to(lookup.proposed()[1] or lookup.pending()[1] or (pending() or {})[1])
+  M.go_to(lookup.proposed()[1] or lookup.pending()[1] or (pending() or {})[1])
 end
 
 ---In a file of a turn, that turn takes the place of the queue.
@@ -61,7 +61,7 @@ function M.pick()
   end
   local all = pending()
   if all then
-    vim.ui.select(all, { prompt = "Previews", kind = "code_preview", format_item = label }, go_to)
+    vim.ui.select(all, { prompt = "Previews", kind = "code_preview", format_item = label }, M.go_to)
   end
 end
 

@@ -1,0 +1,39 @@
+-- :CodePreview with no argument goes to whatever has waited longest, in any project.
+--
+-- The daemon keeps every Neovim told of what that is. A preview or request that this Neovim does not
+-- have is claimed: the daemon moves it here, and it opens when it arrives.
+local bulk = require("code_preview.preview.bulk")
+local lookup = require("code_preview.preview.lookup")
+local reports = require("code_preview.daemon.reports")
+local state = require("code_preview.state")
+
+local M = {}
+
+---@param id string
+---@return boolean is_here
+local function open(id)
+  local preview = lookup.with_id(id)
+  if preview then
+    bulk.go_to(preview)
+  end
+  return preview ~= nil
+end
+
+function M.go()
+  local longest = state.longest or {}
+  if longest.id and not open(longest.id) then
+    state.claimed = longest.id
+    reports.send("claim", { id = longest.id })
+  elseif not longest.id then
+    bulk.go_to_oldest()
+  end
+end
+
+---Open what was claimed, if the daemon's latest message has brought it.
+function M.open_claimed()
+  if state.claimed and open(state.claimed) then
+    state.claimed = nil
+  end
+end
+
+return M
