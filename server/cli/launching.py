@@ -115,6 +115,9 @@ def _about_reviewers(launch: Launch, status: dict[str, Any]) -> list[str]:
         # This is no warning, so the agent need not wait for it to be read.
         warn(web.IS_OPEN)
         return []
+    if config.load(paths.config_file()).wait_for_reviewer:
+        warn(f"No Neovim is open in {folder}. Edits wait for one, as wait_for_reviewer is set.")
+        return []
     # Asked again, since `locate` has waited for the Neovims that were still attaching.
     problems = client.call("status")["editor_problems"]
     return [

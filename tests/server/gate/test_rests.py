@@ -68,6 +68,8 @@ def test_it_covers_one_turns_recorded_edits_which_stay_unreviewed(world, daemon,
     assert "permissionDecision" not in said(one.propose("later"))
     assert said(one.propose("later", "PermissionRequest"))["decision"]["behavior"] == "allow"
     one.write("later")
+    # The record keeps a file that it has had, even once that is ignored.
+    scratch.file(".git/info/exclude", "later\n")
     for missed in ("build.log", ".git/hooks/pre-commit", "../outside"):
         one.assert_waits(missed)
     assert one.start("PreToolUse", tool_name="Bash", tool_input={"command": "ls"}).answer() == {}

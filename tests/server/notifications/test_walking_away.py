@@ -58,6 +58,7 @@ def phone(scratch):
 
 def test_an_edit_waits_with_no_reviewer_and_the_phone_is_told(world, scratch, app, phone):
     daemon = world.daemon(command=command_with("server.gate.waiting.ORPHAN_SECONDS", 0.01))
+    assert "Edits wait for one" in scratch.cli("run", "true").stderr
     talker = Talker(world)
     talker.prompt("a private wish")
     hook = propose(talker, app)

@@ -24,6 +24,8 @@ function M.go()
   if longest.id and not open(longest.id) then
     state.claimed = longest.id
     reports.send("claim", { id = longest.id })
+  elseif longest.session then
+    require("code_preview.sessions.command").run({ text = longest.session })
   elseif not longest.id then
     bulk.go_to_oldest()
   end
