@@ -25,3 +25,5 @@ WORKSPACE_BYTES = 1024 * 1024 * 1024
 RECORDED_FILE_BYTES = 128 * 1024 * 1024
 # The most turns that are kept for each workspace.
 TURNS = 500
+# A comparison with a commit in which more files differ is refused.
+CHANGESET_FILES = 20_000

@@ -200,6 +200,8 @@ class AskStage(TurnChoice):
 
     # The version of the list that the person saw.
     version: ShortText | None = None
+    # The person saw the files as the command line last printed them, if it has.
+    as_printed: bool = False
 
 
 class Done(Model):
@@ -219,8 +221,10 @@ class OneFile(InScope):
 class DecideFile(OneFile, FileWork):
     """Decides one file. Every action stores the person's comments.
 
-    - "leave" stores their text too. Without one, it takes a stored correction away.
-    - "read" does that, and marks `hunks` as read. With none unread then, it keeps the file.
+    All but "undo" store their text too, if there is one.
+
+    - "leave" does no more. With no text, it takes a stored correction away.
+    - "read" marks `hunks` as read. A file with no unread hunk and no correction counts as kept.
     - "keep" keeps the file as they left it, and "undo" undoes it.
     - "stage" marks `hunks` as read and stages them. Without `hunks`, it keeps and stages the file.
     """

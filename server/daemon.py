@@ -26,6 +26,7 @@ from server.endpoints.descent import AgentProcesses
 from server.endpoints.hook_files import HookFiles
 from server.endpoints.hooks import HookEndpoint
 from server.endpoints.workspaces import Workspaces
+from server.gate import prompting
 from server.gate.conversations import Conversations
 from server.gate.explaining import Explainer
 from server.gate.gatekeeper import Gatekeeper
@@ -95,6 +96,7 @@ class Daemon:
         )
         recording = self._wire_turns()
         conversations = Conversations(self._policy, self._changes, reviewers)
+        self._turns.comments.prompter = partial(prompting.prompt, conversations, self._sessions)
         self._rests = Rests(conversations, self._recorder)
         self._decisions = Decisions(self._registry, reviewers, self._rests)
         self._wire_notifications(conversations)
@@ -136,9 +138,10 @@ class Daemon:
         recorder.on_end.append(TurnNotices(self._reviewers).ended)
         self._turns.on_write.append(editors.expect)
         self._registry.on_end.append(partial(saves.follow, archive))
+        self._registry.on_end.append(self._turns.follow)
         editors.on_save.append(partial(saves.saved, archive))
         self._launches = Launches(recorder, self._reviewers.notice)
-        return Recording(archive, recorder, self._launches)
+        return Recording(archive, recorder, self._launches, self._turns.comments)
 
     def _wire_notifications(self, conversations: Conversations) -> None:
         reviewers = self._reviewers

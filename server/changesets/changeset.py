@@ -1,18 +1,33 @@
 """What is in a changeset, and how a part of it is chosen."""
 
+import asyncio
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from protocol.errors import TurnError
-from server.turns.records import Change, Turn, blob_of
-from server.turns.store import folder_changes
+from protocol.limits import MESSAGE_BYTES
+from protocol.scope import Scope
+from server.changesets.chains import Part
+from server.changesets.git_scopes import Comparison
+from server.changesets.repository import Content
+from server.changesets.texts import Texts
+from server.turns.records import Change, Entry, Turn, blob_of
 from server.turns.store.extras import folders_of
 from server.turns.store.folder_changes import FolderStep
 from server.turns.store.workspace import Workspace
+
+# This many files' texts are in memory at once.
+_READ_AT_ONCE = 100
+
+
+def _texts(
+    changes: list[Change], sides: list[tuple[Content | None, Content | None]]
+) -> list[Texts]:
+    return [Texts.of(change, *pair) for change, pair in zip(changes, sides, strict=True)]
 
 
 def _state(change: Change) -> object:
@@ -23,18 +38,30 @@ def _state(change: Change) -> object:
 
 @dataclass(frozen=True)
 class Changeset:
-    """A turn's files, or the chosen ones among them, with all else that it changed there."""
+    """The files of one scope, or the chosen ones among them, with all else that changed there."""
 
     workspace: Workspace
+    scope: Scope
+    # How a message begins that speaks of it, such as "Turn 5d0e77c1".
+    subject: str
+    # The scope's turn. Any other scope has one that stands for it in an undo, and is never stored.
     turn: Turn
+    # In the order of their names.
     changes: list[Change]
-    folders: list[FolderStep]
+    # By name, the recorded changes that a file is made of. A scope of git's has none.
+    parts: dict[str, list[Part]] = field(default_factory=dict)
+    folders: list[FolderStep] = field(default_factory=list)
     # The paths that were changed and could not be recorded, each with the cause.
-    unrecorded: dict[str, str]
+    unrecorded: dict[str, str] = field(default_factory=dict)
+    # By name, a file's change without the fix that the person has saved since.
+    unfixed: dict[str, Change] = field(default_factory=dict)
+    # By name, why a file is folded away.
+    folded: Mapping[str, str] = field(default_factory=dict)
+    comparison: Comparison | None = None
 
-    @classmethod
-    def of(cls, workspace: Workspace, turn: Turn) -> "Changeset":
-        return cls(workspace, turn, turn.changes, folder_changes.own_steps(turn), turn.unrecorded)
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
 
     @property
     def is_empty(self) -> bool:
@@ -57,12 +84,55 @@ class Changeset:
     def named(self, name: str) -> Change:
         if change := next((each for each in self.changes if each.name == name), None):
             return change
-        raise TurnError(f"Turn {self.turn.id} did not change {name}")
+        raise TurnError(f"{self.subject} did not change {name}")
+
+    @property
+    def has_latest_records(self) -> bool:
+        """False once one of its turns has been recorded anew, or pruned."""
+        stored = set(map(id, self.workspace.history.turns))
+        turns = [turn for parts in self.parts.values() for turn, _ in parts]
+        return stored.issuperset(map(id, [self.turn] if self.scope.kind == "turn" else turns))
+
+    async def is_current(self, name: str) -> bool:
+        """Say whether a file is still as it is listed. Only a scope of git's shows the disk."""
+        change = next((each for each in self.changes if each.name == name), None)
+        if not (change and self.comparison):
+            return bool(change)
+        return await asyncio.to_thread(self.comparison.is_current, change)
+
+    def since(self, change: Change) -> float:
+        """Return the time from which readings count for a file.
+
+        What an agent does anew is news, even if the same edit was read in an earlier turn.
+        """
+        return min((turn.began for turn, _ in self.parts.get(change.name, [])), default=0.0)
 
     def following(self, name: str) -> str | None:
-        """Return the name of the file to review after this one."""
-        waiting = [change.name for change in self.changes if not change.review]
+        """Return the file to review after this one. A folded file is never the next."""
+        waiting = [c.name for c in self.changes if not c.review and c.name not in self.folded]
         return next((each for each in waiting if each > name), waiting[0] if waiting else None)
+
+    async def texts(self, changes: Sequence[Change]) -> AsyncIterator[list[Texts]]:
+        """Yield these files' texts, some at a time. Objects that a turn names need no lock."""
+        for at in range(0, len(changes), _READ_AT_ONCE):
+            some = [replace(change) for change in changes[at : at + _READ_AT_ONCE]]
+            sides = await self.contents(some)
+            yield await asyncio.to_thread(_texts, some, sides)
+
+    async def contents(
+        self, changes: Sequence[Change]
+    ) -> list[tuple[Content | None, Content | None]]:
+        if self.comparison:
+            return await self.comparison.contents(changes)
+        objects = self.workspace.objects
+        sizes = await objects.sizes({e.blob for c in changes for e in (c.before, c.now) if e})
+        shown = [blob for blob, size in sizes.items() if size <= MESSAGE_BYTES]
+        data = dict(zip(shown, await objects.get_all(shown), strict=True))
+
+        def content(side: Entry | None) -> Content | None:
+            return side and Content(side.blob, sizes[side.blob], data.get(side.blob), side.mode)
+
+        return [(content(change.before), content(change.now)) for change in changes]
 
     def chosen(self, paths: Sequence[str], version: str | None = None) -> "Changeset":
         """Narrow it to these absolute paths of files or folders. With none, all of it is chosen.
@@ -70,16 +140,16 @@ class Changeset:
         Raise TurnError unless `version` is that of the whole or of the chosen part.
         """
         if self.turn.problem:
-            raise TurnError(f"Turn {self.turn.id} is unrecorded: {self.turn.problem}")
-        root = self.workspace.root
+            raise TurnError(f"{self.subject} is unrecorded: {self.turn.problem}")
+        root = self.root
         is_all = not paths or not set(map(str, (root, *root.parents))).isdisjoint(paths)
-        part = self if is_all else self._only(self._names_within(paths))
+        part = self if is_all else self.only(self._names_within(paths))
         if version and version != part.version and version != self.version:
-            raise TurnError(f"Turn {self.turn.id} has changed since it was shown. Look at it again")
+            raise TurnError(f"{self.subject} has changed since it was shown. Look at it again")
         return part
 
     def one_file(self, name: str) -> "Changeset":
-        return self._only([self.named(name).name])
+        return self.only([self.named(name).name])
 
     def _names_within(self, paths: Sequence[str]) -> list[str]:
         # Each name is filed under itself and under every folder that it is in.
@@ -92,11 +162,11 @@ class Changeset:
         names = []
         for path in paths:
             if not (found := within[self.workspace.name_of(Path(path)) or path]):
-                raise TurnError(f"Turn {self.turn.id} did not change {path}")
+                raise TurnError(f"{self.subject} did not change {path}")
             names += found
         return names
 
-    def _only(self, names: Collection[str]) -> "Changeset":
+    def only(self, names: Collection[str]) -> "Changeset":
         wanted = set(names)
         # An undo lists the two halves of a rename apart, and they go together.
         wanted.update(

@@ -1,7 +1,9 @@
 """Lists, shows, keeps and undoes a changeset's files. The package's opening has the rules."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+import os
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -9,41 +11,60 @@ from pathlib import Path
 from protocol import turn as wire
 from protocol.errors import TurnError
 from protocol.preview import ShownPreview
-from server.changesets import showing
+from protocol.scope import Scope
+from server.changesets import chains, selecting, showing, storing, writing
 from server.changesets.changeset import Changeset
-from server.changesets.texts import Texts
-from server.review import wording
-from server.review.comments import on_agents_text
-from server.review.text import to_lines
+from server.changesets.comments import Comments
+from server.changesets.listings import Listings
+from server.changesets.marks import Marks
+from server.changesets.scopes import Scopes
+from server.changesets.seen import Seen
+from server.changesets.work import Works
+from server.review.files import decode
+from server.review.preview import Accepted, Preview
+from server.system import paths
 from server.turns.archive import Archive
 from server.turns.recording.recorder import Recorder
-from server.turns.records import Change, Entry
 from server.turns.store.workspace import Workspace
-from server.turns.undo.files import Step
-from server.turns.undo.undoing import Undoing
 
 _OFF = "Recording is turned off by record_turns in config.toml"
-# Given a workspace's root, it returns the files there that have unsaved changes in an editor.
-Unsaved = Callable[[Path], Awaitable[Collection[Path]]]
 
 
 class Changesets:
     """What every reviewer calls to read and decide changesets. A refusal is a TurnError."""
 
-    def __init__(self, archive: Archive, recorder: Recorder, unsaved: Unsaved) -> None:
+    def __init__(self, archive: Archive, recorder: Recorder, unsaved: writing.Unsaved) -> None:
         self.archive = archive
         self._recorder = recorder
-        self._unsaved = unsaved
-        # Each hears of every file that an undo has written or removed.
-        self.on_write: list[Callable[[Path], None]] = []
+        folder = paths.state_folder() / "reviews"
+        self._scopes = Scopes(archive)
+        self._works = Works(folder)
+        self._marks = Marks(Seen(folder / "seen"), self._works)
+        self._listings = Listings(self._works)
+        self._writing = writing.Writing(archive, self._marks, self._works, unsaved)
+        self.comments = Comments(archive, self._works, self._changed)
+        self.on_write = self._writing.on_write
+        # Each hears that a turn, a mark or the person's stored work has changed.
+        self.on_change: list[Callable[[], None]] = []
+        archive.on_change.append(self._changed)
         # One workspace may lie in another, so their undos can meet in one file.
         self._deciding = asyncio.Lock()
-        # By turn, its files as the command line last printed them. Other reviewers remember
-        # what they showed, but a command has exited by the time that the person decides.
-        self._printed: dict[str, dict[str, object]] = {}
 
-    def _find(self, turn_id: str) -> Changeset:
-        return Changeset.of(*self.archive.find(turn_id))
+    def _changed(self) -> None:
+        for listener in self.on_change:
+            listener()
+
+    def unread(self, folders: Iterable[Path]) -> int:
+        """Count the files that wait for review in the workspaces around and below these folders."""
+        workspaces = {each for folder in folders for each in self.workspaces_around(folder)}
+        return sum(len(chains.unread(workspace)) for workspace in workspaces)
+
+    def workspaces_around(self, folder: Path) -> list[Workspace]:
+        """Return the innermost workspace with turns that a folder is in, and those below it."""
+        found = {root: each for root, each in self.archive.workspaces.items() if each.history.turns}
+        around = next(([root] for root in folder.parents if root in found), [])
+        below = [root for root in found if root.is_relative_to(folder)]
+        return [found[root] for root in around * (folder not in found) + below]
 
     async def look(self, workspaces: Collection[Workspace]) -> wire.TurnList:
         """List these workspaces' turns, with those that are still open as they stand now."""
@@ -54,178 +75,202 @@ class Changesets:
         turns = [(workspace, turn) for workspace in workspaces for turn in workspace.history.turns]
         turns.sort(key=lambda each: each[1].sequence, reverse=True)
         # A turn that cannot be undone is still the latest, or an undo would take the one before.
-        agents = (turn for w, turn in turns if not (turn.undoes or Changeset.of(w, turn).is_empty))
+        agents = (t for w, t in turns if not (t.undoes or Scopes.of_turn(w, t).is_empty))
         return wire.TurnList(
             turns=[showing.summary(workspace.root, turn) for workspace, turn in turns],
             latest=next((turn.id for turn in agents), None),
             problem=None if self.archive.policy.current().record_turns else _OFF,
         )
 
-    def files(self, ask: wire.AskFiles) -> wire.TurnFiles:
-        whole = self._find(ask.turn)
+    async def _find(
+        self, scope: Scope, *, looks: bool = False, name: str | None = None
+    ) -> Changeset:
+        if looks and scope.kind in ("unreviewed", "from"):
+            await self._recorder.look([self._scopes.workspace(scope)])
+        changeset = await self._scopes.find(scope, looks=looks, name=name)
+        await self._works.follow_renames(changeset.root, changeset.changes)
+        if await self._marks.update(changeset):
+            self.archive.changed()
+        return changeset
+
+    async def files(self, ask: wire.AskFiles) -> wire.TurnFiles:
+        scope = ask.asked
+        if scope.kind == "unreviewed" and not scope.began:
+            scope = scope.model_copy(update={"began": time.time()})
+        whole = await self._find(scope, looks=ask.looks)
         part = whole if whole.turn.problem else whole.chosen(ask.paths)
         if ask.prints:
-            self._printed = {
-                id_: was for id_, was in self._printed.items() if self.archive.get(id_)
-            }
-            self._printed.setdefault(ask.turn, whole.states).update(part.states)
-        printed = self._printed.get(ask.turn)
-        return showing.listing(part, None if printed is None else part.version_of(printed))
+            self._listings.print(whole, part)
+        return self._listings.of(part, ask.known)
 
     async def patch(self, ask: wire.AskPatch) -> wire.Patch:
-        workspace = self._find(ask.turn).workspace
-        async with workspace.lock:
-            changes = self._find(ask.turn).chosen(ask.paths).changes
-            patch = await workspace.objects.patch(changes, binary=ask.binary)
+        async with self._locked(ask.asked) as whole:
+            changes = whole.chosen(ask.paths).changes
+            if whole.scope.kind != "turn":
+                changes = [replace(change, after=change.now) for change in changes]
+            patch = await (whole.comparison or whole.workspace.objects).patch(changes, binary=ask.binary)
         return wire.Patch(patch=patch.decode(errors="surrogateescape"))
 
-    def current(self, file: wire.OneFile) -> Change | None:
-        """Return a copy of a file's change as it stands now, or None if its turn has lost it."""
-        found = self.archive.get(file.turn)
-        changes = found[1].changes if found else []
-        return next((replace(change) for change in changes if change.name == file.name), None)
-
     async def shown(self, file: wire.OneFile) -> ShownPreview:
-        """Return a file's diff as it stands now. It is read again if it changes meanwhile."""
-        while True:
-            changeset = self._find(file.turn)
-            change = replace(changeset.named(file.name))
-            place = changeset.changes.index(change) + 1
-            # Reading objects that a turn names needs no lock.
-            texts = await Texts.of(changeset.workspace.objects, change)
-            preview = await asyncio.to_thread(showing.preview, changeset, texts, place)
-            if change == self.current(file):
-                return preview
+        """Return a file's diff as it stands now, with what is unread and the person's work."""
+        return await self._shown(await self._find(file.asked, name=file.name), file.name)
+
+    async def _shown(self, changeset: Changeset, name: str) -> ShownPreview:
+        change = changeset.named(name)
+        judged = await self._marks.judged(changeset, change)
+        work = replace(self._works.of(changeset.root, change))
+        if (following := changeset.following(name)) and following != name:
+            self.archive.spawn(self._marks.read_ahead(changeset, changeset.named(following)))
+        return await asyncio.to_thread(showing.preview, changeset, judged, work, self._works)
 
     async def keep(self, ask: wire.AskKeep) -> wire.Kept:
-        async with self._locked(ask.turn) as whole:
-            part = whole.chosen(ask.paths, ask.version)
-            written = await self._keep(part, ask.work, uncertain=ask.uncertain)
-        listing = showing.listing(part)
-        return wire.Kept(**dict(listing), summary=showing.kept(part, written))
+        async with self._decision():
+            await self._store(ask.asked, ask.work)
+            async with self._locked(ask.asked, looks=ask.asked.is_of_git) as whole:
+                part = whole.chosen(ask.paths, ask.version)
+                for each in ask.work:
+                    storing.check_version(part, each)
+                written = await self._writing.keep(whole, part, uncertain=ask.uncertain)
+            summary = showing.kept(part, written)
+            whole = await self._after(whole, has_written=bool(written))
+        names = [change.name for change in part.changes]
+        listing = self._listings.of(whole.only(names) if ask.paths else whole, ask.known)
+        return wire.Kept(**dict(listing), summary=summary)
 
     async def undo(self, ask: wire.AskUndo) -> wire.Undone:
-        async with self._locked(ask.turn) as whole:
-            part = whole.chosen(ask.paths, ask.version)
-            undoing = await self._plan(part, list(map(Step, part.changes)), uncertain=ask.uncertain)
-            if ask.dry_run:
-                return showing.planned(part, undoing)
-            work = [await _renumbered(whole, each) for each in ask.work]
-            await self._carry_out(undoing, ask.reason)
-            await self._pass_on(whole, work)
+        async with self._decision():
+            await self._store(ask.asked, [] if ask.dry_run else ask.work, is_undo=True)
+            async with self._locked(ask.asked, looks=ask.asked.kind != "turn") as whole:
+                part = whole.chosen(ask.paths, ask.version)
+                steps = await writing.undo_steps(part)
+                undoing = await self._writing.plan(part, steps, uncertain=ask.uncertain)
+                if ask.dry_run:
+                    return showing.planned(part, undoing)
+                await self._writing.carry_out(part, undoing, ask.reason)
+            await self._after(whole, has_written=True)
         return showing.undone(part, undoing)
 
+    async def stage(self, ask: wire.AskStage) -> wire.Done:
+        async with self._decision():
+            async with self._locked(ask.asked, looks=True) as whole:
+                part = selecting.chosen_to_stage(whole, ask)
+                kept = part if ask.paths else replace(part, changes=[])
+                if ask.as_printed:
+                    kept.chosen([], self._listings.printed(kept))
+                written = await self._writing.keep(whole, kept, uncertain=False)
+            whole = await self._after(whole, has_written=bool(written))
+            parts = [whole.only([change.name for change in part.changes])]
+            if whole.scope.kind == "unreviewed" and os.path.lexists(whole.root / ".git"):
+                scope = Scope(kind="uncommitted", folder=str(whole.root))
+                parts.insert(0, selecting.of_turns(await self._find(scope, looks=True), ask.paths))
+            return await selecting.stage_read(parts, self._marks, self._works)
+
+    async def send(self, ask: wire.InScope) -> wire.Done:
+        """Send the workspace's comments at once, to the sessions whose agents have stopped."""
+        async with self._deciding:
+            root = self._scopes.workspace(ask.asked).root
+        return await self.comments.send(root)
+
     async def decide(self, decision: wire.DecideFile) -> wire.Undone:
-        """Keep, undo or leave one file. Unlike `undo`, it raises if the file is left alone."""
-        async with self._locked(decision.turn) as whole:
-            if decision.action == "leave":
-                await self._pass_on(whole, [decision])
-                return wire.Undone(summary=f"Left {decision.name}")
-            part = whole.one_file(decision.name)
-            if decision.action == "keep":
-                undoing = await self._keep(part, [decision], uncertain=decision.uncertain)
+        """Decide one file. Unlike `undo`, it raises if the file is left alone."""
+        name = decision.name
+        action = decision.action
+        async with self._decision():
+            await self._store(decision.asked, [decision], clears=action == "leave", is_undo=action == "undo")
+            if action == "leave":
+                whole = await self._find(decision.asked)
+                result = wire.Undone(summary=f"Left {name}")
+            elif action == "read" or (action == "stage" and decision.hunks is not None):
+                whole, result = await self._read(decision)
             else:
-                _seen(part, decision)
-                steps = list(map(Step, part.changes))
-                work = await _renumbered(whole, decision)
-                undoing = await self._write(part, steps, decision.uncertain, decision.reason)
-                await self._pass_on(whole, [work])
-        return showing.decided(decision, undoing, whole.following(decision.name))
+                whole, result = await self._decide_whole(decision)
+            if action == "stage":
+                done = await selecting.stage_hunks(whole, decision, self._marks, self._works)
+                summary = "; ".join([done.summary, *done.left_out])
+                result = result.model_copy(update={"summary": summary, "is_whole": not done.left_out})
+        following = None if action == "leave" else await self._following(whole, name)
+        update: dict[str, object] = {"next": following}
+        if decision.known:
+            update["listing"] = self._listings.of(whole, decision.known)
+        if following and decision.shows_next:
+            update["shown"] = await self._shown(await self._fresh(whole, following), following)
+        return result.model_copy(update=update)
+
+    async def _fresh(self, whole: Changeset, name: str) -> Changeset:
+        """A file on disk may have changed since its scope was listed."""
+        return await self._find(whole.scope, name=name) if not await whole.is_current(name) else whole
+
+    async def _following(self, whole: Changeset, name: str) -> str | None:
+        """Stay in a file while it has unread hunks, and then go on."""
+        for change in whole.changes:
+            if change.name == name and not change.review:
+                if any((await self._marks.judged(whole, change)).progress.unread):
+                    return name
+        return whole.following(name)
+
+    async def _read(self, decision: wire.DecideFile) -> tuple[Changeset, wire.Undone]:
+        whole = await self._find(decision.asked, name=decision.name)
+        await self._marks.read(whole, storing.check_version(whole, decision), decision.hunks)
+        whole = await self._after(whole, has_written=False)
+        return whole, wire.Undone(summary=f"Read {decision.name}", is_whole=True)
+
+    async def _decide_whole(self, decision: wire.DecideFile) -> tuple[Changeset, wire.Undone]:
+        async with self._locked(decision.asked, name=decision.name) as whole:
+            part = whole.one_file(decision.name)
+            change = storing.check_version(part, decision)
+            if decision.action == "undo":
+                steps = await writing.undo_steps(part)
+                undoing = await self._writing.write(part, steps, decision.uncertain, decision.reason)
+            elif change.review == "undone":
+                raise TurnError(f"{change.name} is undone. To bring it back, undo that undo")
+            else:
+                undoing = await self._writing.keep(whole, part, uncertain=decision.uncertain)
+        return await self._after(whole, has_written=bool(undoing)), showing.decided(decision, undoing)
+
+    async def _store(
+        self, scope: Scope, work: Iterable[wire.FileWork], *, clears: bool = False, is_undo: bool = False
+    ) -> None:
+        for given in work:
+            if clears or given.comments or given.removed or given.text is not None:
+                whole = await self._find(scope, name=given.name)
+                await storing.store(whole, self._marks, self._works, given, clears=clears, is_undo=is_undo)
+
+    async def _after(self, whole: Changeset, *, has_written: bool) -> Changeset:
+        """Return a changeset as a decision left it. What was read there is read in the turns too."""
+        if whole.scope.kind != "unreviewed" and chains.unread(whole.workspace):
+            await self._find(Scope(kind="unreviewed", folder=str(whole.root)))
+        return await self._find(whole.scope, looks=has_written and whole.scope.is_of_git)
 
     @asynccontextmanager
-    async def _locked(self, turn_id: str) -> AsyncIterator[Changeset]:
-        async with self._deciding, self._find(turn_id).workspace.lock:
+    async def _decision(self) -> AsyncIterator[None]:
+        async with self._deciding:
             try:
-                # The turn may have been recorded anew while this waited.
-                yield self._find(turn_id)
+                yield
             finally:
                 self.archive.changed()
 
-    async def _keep(
-        self, part: Changeset, work: Sequence[wire.FileWork], *, uncertain: bool
-    ) -> Undoing | None:
-        """Write what the person changed, then mark the files. Return the undo that it took."""
-        steps = {step.name: step for each in work for step in await _steps(part, each)}
-        undoing = await self._write(part, [*steps.values()], uncertain, None) if steps else None
-        for change in part.changes:
-            change.review = change.review or "kept"
-        await part.workspace.history.save(part.turn)
-        await self._pass_on(part, work)
-        return undoing
+    @asynccontextmanager
+    async def _locked(
+        self, scope: Scope, *, looks: bool = False, name: str | None = None
+    ) -> AsyncIterator[Changeset]:
+        """Yield a changeset whose turns cannot be recorded anew until the block ends."""
+        while True:
+            whole = await self._find(scope, looks=looks, name=name)
+            async with whole.workspace.lock:
+                if whole.has_latest_records:
+                    yield whole
+                    return
+            looks = False
 
-    async def _write(
-        self, part: Changeset, steps: list[Step], uncertain: bool, reason: str | None
-    ) -> Undoing:
-        """Carry out these steps, and no folder's. If one is foreseen to fail, none is begun."""
-        undoing = await self._plan(replace(part, folders=[]), steps, uncertain=uncertain)
-        if not any(step.problem for step in steps):
-            await self._carry_out(undoing, reason)
-        if left := next((step for step in steps if step.problem), None):
-            raise TurnError(f"{left.name} was left alone: {left.problem}")
-        return undoing
+    def follow(self, preview: Preview) -> None:
+        """Remember what the person accepts at the gate. It listens to the registry."""
+        outcome = preview.outcome
+        if isinstance(outcome, Accepted) and outcome.is_seen:
+            self.archive.spawn(self._marks.accepted(preview, outcome))
 
-    async def _plan(self, part: Changeset, steps: list[Step], *, uncertain: bool) -> Undoing:
-        undoing = Undoing(part.workspace, part.turn, steps, part.folders)
-        await undoing.plan(await self._unsaved(part.workspace.root), uncertain=uncertain)
-        return undoing
-
-    async def _carry_out(self, undoing: Undoing, reason: str | None) -> None:
-        for path in await undoing.carry_out(reason, list(self.archive.workspaces.values())):
-            for listener in self.on_write:
-                listener(path)
-
-    async def _pass_on(self, changeset: Changeset, work: Sequence[wire.FileWork]) -> None:
-        """Leave the comments for the model. Those on an undo go to the turn that it took back."""
-        root = changeset.workspace.root
-        said = [(comment, each.name) for each in work for comment in each.comments]
-        if notes := [wording.comment(comment, name, "", root / name) for comment, name in said]:
-            history = changeset.workspace.history
-            turn = changeset.turn
-            while earlier := history.get(turn.undoes):
-                turn = earlier
-            turn.notes += notes
-            await history.save(turn)
-
-
-def _seen(part: Changeset, work: wire.FileWork) -> Change:
-    """Return the file that the person worked on, unless it has changed since it was shown."""
-    change = part.named(work.name)
-    if work.version not in (None, change.version):
-        raise TurnError(f"{change.name} has changed since it was shown. Open it again")
-    return change
-
-
-async def _renumbered(changeset: Changeset, work: wire.FileWork) -> wire.FileWork:
-    """Give comments the line numbers of the agent's text, as an undo discards the corrected one."""
-    change = next((each for each in changeset.changes if each.name == work.name), None)
-    if not (change and work.comments) or work.text is None:
-        return work
-    texts = await Texts.of(changeset.workspace.objects, change)
-    comments = on_agents_text(work.comments, work.text, to_lines(texts.new.text))
-    return work.model_copy(update={"comments": comments})
-
-
-async def _steps(part: Changeset, work: wire.FileWork) -> list[Step]:
-    """Return what must be written to keep a file as the person left it."""
-    change = _seen(part, work)
-    if change.review == "undone" and (work.text is not None or isinstance(work, wire.DecideFile)):
-        raise TurnError(f"{change.name} is undone. To bring it back, undo that undo")
-    if work.text is None:
-        return []
-    texts = await Texts.of(part.workspace.objects, change)
-    if not texts.is_old(work.text):
-        blob = await part.workspace.objects.put(texts.restored(work.text))
-    elif change.before and _has_more_than_hunks(change):
-        blob = change.before.blob
-    else:
-        return list(map(Step, part.one_file(change.name).changes))
-    file = change.now or change.before
-    assert file
-    return [Step(change, Entry(blob, file.mode), wording.diff(texts.new.text, work.text))]
-
-
-def _has_more_than_hunks(change: Change) -> bool:
-    """A rename and a new mode are no hunks, so they stay when every hunk is dropped."""
-    if not (change.before and change.now) or change.before.is_link != change.now.is_link:
-        return False
-    return bool(change.old_name) or change.before.mode != change.now.mode
+    async def saved(self, path: Path, before: bytes | None, after: bytes) -> None:
+        """The person saved a fix while a review was open. It shows there, and counts as read."""
+        texts = await asyncio.to_thread(lambda: [decode(each)[0] for each in (before or b"", after)])
+        await self._marks.edited(path, *texts)
+        await self._scopes.fix(path, after)
+        self._changed()

@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path
 
 from protocol.preview import Status
+from server.changesets.chains import unread
 from server.review.changes import Changes
 from server.turns.archive import Archive
 
@@ -19,11 +20,10 @@ class Indicators:
         self._shown: dict[Path, Status] = {}
 
     def update(self) -> None:
-        newest_first = sorted(self._archive.turns(), key=lambda each: -each[1].sequence)
-        waiting = ((w, change) for w, turn in newest_first for change in turn.unreviewed)
+        waiting = ((w, chain) for w in self._archive.workspaces.values() for chain in unread(w))
         wanted: dict[Path, Status] = {}
-        for workspace, change in itertools.islice(waiting, _MOST):
-            wanted.setdefault(workspace.root / change.name, change.status)
+        for workspace, chain in itertools.islice(waiting, _MOST):
+            wanted.setdefault(workspace.root / chain.name, chain.outline().status)
         for path in {**self._shown, **wanted}:
             if wanted.get(path) != self._shown.get(path):
                 self._changes.indicate(self, path, wanted.get(path))

@@ -1,10 +1,11 @@
-"""What the control socket and the web page can ask about turns."""
+"""What the control socket and the web page can ask about turns and other changesets."""
 
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from protocol import turn as wire
 from protocol.base import Model
+from protocol.errors import TurnError
 from server.changesets.changesets import Changesets
 from server.review.files import resolve
 from server.system.rpc import Later, Methods
@@ -20,25 +21,31 @@ async def _list(changesets: Changesets, ask: wire.ListTurns) -> Model:
     return await changesets.look([workspace] if workspace else [])
 
 
-async def _files(changesets: Changesets, ask: wire.AskFiles) -> Model:
-    return changesets.files(ask)
-
-
 def add_to(methods: Methods[C], changesets: Callable[[C], Changesets]) -> None:
-    """Add the `turn/` methods. Each goes on to its end even if its caller leaves."""
+    """Add the methods. Each goes on to its end even if its caller leaves.
+
+    Those named `turn/` refuse the scopes of git's. Agents may call some of them, and comparing with
+    a commit runs the programs that a repository's settings name as filters.
+    """
 
     def add(
         name: str, model: type[P], handler: Callable[[Changesets, P], Awaitable[Model]]
     ) -> None:
-        @methods.add(f"turn/{name}", model)
+        @methods.add(name, model)
         async def _call(context: C, params: P) -> Later:
+            is_of_git = isinstance(params, wire.InScope) and params.asked.is_of_git
+            if is_of_git and name.startswith("turn/"):
+                raise TurnError(f"That scope has no turns. Call {name.replace('turn/', 'review/')}")
             own = changesets(context)
             return Later(lambda: own.archive.finish(handler(own, params)))
 
-    add("list", wire.ListTurns, _list)
-    add("files", wire.AskFiles, _files)
-    add("patch", wire.AskPatch, Changesets.patch)
-    add("show", wire.OneFile, Changesets.shown)
-    add("keep", wire.AskKeep, Changesets.keep)
-    add("undo", wire.AskUndo, Changesets.undo)
-    add("decide", wire.DecideFile, Changesets.decide)
+    add("turn/list", wire.ListTurns, _list)
+    for group in ("turn", "review"):
+        add(f"{group}/files", wire.AskFiles, Changesets.files)
+        add(f"{group}/patch", wire.AskPatch, Changesets.patch)
+        add(f"{group}/show", wire.OneFile, Changesets.shown)
+        add(f"{group}/keep", wire.AskKeep, Changesets.keep)
+        add(f"{group}/undo", wire.AskUndo, Changesets.undo)
+        add(f"{group}/decide", wire.DecideFile, Changesets.decide)
+    add("review/stage", wire.AskStage, Changesets.stage)
+    add("review/send", wire.InScope, Changesets.send)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from protocol import turn as wire
 from protocol.preview import OfTurn, ShownPreview
-from protocol.scope import Scope
+from protocol.scope import Hunk, Lines
 from server.changesets.changeset import Changeset
-from server.changesets.texts import Texts
+from server.changesets.seen import Judged
+from server.changesets.work import Work, Works
 from server.review.preview import new_id
-from server.review.text import to_lines
 from server.turns.records import Change, Turn
 from server.turns.store.folder_changes import FolderStep
 from server.turns.undo.files import Step
@@ -19,8 +19,8 @@ _GATE = "reviewed at the gate"
 _ACTIONS = {"merge": "restore, keeping later changes", "nothing": "undone already"}
 
 
-def _files(count: int) -> str:
-    return f"{count:,} file{'s' * (count != 1)}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def summary(root: Path, turn: Turn) -> wire.TurnSummary:
@@ -69,20 +69,27 @@ def _question(uncertain: list[tuple[str, str | None]]) -> str | None:
     return f"{name} may not be this agent's work: {reason}. Undo it?"
 
 
-def _file(root: Path, change: Change) -> wire.TurnFile:
-    review = [_GATE if change.review == "gate" else change.review] if change.review else []
+def row(
+    root: Path, change: Change, folded: str | None, comments: int, is_corrected: bool
+) -> wire.TurnFile:
+    remarks = _remarks(change)
+    review = _GATE if change.review == "gate" else change.review
+    work = [comments and counted(comments, "comment"), is_corrected and "corrected, not yet kept"]
     return wire.TurnFile(
-        path=str(root / change.name),
+        path=f"{root}/{change.name}",
         name=change.name,
         old_name=change.old_name,
         status=change.status,
         version=change.version,
         added=change.added,
         removed=change.removed,
-        remarks=_remarks(change),
+        remarks=remarks,
         uncertain=change.uncertain,
         review=change.review,
-        labels=[*_remarks(change), *_doubt(change), *review],
+        folded=folded,
+        comments=comments,
+        is_corrected=is_corrected,
+        labels=[each for each in (*remarks, *_doubt(change), folded, review, *work) if each],
         question=_question([(change.name, change.uncertain)]),
     )
 
@@ -93,53 +100,77 @@ def _folder_note(step: FolderStep) -> str:
     return f"the folder {step.name} went from mode {step.before:o} to {step.after:o}"
 
 
-def listing(part: Changeset, printed: str | None = None) -> wire.TurnFiles:
-    root = part.workspace.root
+def notes(part: Changeset) -> list[str]:
     unrecorded = [f"{name} is not recorded: {why}" for name, why in part.unrecorded.items()]
-    return wire.TurnFiles(
-        scope=Scope(kind="turn", turn=part.turn.id),
-        workspace=str(root),
-        title=f"Turn {part.turn.id}",
-        progress=f"{len(part.turn.unreviewed):,} unread",
-        revision=part.version,
-        unread=len(part.turn.unreviewed),
-        comments=0,
-        next=part.following(""),
-        turn=summary(root, part.turn),
-        files=[_file(root, change) for change in part.changes],
-        notes=[*unrecorded, *map(_folder_note, part.folders)],
-        version=part.version,
-        printed=printed,
-    )
+    nested = part.comparison.notes if part.comparison else []
+    return [*unrecorded, *map(_folder_note, part.folders), *nested]
 
 
-def preview(changeset: Changeset, texts: Texts, place: int) -> ShownPreview:
-    """Put one file into the form in which reviewers draw a diff."""
+def title(changeset: Changeset) -> str:
+    scope = changeset.scope
+    titles = {
+        "unreviewed": "Unreviewed",
+        "turn": f"Turn {scope.turn}",
+        "from": f"Turns from {scope.turn} on",
+        "uncommitted": "Uncommitted",
+        "branch": f"Branch since {scope.base}",
+    }
+    return titles[scope.kind]
+
+
+def progress(changeset: Changeset) -> str:
+    if not (count := len(changeset.changes)):
+        return "no files"
+    unread = [change.name for change in changeset.changes if not change.review]
+    folded = sum(name in changeset.folded for name in unread)
+    read = f"{count - len(unread):,} of {counted(count, 'file')} read"
+    return read + f", {folded:,} folded away" * bool(folded)
+
+
+def _lines(span: range) -> Lines:
+    return Lines(line=span.start + 1, count=len(span))
+
+
+def preview(changeset: Changeset, judged: Judged, work: Work, works: Works) -> ShownPreview:
+    """Put one file into the form in which reviewers draw a diff. This blocks."""
+    texts = judged.texts
     change = texts.change
     warnings = [*_doubt(change), *_remarks(change), *texts.warnings]
     if change.review:
         warnings.append(_GATE if change.review == "gate" else f"{change.review} already")
+    text = work.correction and work.correction.on(texts.new_lines)
+    if work.correction and text is None:
+        warnings.append(works.set_aside(work))
+    turn = next((turn for turn, _ in reversed(changeset.parts.get(change.name, []))), None)
+    hunks = zip(judged.progress.hunks, judged.progress.unread, strict=True)
     return ShownPreview(
         id=new_id(),
-        path=str(changeset.workspace.root / change.name),
+        path=str(changeset.root / change.name),
         display_path=change.name,
         status=change.status,
-        agent=changeset.turn.agent,
-        owner=str(changeset.turn.shown_owner),
-        short_owner=changeset.turn.shown_owner.name,
-        old=to_lines(texts.old.text),
-        new=to_lines(texts.new.text),
+        agent=turn.agent if turn else title(changeset),
+        owner=str(turn.shown_owner) if turn else title(changeset),
+        short_owner=turn.shown_owner.name if turn else title(changeset),
+        old=texts.old_lines,
+        new=texts.new_lines,
         warnings=warnings,
         held=True,
         turn=OfTurn(
-            scope=Scope(kind="turn", turn=changeset.turn.id),
-            id=changeset.turn.id,
+            scope=changeset.scope,
+            id=turn and turn.id,
             name=change.name,
             version=change.version,
-            place=place,
+            place=[each.name for each in changeset.changes].index(change.name) + 1,
             count=len(changeset.changes),
             uncertain=change.uncertain,
             question=_question([(change.name, change.uncertain)]),
+            hunks=[
+                Hunk(old=_lines(hunk.old), new=_lines(hunk.new), unread=list(map(_lines, unread)))
+                for hunk, unread in hunks
+            ],
+            text=text,
+            comments=[c.on(texts.new_lines if text is None else text) for c in work.comments],
+            folded=changeset.folded.get(change.name),
         ),
     )
 
@@ -172,8 +203,8 @@ def _due(rows: list[wire.UndoneFile]) -> list[wire.UndoneFile]:
 
 def _counted(rows: list[wire.UndoneFile]) -> str:
     folders = sum(row.name.endswith("/") for row in rows)
-    counts = [_files(len(rows) - folders)] * (len(rows) > folders)
-    return " and ".join(counts + [f"{folders:,} folder{'s' * (folders != 1)}"] * bool(folders))
+    counts = [counted(len(rows) - folders, "file")] * (len(rows) > folders)
+    return " and ".join(counts + [counted(folders, "folder")] * bool(folders))
 
 
 def _left_out(rows: list[wire.UndoneFile]) -> str:
@@ -207,12 +238,10 @@ def undone(part: Changeset, undoing: Undoing) -> wire.Undone:
     )
 
 
-def decided(
-    decision: wire.DecideFile, undoing: Undoing | None, following: str | None
-) -> wire.Undone:
+def decided(decision: wire.DecideFile, undoing: Undoing | None) -> wire.Undone:
     rows = list(map(_row, undoing.steps)) if undoing else []
     record = undoing.record if undoing else None
-    if decision.action == "keep":
+    if decision.action != "undo":
         done = f"{'Wrote your version of' if record else 'Kept'} {decision.name}"
     else:
         done = f"Undid {decision.name}" if record else f"{decision.name} was undone already"
@@ -222,7 +251,6 @@ def decided(
         summary=done + remarks,
         is_whole=not remarks,
         turn=record.id if record else None,
-        next=following,
     )
 
 
@@ -231,4 +259,4 @@ def kept(part: Changeset, undoing: Undoing | None) -> str:
     rows = list(map(_row, undoing.steps)) if undoing else []
     yours = f", with your version of {_counted(_due(rows))}" if _due(rows) else ""
     remarks = "".join(f"; for {row.name}, {row.remark}" for row in rows if row.remark)
-    return f"Kept {_files(stands)}{yours}{remarks}"
+    return f"Kept {counted(stands, 'file')}{yours}{remarks}"

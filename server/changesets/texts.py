@@ -1,13 +1,16 @@
 """Turns a changed file's bytes into lines to show, and edited lines back into bytes."""
 
+import stat
 from dataclasses import dataclass
+from functools import cached_property
 
 from protocol.errors import TurnError
-from protocol.limits import MESSAGE_BYTES
+from server.changesets.repository import Content
 from server.review.files import decode
 from server.review.text import Form, differences, to_lines
-from server.turns.records import Change, Entry
-from server.turns.store.objects import Objects
+from server.turns.records import Change
+
+RENAMED = "renamed"
 
 
 @dataclass(frozen=True)
@@ -17,16 +20,17 @@ class _Side:
     encoding: str | None = "UTF-8"
 
 
-async def _side(objects: Objects, entry: Entry | None) -> _Side:
-    if not entry:
+def _side(content: Content | None) -> _Side:
+    if not content:
         return _Side()
-    if (size := await objects.size([entry])) > MESSAGE_BYTES:
-        return _Side(f"A file of {size:,} bytes, too large to show ({entry.blob[:8]})\n", None)
-    text, encoding = decode(await objects.get(entry))
-    if entry.is_link:
+    size = f"{content.size:,} bytes"
+    if content.data is None:
+        return _Side(f"A file of {size}, too large to show ({content.blob[:8]})\n", None)
+    text, encoding = decode(content.data)
+    if stat.S_ISLNK(content.mode):
         return _Side(f"A symlink to {text}\n", None)
     if "\0" in text:
-        return _Side(f"A binary file of {size:,} bytes ({entry.blob[:8]})\n", None)
+        return _Side(f"A binary file of {size} ({content.blob[:8]})\n", None)
     return _Side(text, encoding)
 
 
@@ -39,8 +43,16 @@ class Texts:
     new: _Side
 
     @classmethod
-    async def of(cls, objects: Objects, change: Change) -> "Texts":
-        return cls(change, await _side(objects, change.before), await _side(objects, change.now))
+    def of(cls, change: Change, old: Content | None, new: Content | None) -> "Texts":
+        return cls(change, _side(old), _side(new))
+
+    @cached_property
+    def old_lines(self) -> str:
+        return to_lines(self.old.text)
+
+    @cached_property
+    def new_lines(self) -> str:
+        return to_lines(self.new.text)
 
     @property
     def form(self) -> Form:
@@ -56,9 +68,6 @@ class Texts:
             return sides.pop() if sides else "UTF-8"
         return None
 
-    def is_old(self, lines: str) -> bool:
-        return lines == to_lines(self.old.text)
-
     def restored(self, lines: str) -> bytes:
         """Return the bytes of a file that has these lines, in this file's own form."""
         if not (encoding := self._encoding):
@@ -68,6 +77,25 @@ class Texts:
         except UnicodeEncodeError as error:
             character = error.object[error.start]
             raise TurnError(f"{self.change.name} is {encoding}, which has no {character}") from None
+
+    @property
+    def facts(self) -> list[str]:
+        """What else must have been shown, besides its hunks, for the file to count as read.
+
+        They are stored, and are worded so that each scope gives the same.
+        """
+        before = self.change.before
+        now = self.change.now
+        if not (before and now):
+            return [self.change.status] * (self.old_lines == self.new_lines)
+        found = [RENAMED] * bool(self.change.old_name)
+        if before.mode != now.mode:
+            found.append(f"mode {now.git_mode if before.git_mode != now.git_mode else now.mode}")
+        if self.old.encoding != self.new.encoding:
+            found.append(f"encoding {self.new.encoding}")
+        if Form.of(self.old.text) != self.form:
+            found += differences(Form.of(self.old.text), self.form, "it", "before", "after")
+        return found
 
     @property
     def warnings(self) -> list[str]:

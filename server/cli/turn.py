@@ -1,4 +1,4 @@
-"""`turn`: reads, keeps and undoes what agents did in this workspace."""
+"""`turn` and `review`: read, keep, stage and undo what has changed in this workspace."""
 
 import argparse
 import json
@@ -14,6 +14,7 @@ from server.control import client
 
 _LISTED_TURNS = 10
 _NAME_COLUMNS = 50
+_FROM = "that turn and all later ones"
 
 
 def add_commands(add: AddCommand) -> None:
@@ -24,24 +25,54 @@ def add_commands(add: AddCommand) -> None:
     keep = commands.add_parser("keep", help="mark a turn's files as reviewed")
     undo = commands.add_parser("undo", help="take a turn's changes back, keeping later work")
     for parser, handler in ((listing, _list), (diff, _diff), (keep, _keep), (undo, _undo)):
-        parser.add_argument("--turn", metavar="ID", help="(default: the latest in this workspace)")
+        scopes = parser.add_mutually_exclusive_group()
+        scopes.add_argument("--turn", metavar="ID", help="(default: the latest in this workspace)")
+        if parser is undo:
+            scopes.add_argument("--from", dest="first", metavar="ID", help=_FROM)
         if parser is not listing:
             parser.add_argument("paths", nargs="*", metavar="PATH", help="only these")
-        parser.set_defaults(handler=handler)
+        parser.set_defaults(handler=handler, choose=_choice, first=None)
     listing.add_argument("--all", action="store_true", help=f"more than {_LISTED_TURNS} turns")
     listing.add_argument("--json", action="store_true", help="print JSON")
     keep.add_argument("--all", action="store_true", help="of every turn in this workspace")
     undo.add_argument("--yes", action="store_true", help="do not ask")
     undo.add_argument("--uncertain", action="store_true", help="with --yes: uncertain files too")
     undo.add_argument("--reason", metavar="TEXT", help="why, for the model")
+    _add_review(add)
 
 
-def _call(method: str, **params: object) -> Any:
+def _add_review(add: AddCommand) -> None:
+    review = add("review", help="read, keep or stage what is unreviewed, uncommitted or a branch")
+    commands = review.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, handler, words in (
+        ("list", _list_files, "list the files, and which have been read"),
+        ("diff", _diff, "print the diff; into a pipe, as a patch"),
+        ("keep", _keep_chosen, "mark files as read"),
+        ("stage", _stage, "stage these files, or all that has been read"),
+    ):
+        parser = commands.add_parser(name, help=words, epilog="The default scope is what is unreviewed.")
+        scopes = parser.add_mutually_exclusive_group()
+        scopes.add_argument("--turn", metavar="ID", help="that turn")
+        scopes.add_argument("--from", dest="first", metavar="ID", help=_FROM)
+        scopes.add_argument("--uncommitted", action="store_true", help="all since the last commit")
+        scopes.add_argument("--base", metavar="REF", help="all since the merge base with that ref")
+        parser.add_argument("paths", nargs="*", metavar="PATH", help="only these")
+        parser.set_defaults(handler=handler, choose=_scope_choice)
+        if name == "list":
+            parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _call(method: str, **params: Any) -> Any:
     def ask() -> Any:
         with client.connect() as daemon:
-            # An undo takes as long as its files do.
-            daemon.be_patient(None if method == "undo" else 4 * client.ANSWER_SECONDS)
-            return daemon.call(f"turn/{method}", **params)
+            # An undo takes as long as its files do, and a scope as long as git does.
+            daemon.be_patient(None if method == "undo" or scope else 4 * client.ANSWER_SECONDS)
+            return daemon.call(f"{group}/{method}", **params)
+
+    scope = params.get("scope")
+    # An agent may call only the `turn/` methods, which take every scope that is made of turns.
+    is_of_git = scope and scope["kind"] in ("uncommitted", "branch")
+    group = "review" if is_of_git or method == "stage" else "turn"
 
     try:
         return ask()
@@ -61,11 +92,25 @@ def _turns() -> Any:
 
 
 def _choice(arguments: argparse.Namespace) -> dict[str, Any]:
+    if arguments.first:
+        return {"scope": {"kind": "from", "turn": arguments.first}, "paths": _paths(arguments)}
     if not (turn := arguments.turn or _turns().get("latest")):
         raise CallError(f"No turn has changed a file in {Path.cwd()}")
+    return {"turn": turn, "paths": _paths(arguments)}
+
+
+def _scope_choice(arguments: argparse.Namespace) -> dict[str, Any]:
+    if arguments.turn or arguments.first:
+        return _choice(arguments)
+    kind = "uncommitted" if arguments.uncommitted else "unreviewed"
+    scope = {"kind": kind} if arguments.base is None else {"kind": "branch", "base": arguments.base}
+    return {"scope": {**scope, "folder": str(Path.cwd())}, "paths": _paths(arguments)}
+
+
+def _paths(arguments: argparse.Namespace) -> list[str]:
     # Only a path's folder is resolved, since a symlink is a file of its own in a turn.
     paths = [Path(os.path.abspath(each)) for each in arguments.paths]  # noqa: PTH100
-    return {"turn": turn, "paths": [str(path.parent.resolve() / path.name) for path in paths]}
+    return [str(path.parent.resolve() / path.name) for path in paths]
 
 
 def _title(turn: dict[str, Any]) -> str:
@@ -76,6 +121,10 @@ def _title(turn: dict[str, Any]) -> str:
     facts += [f"{turn['unrecorded']} not recorded"] * bool(turn["unrecorded"])
     facts += ["interrupted"] * (turn["ending"] == "interrupted")
     return f"{turn['id']}  {when}  {turn['owner']}  {turn['prompt']}  ({', '.join(facts)})"
+
+
+def _heading(found: dict[str, Any]) -> str:
+    return _title(found["turn"]) if "turn" in found else f"{found['title']}  ({found['progress']})"
 
 
 def _width(files: list[Any]) -> int:
@@ -104,8 +153,16 @@ def _list(arguments: argparse.Namespace) -> None:
         say(f"  and {len(others) - len(shown)} more, with --all", "dim")
 
 
+def _list_files(arguments: argparse.Namespace) -> None:
+    found = _call("files", **_scope_choice(arguments), prints=True)
+    if arguments.json:
+        print(json.dumps(found, indent=2))
+    else:
+        _print_files(found)
+
+
 def _print_files(found: dict[str, Any]) -> None:
-    say(_title(found["turn"]), "bold")
+    say(_heading(found), "bold")
     width = _width(found["files"])
     for file in found["files"]:
         counts = f"+{file['added']} -{file['removed']}" if "added" in file else ""
@@ -117,7 +174,7 @@ def _print_files(found: dict[str, Any]) -> None:
 
 
 def _diff(arguments: argparse.Namespace) -> None:
-    choice = _choice(arguments)
+    choice = arguments.choose(arguments)
     is_patch = not sys.stdout.isatty()
     found = _call("files", **choice, prints=True)
     patch = _call("patch", **choice, binary=is_patch)["patch"]
@@ -128,7 +185,7 @@ def _diff(arguments: argparse.Namespace) -> None:
         for note in found["notes"]:
             warn(note)
         return
-    say(_title(found["turn"]), "bold")
+    say(_heading(found), "bold")
     labelled = [f"{f['name']}: {', '.join(f['labels'])}" for f in found["files"] if f["labels"]]
     for line in (*labelled, *found["notes"]):
         say(line, "yellow")
@@ -146,10 +203,27 @@ def _keep(arguments: argparse.Namespace) -> None:
     else:
         choices = [{"turn": turn["id"]} for turn in _turns()["turns"] if turn["unreviewed"]]
     for choice in choices:
-        found = _call("files", **choice)
-        kept = _call("keep", **choice, version=found.get("printed", found["version"]))
-        say(_title(kept["turn"]), "bold")
-        say(f"{kept['summary']}.")
+        _keep_files(choice)
+
+
+def _keep_chosen(arguments: argparse.Namespace) -> None:
+    _keep_files(_scope_choice(arguments))
+
+
+def _keep_files(choice: dict[str, Any]) -> None:
+    found = _call("files", **choice)
+    listed = {**choice, "scope": found["scope"]}
+    kept = _call("keep", **listed, version=found.get("printed", found["version"]))
+    say(_heading(kept), "bold")
+    say(f"{kept['summary']}.")
+
+
+def _stage(arguments: argparse.Namespace) -> int:
+    done = _call("stage", **_scope_choice(arguments), as_printed=True)
+    say(f"{done['summary']}.")
+    for line in done["left_out"]:
+        warn(line)
+    return int(bool(done["left_out"]))
 
 
 def _print_plan(files: list[Any]) -> None:
@@ -169,7 +243,7 @@ def _ask(plan: dict[str, Any]) -> bool:
 def _undo(arguments: argparse.Namespace) -> int:
     choice = _choice(arguments)
     found = _call("files", **choice)
-    say(_title(found["turn"]), "bold")
+    say(_heading(found), "bold")
     choice["version"] = found["version"]
     uncertain = arguments.uncertain
     plan: dict[str, Any] = {"files": []}

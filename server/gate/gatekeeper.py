@@ -324,5 +324,5 @@ class Gatekeeper:
         await self._recording.follow(call, action)
         if not action.takes_note:
             return NoOpinion()
-        conversation.outbox.add(self._recording.notes(call))
+        conversation.outbox.add(await self._recording.notes(call))
         return _tell(call, action, None)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection
 from pathlib import Path
 
+from server.changesets.comments import Comments
 from server.gate.actions import (
     Action,
     Propose,
@@ -30,7 +31,8 @@ _UNDECIDED = "it was written without your decision"
 class Recording:
     """The gate's side of the recorder. The gatekeeper gives it every action."""
 
-    def __init__(self, archive: Archive, recorder: Recorder, launches: Launches) -> None:
+    def __init__(self, archive: Archive, recorder: Recorder, launches: Launches, comments: Comments) -> None:
+        self._comments = comments
         self._archive = archive
         self._recorder = recorder
         self._launches = launches
@@ -72,9 +74,10 @@ class Recording:
             )
             call.conversation.activity.begin_tool(action.key, action.subagent, only=paths)
 
-    def notes(self, call: HookCall) -> list[Note]:
-        """Return the notes that are stored with this conversation's turns."""
-        stored = model_notes.waiting(self._archive, call.conversation.id, call.caller.folder)
+    async def notes(self, call: HookCall) -> list[Note]:
+        """Return this conversation's stored comments, and the notes that are kept with its turns."""
+        reader = call.conversation.id, call.caller.folder
+        stored = [*await self._comments.notes(*reader), *model_notes.waiting(self._archive, *reader)]
         return [Note(each.text, "", each.name, each.remove) for each in stored]
 
     def written_otherwise(self, conversation: Conversation, path: Path) -> None:

@@ -170,6 +170,10 @@ class Archive:
         workspace.wanted_at = time.time()
         return workspace
 
+    def unlisted(self, root: Path) -> Workspace:
+        """Return a workspace for reading only, without adding it if it has no history."""
+        return self.workspaces.get(root) or Workspace(self._folder / _key(root), root)
+
     def around(self, folder: Path) -> Workspace | None:
         """The innermost workspace with turns that the folder is in.
 

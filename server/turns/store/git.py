@@ -52,8 +52,12 @@ async def run(
     given: bytes = b"",
     environment: Mapping[str, str] | None = None,
     codes: Collection[int] = (0,),
+    is_private: bool = True,
 ) -> tuple[int, bytes]:
-    """Return git's exit code and output. Raise TurnError if the code is not among `codes`."""
+    """Return git's exit code and output. Raise TurnError if the code is not among `codes`.
+
+    Only this user can read the files that it makes, unless `is_private` is false.
+    """
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     if not (program := shutil.which("git")):
         raise TurnError("git is not on the daemon's PATH")
@@ -67,7 +71,7 @@ async def run(
         stdin=pipe,
         stdout=pipe,
         stderr=pipe,
-        umask=0o077 if os.name == "posix" else -1,
+        umask=0o077 if is_private and os.name == "posix" else -1,
     )
     try:
         async with asyncio.timeout(_SECONDS):

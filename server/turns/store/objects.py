@@ -50,9 +50,11 @@ class Objects:
 
     async def size(self, entries: Iterable[Entry | None]) -> int:
         """The bytes of these files, uncompressed."""
-        blobs = {entry.blob for entry in entries if entry}
+        return sum((await self.sizes({entry.blob for entry in entries if entry})).values())
+
+    async def sizes(self, blobs: Collection[str]) -> dict[str, int]:
         sizes = await self._batch("--batch-check=%(objectsize)", blobs)
-        return sum(map(_size, sizes.splitlines()))
+        return dict(zip(blobs, map(_size, sizes.splitlines()), strict=True))
 
     async def _batch(self, option: str, blobs: Iterable[str]) -> bytes:
         return await self._git("cat-file", option, given=_lines(blobs))

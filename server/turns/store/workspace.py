@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from server.turns.store.snapshots import Snapshots
 
 # A workspace that is too large is not looked at again for this many times as long as that took.
 _REST = 20
+_MOST_PINNED = 5000
 
 
 class Workspace:
@@ -39,6 +41,9 @@ class Workspace:
         self._refused_until = 0.0
         # When an agent last asked for it.
         self.wanted_at = 0.0
+        # Blobs that a review shows and no turn names, oldest first. Garbage collection spares them.
+        self.pinned: deque[str] = deque(maxlen=_MOST_PINNED)
+        self._merges: dict[tuple[Entry, Entry, Entry], tuple[Entry, bool]] = {}
 
     def name_of(self, path: Path) -> str | None:
         """The path from the root, or None if it does not lie below the root."""
@@ -70,6 +75,24 @@ class Workspace:
         for listener in self.on_snapshot:
             listener(self)
         return snapshot
+
+    async def pin(self, data: bytes) -> str:
+        """Store bytes that no turn names, also where nothing has been recorded yet."""
+        self.history.describe_folder()
+        self._git.prepare()
+        self.pinned.append(blob := await self.objects.put(data))
+        return blob
+
+    async def merged(self, base: Entry, ours: Entry, theirs: Entry) -> tuple[Entry, bool]:
+        """Merge as `Objects.merge` does, and pin the result. This takes the lock itself."""
+        key = (base, ours, theirs)
+        if key not in self._merges or self._merges[key][0].blob not in self.pinned:
+            async with self.lock:
+                if len(self._merges) >= _MOST_PINNED:
+                    self._merges.clear()
+                self._merges[key] = await self.objects.merge(*key)
+                self.pinned.append(self._merges[key][0].blob)
+        return self._merges[key]
 
     async def store_saves(self) -> None:
         while self.unstored:
@@ -122,7 +145,8 @@ class Workspace:
         entries += [e for opened in opens for s in opened.saves for e in (s.before, s.after)]
         trees = {tree for turn in turns for tree in turn.trees or ()}
         trees |= await asyncio.to_thread(self.snapshots.keep_only, snapshots)
-        await self.objects.keep_only(trees, {entry.blob for entry in entries if entry})
+        blobs = {entry.blob for entry in entries if entry}
+        await self.objects.keep_only(trees, blobs.union(self.pinned))
 
     async def erase_if_unused(self, since: float) -> bool:
         """Remove the workspace's copy once it has no turn and has not been used since then.

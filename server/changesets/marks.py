@@ -1,0 +1,162 @@
+"""Brings together what was read, which is kept by content, and the marks on changesets' files."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from protocol.errors import TurnError
+from server.changesets.changeset import Changeset
+from server.changesets.scopes import Recent
+from server.changesets.seen import MOST_FILES, Judged, Record, Seen, step
+from server.changesets.texts import RENAMED, Texts
+from server.changesets.work import Works
+from server.review.preview import Accepted, Preview
+from server.review.text import Form, differences
+from server.turns.records import Change
+
+# The texts of this many files stay in memory: those on show, and those that are to come next.
+_TEXTS = 12
+
+
+class Marks:
+    """Says which files and hunks have been read, and marks more."""
+
+    def __init__(self, seen: Seen, works: Works) -> None:
+        self.seen = seen
+        self._works = works
+        # By a file's name and version.
+        self._texts = Recent[tuple[str, str], Texts](_TEXTS)
+        self._is_read = Recent[object, bool](20_000)
+
+    def shown_as(self, name: str, version: str | None) -> Texts | None:
+        """Return the texts of a version that was shown lately."""
+        return self._texts.get((name, version or ""))
+
+    async def texts(self, changeset: Changeset, change: Change) -> Texts:
+        change = replace(change)
+        if not (texts := self.shown_as(change.name, change.version)):
+            texts = (await anext(changeset.texts([change])))[0]
+        self._texts[change.name, change.version] = texts
+        return texts if texts.change == change else replace(texts, change=change)
+
+    def _judge(self, changeset: Changeset, texts: Texts) -> Judged:
+        record = self.seen.of(changeset.root, texts.change)
+        return Judged.of(texts, record.since(changeset.since(texts.change)))
+
+    async def judged(self, changeset: Changeset, change: Change) -> Judged:
+        return await asyncio.to_thread(self._judge, changeset, await self.texts(changeset, change))
+
+    async def judged_all(
+        self, changeset: Changeset, changes: Sequence[Change]
+    ) -> AsyncIterator[list[Judged]]:
+        if len(changes) == 1:
+            yield [await self.judged(changeset, changes[0])]
+            return
+        async for some in changeset.texts(changes):
+            yield await asyncio.to_thread(list, (self._judge(changeset, each) for each in some))
+
+    async def read_ahead(self, changeset: Changeset, change: Change) -> None:
+        """Load a file that is likely to be asked for next. If that fails, asking reports it."""
+        with contextlib.suppress(TurnError):
+            await self.texts(changeset, change)
+
+    async def update(self, changeset: Changeset) -> bool:
+        """Mark the files that have been read in full. Return whether any turn's file was marked.
+
+        A file with a correction stays unreviewed until that is written, so that it stays in sight.
+        """
+        await self.seen.settled()
+        root = changeset.root
+        keys = {
+            change.name: (root, change.name, change.version, changeset.since(change), stamp)
+            for change in changeset.changes
+            if (changeset.comparison or not change.review)
+            and (stamp := self.seen.stamp(root, change))
+        }
+        due = [c for c in changeset.changes if c.name in keys and keys[c.name] not in self._is_read]
+        for name, is_read in (await self._judge_all(changeset, due)).items():
+            self._is_read[keys[name]] = is_read
+        corrected = {c.name for c, work in self._works.on(root, changeset.changes) if work.correction}
+        read = {name for name, key in keys.items() if self._is_read.get(key)} - corrected
+        if changeset.comparison:
+            for change in changeset.changes:
+                change.review = "kept" if change.name in read else None
+            return False
+        return await self.mark(changeset, read)
+
+    async def _judge_all(self, changeset: Changeset, due: list[Change]) -> dict[str, bool]:
+        def read_whole() -> dict[str, bool]:
+            records = ((c, self.seen.of(changeset.root, c).since(changeset.since(c))) for c in due)
+            return {c.name: True for c, record in records if record.knows([c.version])}
+
+        found = await asyncio.to_thread(read_whole) if due else {}
+        rest = [replace(change, review=None) for change in due if change.name not in found]
+        async for some in self.judged_all(changeset, rest):
+            found |= {each.texts.change.name: each.is_read for each in some}
+        return found
+
+    async def mark(self, changeset: Changeset, names: Collection[str]) -> bool:
+        """Mark these files as kept, and the turns' changes that they are made of."""
+        if not names:
+            return False
+        marked = [change for change in changeset.changes if change.name in names]
+        # Half of a rename may be listed apart, and must be read too.
+        others = (c for c in changeset.changes if c.name not in names and not c.review)
+        needed = {id(part) for c in others for _, part in changeset.parts.get(c.name, [])}
+        turns = {}
+        for turn, part in (each for c in marked for each in changeset.parts.get(c.name, [])):
+            if not part.review and id(part) not in needed:
+                part.review = "kept"
+                turns[turn.id] = turn
+        for change in marked:
+            change.review = change.review or "kept"
+        history = changeset.workspace.history
+        for turn in turns.values():
+            # A turn that was recorded anew meanwhile gets its marks from what was read.
+            if history.get(turn.id) is turn:
+                await history.save(turn)
+        return bool(turns)
+
+    async def read(self, changeset: Changeset, change: Change, hunks: Sequence[int] | None) -> None:
+        """Remember that these hunks of a file, or all of it, have been read."""
+        texts = await self.texts(changeset, change)
+        await self.seen.add(self._after_reading(changeset, each, hunks) for each in [texts])
+
+    async def read_all(self, part: Changeset) -> None:
+        """Remember that all these files have been read."""
+        if len(part.changes) == 1:
+            await self.read(part, part.changes[0], None)
+            return
+        async for some in part.texts([c for c in part.changes if not c.review][:MOST_FILES]):
+            await self.seen.add(self._after_reading(part, each, None) for each in some)
+
+    def _after_reading(
+        self, changeset: Changeset, texts: Texts, hunks: Sequence[int] | None
+    ) -> tuple[Path, Record]:
+        change = texts.change
+        record = self._judge(changeset, texts).after_reading(hunks)
+        if change.old_name:
+            record = self.seen.of(changeset.root, change).joined(record)
+        return changeset.root / change.name, record
+
+    async def corrected(self, root: Path, texts: Texts, lines: str) -> None:
+        """Remember a file that was kept with these lines. What was dropped has not been accepted."""
+        facts = tuple((fact, time.time()) for fact in texts.facts)
+        records = (Record((step(old, lines),), facts) for old in (texts.old_lines, texts.new_lines))
+        await self.seen.add((root / texts.change.name, record) for record in records)
+
+    async def edited(self, path: Path, before: str, after: str) -> None:
+        """Remember an edit of the person's own, which they need not read."""
+        await self.seen.add((path, Record((step(*each),))) for each in [(before, after)])
+
+    async def accepted(self, preview: Preview, outcome: Accepted) -> None:
+        """Remember an edit that the person read and accepted at the gate."""
+        is_moved = bool(preview.moves and preview.source)
+        old = (preview.source if is_moved and preview.source else preview.original).text
+        facts = [RENAMED] * is_moved + [preview.status]
+        facts += differences(Form.of(old), Form.of(outcome.text), "it", "before", "after")
+        known = tuple((fact, time.time()) for fact in facts)
+        await self.seen.add((preview.path, Record((step(old, t),), known)) for t in [outcome.text])

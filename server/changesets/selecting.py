@@ -1,0 +1,95 @@
+"""Chooses the hunks that a request for staging means, and words the result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from protocol import turn as wire
+from protocol.errors import TurnError
+from server.changesets.changeset import Changeset
+from server.changesets.marks import Marks
+from server.changesets.showing import counted
+from server.changesets.staging import Selection, Staged, Staging
+from server.changesets.work import Works
+
+_NAMED_FILES = 3
+_CORRECTED = "{} is not staged: it has corrections that are not written. Keep it first"
+
+
+def _is_within(path: Path, chosen: Sequence[str]) -> bool:
+    return not chosen or any(path.is_relative_to(each) for each in chosen)
+
+
+def _changed_by_turns(changeset: Changeset) -> set[str]:
+    turns = changeset.workspace.history.turns
+    return {name for turn in turns for change in turn.changes for name in change.names}
+
+
+def chosen_to_stage(whole: Changeset, ask: wire.AskStage) -> Changeset:
+    """Narrow a changeset to the asked paths.
+
+    A file leaves what is unreviewed once it is kept, and can still be named for staging.
+    """
+    if whole.scope.kind != "unreviewed" or not ask.paths:
+        return whole.chosen(ask.paths, ask.version)
+    changed = [whole.root / name for name in _changed_by_turns(whole)]
+    for path in ask.paths:
+        if not any(each.is_relative_to(path) for each in changed):
+            raise TurnError(f"No turn has changed {path}. The scope of what is uncommitted has it")
+    listed = [str(whole.root / c.name) for c in whole.changes if _is_within(whole.root / c.name, ask.paths)]
+    return whole.chosen(listed, ask.version) if listed else replace(whole, changes=[])
+
+
+def of_turns(uncommitted: Changeset, paths: Sequence[str]) -> Changeset:
+    """Narrow what is uncommitted to the files among these paths that any turn has changed."""
+    root = uncommitted.root
+    return uncommitted.only([n for n in _changed_by_turns(uncommitted) if _is_within(root / n, paths)])
+
+
+async def stage_read(parts: Sequence[Changeset], marks: Marks, works: Works) -> wire.Done:
+    """Stage every hunk that has been read. A file counts in the first part that has it."""
+    staging = Staging(marks.seen)
+    taken: set[str] = set()
+    corrected: list[str] = []
+    unread: list[str] = []
+    for part in parts:
+        changes = [c for c in part.changes if taken.isdisjoint(c.names) and c.review != "undone"]
+        taken.update(name for change in changes for name in change.names)
+        corrected += [c.name for c, work in works.on(part.root, changes) if work.correction]
+        changes = [change for change in changes if change.name not in corrected]
+        unread += [change.name for change in changes if not change.review]
+        begun = [c for c in changes if c.review or marks.seen.stamp(part.root, c)]
+        async for judged in marks.judged_all(part, begun):
+            read = [Selection(each, each.read_hunks) for each in judged]
+            await staging.add(part, [each for each in read if each.hunks or each.is_whole])
+    staged = await staging.finish()
+    staged.left_out += map(_CORRECTED.format, corrected)
+    if unread:
+        more = len(unread) - _NAMED_FILES
+        names = ", ".join(unread[:_NAMED_FILES]) + f" and {more:,} more" * (more > 0)
+        staged.left_out.append(f"What is unread in {names} is not staged")
+    return _worded(staged)
+
+
+async def stage_hunks(
+    whole: Changeset, decision: wire.DecideFile, marks: Marks, works: Works
+) -> wire.Done:
+    """Stage the hunks of one file that the person has just chosen, or all that it has now."""
+    staging = Staging(marks.seen)
+    # Dropping every hunk takes a file out of the changeset.
+    for change in (c for c in whole.changes if c.name == decision.name and c.review != "undone"):
+        if works.of(whole.root, change).correction:
+            raise TurnError(_CORRECTED.format(change.name))
+        judged = await marks.judged(whole, change)
+        hunks = judged.read_hunks if decision.hunks is None else set(decision.hunks)
+        await staging.add(whole, [Selection(judged, hunks)])
+    return _worded(await staging.finish())
+
+
+def _worded(staged: Staged) -> wire.Done:
+    if not staged.files:
+        summary = "Nothing was staged" if staged.left_out else "Nothing is left to stage"
+        return wire.Done(summary=summary, left_out=staged.left_out)
+    hunks = f"{counted(staged.hunks, 'hunk')} in " * bool(staged.hunks)
+    summary = f"Staged {hunks}{counted(staged.files, 'file')}"
+    return wire.Done(summary=summary, left_out=staged.left_out)

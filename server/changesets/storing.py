@@ -1,0 +1,66 @@
+"""Takes the work that a reviewer hands in with a decision, and stores it before all else."""
+
+from pathlib import PurePosixPath
+
+from protocol.errors import TurnError
+from protocol.turn import FileWork
+from server.changesets import comments
+from server.changesets.changeset import Changeset
+from server.changesets.marks import Marks
+from server.changesets.readings import digests
+from server.changesets.texts import Texts
+from server.changesets.work import Correction, Works
+from server.review.comments import on_agents_text
+from server.turns.records import Change
+
+
+def check_version(part: Changeset, given: FileWork) -> Change:
+    """Return the file that the person worked on, unless it has changed since it was shown."""
+    change = part.named(given.name)
+    if given.version not in (None, change.version):
+        raise TurnError(f"{change.name} has changed since it was shown. Open it again")
+    return change
+
+
+async def _shown(changeset: Changeset, marks: Marks, given: FileWork) -> tuple[Change, Texts | None]:
+    """Return the file, and the version that was worked on if that can still be found."""
+    change = next((each for each in changeset.changes if each.name == given.name), None)
+    if change and given.version in (None, change.version):
+        return change, await marks.texts(changeset, change)
+    path = PurePosixPath(given.name)
+    if path.is_absolute() or ".." in path.parts or not path.name:
+        raise TurnError(f"{changeset.subject} did not change {given.name}")
+    return change or Change(given.name, None, None), marks.shown_as(given.name, given.version)
+
+
+async def store(
+    changeset: Changeset,
+    marks: Marks,
+    works: Works,
+    given: FileWork,
+    *,
+    clears: bool = False,
+    is_undo: bool = False,
+) -> None:
+    """Store a file's comments and correction, even if the file has changed since it was shown.
+
+    With `clears`, no text means that there is no correction. An undo discards the text, so its
+    comments get the line numbers of the agent's.
+    """
+    if not (clears or given.comments or given.removed or given.text is not None):
+        return
+    change, texts = await _shown(changeset, marks, given)
+    addressees = [await comments.addressee(changeset, change, each) for each in given.comments]
+    shown = texts and texts.new_lines
+    if is_undo and given.text is not None and shown is not None:
+        moved = on_agents_text(given.comments, given.text, shown)
+        given = given.model_copy(update={"comments": moved, "text": None})
+    work = works.of(changeset.root, change)
+    lines = shown if given.text is None else given.text
+    works.add_comments(work, given, digests(lines or ""), addressees)
+    if (clears or given.text is not None) and not is_undo:
+        if work.correction and (shown is None or work.correction.on(shown) is None):
+            works.set_aside(work)
+        is_changed = given.text is not None and given.text != shown
+        work.correction = Correction(shown, given.text or "") if is_changed else None
+    await works.save(work)
