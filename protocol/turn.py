@@ -196,7 +196,7 @@ class AskUndo(AskKeep):
 
 
 class AskStage(TurnChoice):
-    """Stages the chosen files, which keeps them. With no paths, it stages all that has been read."""
+    """Stages the chosen files, which keeps them. With no paths, stages all that was read."""
 
     # The version of the list that the person saw.
     version: ShortText | None = None

@@ -130,7 +130,9 @@ class Changeset:
         data = dict(zip(shown, await objects.get_all(shown), strict=True))
 
         def content(side: Entry | None) -> Content | None:
-            return side and Content(side.blob, sizes[side.blob], data.get(side.blob), side.mode)
+            if not side:
+                return None
+            return Content(side.blob, sizes[side.blob], data.get(side.blob), side.mode)
 
         return [(content(change.before), content(change.now)) for change in changes]
 

@@ -1,7 +1,6 @@
 """Lists, shows, keeps and undoes a changeset's files. The package's opening has the rules."""
 
 import asyncio
-import os
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import asynccontextmanager
@@ -25,7 +24,9 @@ from server.review.preview import Accepted, Preview
 from server.system import paths
 from server.turns.archive import Archive
 from server.turns.recording.recorder import Recorder
+from server.turns.store import worktrees
 from server.turns.store.workspace import Workspace
+from server.turns.undo.undoing import Undoing
 
 _OFF = "Recording is turned off by record_turns in config.toml"
 
@@ -108,8 +109,16 @@ class Changesets:
             changes = whole.chosen(ask.paths).changes
             if whole.scope.kind != "turn":
                 changes = [replace(change, after=change.now) for change in changes]
-            patch = await (whole.comparison or whole.workspace.objects).patch(changes, binary=ask.binary)
+            patch = await (whole.comparison or whole.workspace.objects).patch(
+                changes, binary=ask.binary
+            )
         return wire.Patch(patch=patch.decode(errors="surrogateescape"))
+
+    def current(self, file: wire.OneFile) -> object:
+        """Return a value that changes when a turn's file does, or None if the turn has lost it."""
+        found = self.archive.get(file.turn or "")
+        changes = found[1].changes if found else []
+        return next((replace(change) for change in changes if change.name == file.name), None)
 
     async def shown(self, file: wire.OneFile) -> ShownPreview:
         """Return a file's diff as it stands now, with what is unread and the person's work."""
@@ -160,7 +169,7 @@ class Changesets:
                 written = await self._writing.keep(whole, kept, uncertain=False)
             whole = await self._after(whole, has_written=bool(written))
             parts = [whole.only([change.name for change in part.changes])]
-            if whole.scope.kind == "unreviewed" and os.path.lexists(whole.root / ".git"):
+            if whole.scope.kind == "unreviewed" and worktrees.top_of(whole.root) == whole.root:
                 scope = Scope(kind="uncommitted", folder=str(whole.root))
                 parts.insert(0, selecting.of_turns(await self._find(scope, looks=True), ask.paths))
             return await selecting.stage_read(parts, self._marks, self._works)
@@ -176,7 +185,9 @@ class Changesets:
         name = decision.name
         action = decision.action
         async with self._decision():
-            await self._store(decision.asked, [decision], clears=action == "leave", is_undo=action == "undo")
+            await self._store(
+                decision.asked, [decision], clears=action == "leave", is_undo=action == "undo"
+            )
             if action == "leave":
                 whole = await self._find(decision.asked)
                 result = wire.Undone(summary=f"Left {name}")
@@ -187,7 +198,9 @@ class Changesets:
             if action == "stage":
                 done = await selecting.stage_hunks(whole, decision, self._marks, self._works)
                 summary = "; ".join([done.summary, *done.left_out])
-                result = result.model_copy(update={"summary": summary, "is_whole": not done.left_out})
+                result = result.model_copy(
+                    update={"summary": summary, "is_whole": not done.left_out}
+                )
         following = None if action == "leave" else await self._following(whole, name)
         update: dict[str, object] = {"next": following}
         if decision.known:
@@ -198,14 +211,15 @@ class Changesets:
 
     async def _fresh(self, whole: Changeset, name: str) -> Changeset:
         """A file on disk may have changed since its scope was listed."""
-        return await self._find(whole.scope, name=name) if not await whole.is_current(name) else whole
+        return (
+            await self._find(whole.scope, name=name) if not await whole.is_current(name) else whole
+        )
 
     async def _following(self, whole: Changeset, name: str) -> str | None:
         """Stay in a file while it has unread hunks, and then go on."""
-        for change in whole.changes:
-            if change.name == name and not change.review:
-                if any((await self._marks.judged(whole, change)).progress.unread):
-                    return name
+        for change in (each for each in whole.changes if each.name == name and not each.review):
+            if any((await self._marks.judged(whole, change)).progress.unread):
+                return name
         return whole.following(name)
 
     async def _read(self, decision: wire.DecideFile) -> tuple[Changeset, wire.Undone]:
@@ -218,25 +232,37 @@ class Changesets:
         async with self._locked(decision.asked, name=decision.name) as whole:
             part = whole.one_file(decision.name)
             change = storing.check_version(part, decision)
+            undoing: Undoing | None
             if decision.action == "undo":
                 steps = await writing.undo_steps(part)
-                undoing = await self._writing.write(part, steps, decision.uncertain, decision.reason)
+                undoing = await self._writing.write(
+                    part, steps, decision.uncertain, decision.reason
+                )
             elif change.review == "undone":
                 raise TurnError(f"{change.name} is undone. To bring it back, undo that undo")
             else:
                 undoing = await self._writing.keep(whole, part, uncertain=decision.uncertain)
-        return await self._after(whole, has_written=bool(undoing)), showing.decided(decision, undoing)
+        return await self._after(whole, has_written=bool(undoing)), showing.decided(
+            decision, undoing
+        )
 
     async def _store(
-        self, scope: Scope, work: Iterable[wire.FileWork], *, clears: bool = False, is_undo: bool = False
+        self,
+        scope: Scope,
+        work: Iterable[wire.FileWork],
+        *,
+        clears: bool = False,
+        is_undo: bool = False,
     ) -> None:
         for given in work:
             if clears or given.comments or given.removed or given.text is not None:
                 whole = await self._find(scope, name=given.name)
-                await storing.store(whole, self._marks, self._works, given, clears=clears, is_undo=is_undo)
+                await storing.store(
+                    whole, self._marks, self._works, given, clears=clears, is_undo=is_undo
+                )
 
     async def _after(self, whole: Changeset, *, has_written: bool) -> Changeset:
-        """Return a changeset as a decision left it. What was read there is read in the turns too."""
+        """Return a changeset as a decision left it. What it read is read in the turns too."""
         if whole.scope.kind != "unreviewed" and chains.unread(whole.workspace):
             await self._find(Scope(kind="unreviewed", folder=str(whole.root)))
         return await self._find(whole.scope, looks=has_written and whole.scope.is_of_git)
@@ -270,7 +296,9 @@ class Changesets:
 
     async def saved(self, path: Path, before: bytes | None, after: bytes) -> None:
         """The person saved a fix while a review was open. It shows there, and counts as read."""
-        texts = await asyncio.to_thread(lambda: [decode(each)[0] for each in (before or b"", after)])
+        texts = await asyncio.to_thread(
+            lambda: [decode(each)[0] for each in (before or b"", after)]
+        )
         await self._marks.edited(path, *texts)
         await self._scopes.fix(path, after)
         self._changed()

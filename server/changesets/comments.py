@@ -6,7 +6,6 @@ prompt, under the name and line numbers that its file has by then, and is forgot
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from server.review import wording
 from server.review.files import decode, read_original
 from server.review.text import to_lines
 from server.turns.archive import Archive
+from server.turns.model_notes import StoredNote
 from server.turns.recording.open_turns import is_gone
 from server.turns.records import Change, ConversationId, Entry
 
@@ -27,15 +27,6 @@ _PROMPT = "Please address my review comments."
 _SEARCHED_TURNS = 10
 # Types a prompt into a conversation's session and returns that session's name, or raises CallError.
 Prompter = Callable[[ConversationId, str], Awaitable[str]]
-
-
-@dataclass(frozen=True)
-class CommentNote:
-    """A comment in words for the model, and how to forget it once it has been delivered."""
-
-    name: tuple[str | None, str]
-    text: str
-    remove: Callable[[], None]
 
 
 async def addressee(changeset: Changeset, change: Change, comment: Comment) -> Addressee | None:
@@ -55,7 +46,7 @@ async def addressee(changeset: Changeset, change: Change, comment: Comment) -> A
             if await count(part.before) != await count(part.after):
                 return Addressee(turn.session, turn.pid)
     latest = parts[0][0] if parts else next(reversed(turns), None)
-    return latest and Addressee(latest.session, latest.pid)
+    return Addressee(latest.session, latest.pid) if latest else None
 
 
 def _is_for(stored: StoredComment, root: Path, name: ConversationId, folder: Path | None) -> bool:
@@ -63,7 +54,9 @@ def _is_for(stored: StoredComment, root: Path, name: ConversationId, folder: Pat
     is_there = bool(folder and folder.is_relative_to(root))
     if not (to := stored.addressee):
         return is_there
-    return to.conversation == name or (is_there and to.conversation[0] == name[0] and is_gone(to.pid))
+    return to.conversation == name or (
+        is_there and to.conversation[0] == name[0] and is_gone(to.pid)
+    )
 
 
 def _worded(work: Work, stored: StoredComment) -> str:
@@ -86,7 +79,7 @@ class Comments:
         self._changed = changed
         self.prompter: Prompter | None = None
 
-    async def notes(self, name: ConversationId, folder: Path | None) -> list[CommentNote]:
+    async def notes(self, name: ConversationId, folder: Path | None) -> list[StoredNote]:
         """Return the comments that wait for a conversation, which works in this folder."""
         due = [
             (work, stored)
@@ -101,12 +94,12 @@ class Comments:
 
     def _notes(
         self, due: list[tuple[Work, StoredComment]], folder: Path | None
-    ) -> Iterator[CommentNote]:
+    ) -> Iterator[StoredNote]:
         for work, stored in due:
             place = "" if folder == Path(work.root) else f"(Paths start at {work.root}.) "
             text = (place + _worded(work, stored)).encode(errors="replace").decode()
             comment = stored.comment
-            yield CommentNote((comment.id, comment.text), text, partial(self._sent, work, comment))
+            yield StoredNote((comment.id or "", comment.text), text, partial(self._sent, work, comment))
 
     def _sent(self, work: Work, comment: Comment) -> None:
         self._works.deliver(work, comment)
@@ -118,7 +111,7 @@ class Comments:
         waiting = [c.addressee for w in self._works if w.root == str(root) for c in w.comments]
         if not waiting:
             return Done(summary="No comment waits to be sent")
-        names = [to and to.conversation for to in waiting]
+        names = [to.conversation if to else None for to in waiting]
         sent = []
         left_out = []
         for name in dict.fromkeys(names):

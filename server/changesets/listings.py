@@ -64,9 +64,23 @@ class Listings:
         for change in part.changes:
             name = change.name
             work = works.get(name)
-            marks = (part.folded.get(name), len(work.comments) if work else 0, bool(work and work.correction))
-            made_from = (part.root, change.before, change.now, change.old_name, change.uncertain, change.review, marks)
+            marks = (
+                part.folded.get(name),
+                len(work.comments) if work else 0,
+                bool(work and work.correction),
+            )
+            made_from = (
+                part.root,
+                change.before,
+                change.now,
+                change.old_name,
+                change.uncertain,
+                change.review,
+                marks,
+            )
             row = had.get(name)
             is_same = row and row[0] == made_from
-            rows[name] = row if row and is_same else (made_from, showing.row(part.root, change, *marks))
+            rows[name] = (
+                row if row and is_same else (made_from, showing.row(part.root, change, *marks))
+            )
         return rows

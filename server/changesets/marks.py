@@ -79,7 +79,9 @@ class Marks:
         due = [c for c in changeset.changes if c.name in keys and keys[c.name] not in self._is_read]
         for name, is_read in (await self._judge_all(changeset, due)).items():
             self._is_read[keys[name]] = is_read
-        corrected = {c.name for c, work in self._works.on(root, changeset.changes) if work.correction}
+        corrected = {
+            c.name for c, work in self._works.on(root, changeset.changes) if work.correction
+        }
         read = {name for name, key in keys.items() if self._is_read.get(key)} - corrected
         if changeset.comparison:
             for change in changeset.changes:
@@ -143,7 +145,7 @@ class Marks:
         return changeset.root / change.name, record
 
     async def corrected(self, root: Path, texts: Texts, lines: str) -> None:
-        """Remember a file that was kept with these lines. What was dropped has not been accepted."""
+        """Remember a file that was kept with these lines. What was dropped is not accepted."""
         facts = tuple((fact, time.time()) for fact in texts.facts)
         records = (Record((step(old, lines),), facts) for old in (texts.old_lines, texts.new_lines))
         await self.seen.add((root / texts.change.name, record) for record in records)

@@ -7,10 +7,9 @@ An edit that does not fit is left out, which can only make a hunk unread.
 """
 
 import hashlib
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from server.review.text import aligned
 
@@ -93,7 +92,9 @@ def _placed(edit: Edit, moved: dict[int, int]) -> Edit | None:
     """An edit fits where its lines stand together with a neighbour. An insertion needs both."""
     above = edit.start - 1
     below = edit.stop + 1
-    spans = [(above, below)] if edit.start == edit.stop else [(above, edit.stop), (edit.start, below)]
+    spans = (
+        [(above, below)] if edit.start == edit.stop else [(above, edit.stop), (edit.start, below)]
+    )
     for first, end in spans:
         shifts = {moved[line] - line if line in moved else None for line in range(first, end)}
         if len(shifts) == 1 and (shift := shifts.pop()) is not None:
@@ -130,11 +131,10 @@ def _stages(old: Text, readings: Sequence[Reading]) -> Iterator[Text]:
         readings = waiting if len(reached) > 1 else []
 
 
-def touching(spans: Sequence[range], span: range) -> list[range]:
-    """Return those of these spans, which are in order, that overlap this one or border on it."""
+def touching(spans: Sequence[range], span: range) -> range:
+    """Return the indexes of the spans, which are in order, that overlap or border this one."""
     first = bisect_left(spans, span.start, key=lambda each: each.stop)
-    later = (spans[index] for index in range(first, len(spans)))
-    return list(takewhile(lambda each: each.start <= span.stop, later))
+    return range(first, bisect_right(spans, span.stop, key=lambda each: each.start))
 
 
 def _reach(span: range, text: Text) -> range:
@@ -142,7 +142,9 @@ def _reach(span: range, text: Text) -> range:
     up = down = 0
     while span and span.start - up > 0 and text[span.start - up - 1] == text[span.stop - up - 1]:
         up += 1
-    while span and span.stop + down < len(text) and text[span.start + down] == text[span.stop + down]:
+    while (
+        span and span.stop + down < len(text) and text[span.start + down] == text[span.stop + down]
+    ):
         down += 1
     return range(span.start - up, span.stop + down)
 
@@ -156,6 +158,29 @@ def reach(hunk: Difference, old: Text, new: Text) -> Difference:
     up = span.start - wide.start
     down = wide.stop - span.stop
     return Difference(*(range(each.start - up, each.stop + down) for each in (hunk.old, hunk.new)))
+
+
+def _left_by(stage: Text, old: Text, new: Text, hunks: list[Difference]) -> dict[int, list[range]]:
+    """For each hunk that a stage has begun, by index, return the spans that it has yet to bring.
+
+    Two diffs can place one change differently among repeated lines. So a difference that lies at no
+    hunk counts against the hunks on both sides of it, unless it only takes back what was read.
+    """
+    done = differences(old, stage)
+    begun = [each.old for each in done]
+    taken_back = {(stage[e.new.start : e.new.stop], old[e.old.start : e.old.stop]) for e in done}
+    left: dict[int, list[range]] = {
+        index: [] for index, hunk in enumerate(hunks) if touching(begun, hunk.old)
+    }
+    spans = [hunk.new for hunk in hunks]
+    for rest in differences(stage, new):
+        near = touching(spans, reach(rest, stage, new).new)
+        lines = stage[rest.old.start : rest.old.stop], new[rest.new.start : rest.new.stop]
+        if not (near or lines in taken_back):
+            near = range(near.start - 1, near.start + 1)
+        for index in left.keys() & near:
+            left[index].append(rest.new)
+    return left
 
 
 @dataclass(frozen=True)
@@ -181,11 +206,8 @@ class Progress:
             if stage in judged:
                 continue
             judged.add(stage)
-            done = [each.old for each in differences(old, stage)]
-            rest = [each.new for each in differences(stage, new)]
-            for index, wide in enumerate(reaches):
-                left = touching(rest, wide.new)
-                if touching(done, wide.old) and _size(left) <= _size(unread[index]):
+            for index, left in _left_by(stage, old, new, reaches).items():
+                if _size(left) <= _size(unread[index]):
                     unread[index] = [_within(span, hunks[index].new) for span in left]
                     known = stage
             if not any(unread):

@@ -117,7 +117,9 @@ class Repository:
         entries = {}
         conflicts = set()
         for some in batches(names):
-            listing = await self.run("--literal-pathspecs", "ls-files", "-z", "--stage", "--", *some)
+            listing = await self.run(
+                "--literal-pathspecs", "ls-files", "-z", "--stage", "--", *some
+            )
             for head, _, name in (row.partition("\t") for row in git.names(listing)):
                 mode, blob, stage = head.split()
                 if stage != "0":
@@ -134,7 +136,9 @@ class Repository:
     async def store(self, data: bytes, name: str | None) -> str:
         """Store a blob, through the filters of the file with this name. Return the blob's name."""
         filters = f"--path={name}" if name else "--no-filters"
-        return (await self.run("hash-object", "-w", filters, "--stdin", given=data)).decode().strip()
+        return (
+            (await self.run("hash-object", "-w", filters, "--stdin", given=data)).decode().strip()
+        )
 
     async def write_index(self, entries: Mapping[str, Entry]) -> None:
         """Change these entries of the index, all or none. One whose mode is 0 is removed."""

@@ -153,7 +153,9 @@ class Scopes:
         """Show these bytes in place of what the latest turn made of a file."""
         for workspace in list(self._archive.workspaces.values()):
             name = workspace.name_of(path)
-            changes = (c for t in reversed(workspace.history.turns) if not t.undoes for c in t.changes)
+            changes = (
+                c for t in reversed(workspace.history.turns) if not t.undoes for c in t.changes
+            )
             latest = next((c for c in changes if c.name == name and c.review != "undone"), None)
             if latest and (file := latest.now) and not file.is_link:
                 async with workspace.lock:

@@ -36,14 +36,20 @@ def chosen_to_stage(whole: Changeset, ask: wire.AskStage) -> Changeset:
     for path in ask.paths:
         if not any(each.is_relative_to(path) for each in changed):
             raise TurnError(f"No turn has changed {path}. The scope of what is uncommitted has it")
-    listed = [str(whole.root / c.name) for c in whole.changes if _is_within(whole.root / c.name, ask.paths)]
+    listed = [
+        str(whole.root / c.name)
+        for c in whole.changes
+        if _is_within(whole.root / c.name, ask.paths)
+    ]
     return whole.chosen(listed, ask.version) if listed else replace(whole, changes=[])
 
 
 def of_turns(uncommitted: Changeset, paths: Sequence[str]) -> Changeset:
     """Narrow what is uncommitted to the files among these paths that any turn has changed."""
     root = uncommitted.root
-    return uncommitted.only([n for n in _changed_by_turns(uncommitted) if _is_within(root / n, paths)])
+    return uncommitted.only(
+        [n for n in _changed_by_turns(uncommitted) if _is_within(root / n, paths)]
+    )
 
 
 async def stage_read(parts: Sequence[Changeset], marks: Marks, works: Works) -> wire.Done:

@@ -138,7 +138,7 @@ def preview(changeset: Changeset, judged: Judged, work: Work, works: Works) -> S
     warnings = [*_doubt(change), *_remarks(change), *texts.warnings]
     if change.review:
         warnings.append(_GATE if change.review == "gate" else f"{change.review} already")
-    text = work.correction and work.correction.on(texts.new_lines)
+    text = work.correction.on(texts.new_lines) if work.correction else None
     if work.correction and text is None:
         warnings.append(works.set_aside(work))
     turn = next((turn for turn, _ in reversed(changeset.parts.get(change.name, []))), None)
@@ -157,7 +157,7 @@ def preview(changeset: Changeset, judged: Judged, work: Work, works: Works) -> S
         held=True,
         turn=OfTurn(
             scope=changeset.scope,
-            id=turn and turn.id,
+            id=turn.id if turn else None,
             name=change.name,
             version=change.version,
             place=[each.name for each in changeset.changes].index(change.name) + 1,

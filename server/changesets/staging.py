@@ -47,7 +47,7 @@ class Staged:
 
 
 def _chosen_places(selection: Selection, on_disk: Text) -> list[range]:
-    """Return where the chosen hunks are in the file on disk: each between its nearest neighbours."""
+    """Return where the chosen hunks are in the file on disk, by their nearest neighbours."""
     progress = selection.shown.progress
     moved = readings.places(progress.new, on_disk)
     spans = []
@@ -70,7 +70,9 @@ def _sort_hunks(
     unread = [bool(spans) for spans in progress.unread]
     if starts_at_commit and any(unread):
         # The person saw all that the lines will be, so they replace a version staged earlier.
-        result = readings.applied(shown.old, (shown.hunks[n].as_edit(shown.new) for n in sorted(selection.hunks)))
+        result = readings.applied(
+            shown.old, (shown.hunks[n].as_edit(shown.new) for n in sorted(selection.hunks))
+        )
         step = Reading.of(indexed, result, differences(indexed, result), 0)
         again = Progress.of(indexed, on_disk, [step]).unread
         unread = [first and bool(second) for first, second in zip(unread, again, strict=True)]
@@ -107,7 +109,9 @@ class Staging:
         self._staged = Staged()
 
     def _leave_out(self, selection: Selection, cause: str, what: str = "") -> None:
-        self._staged.left_out.append(f"{what}{selection.shown.texts.change.name} is not staged: {cause}")
+        self._staged.left_out.append(
+            f"{what}{selection.shown.texts.change.name} is not staged: {cause}"
+        )
 
     async def add(self, changeset: Changeset, selections: Sequence[Selection]) -> None:
         """Work out what to stage of these files, and store its blobs."""
@@ -166,7 +170,7 @@ class Staging:
         selection = file.selection
         shown = selection.shown.texts
         old = file.checked_out
-        change = Change(shown.change.name, old and old.entry, now and now.entry)
+        change = Change(shown.change.name, old.entry if old else None, now.entry if now else None)
         unstaged = Texts.of(change, old, now)
         read = self._seen.of(file.changeset.root, shown.change).readings
         is_of_git = file.changeset.scope.is_of_git

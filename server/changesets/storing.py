@@ -22,7 +22,9 @@ def check_version(part: Changeset, given: FileWork) -> Change:
     return change
 
 
-async def _shown(changeset: Changeset, marks: Marks, given: FileWork) -> tuple[Change, Texts | None]:
+async def _shown(
+    changeset: Changeset, marks: Marks, given: FileWork
+) -> tuple[Change, Texts | None]:
     """Return the file, and the version that was worked on if that can still be found."""
     change = next((each for each in changeset.changes if each.name == given.name), None)
     if change and given.version in (None, change.version):
@@ -51,7 +53,7 @@ async def store(
         return
     change, texts = await _shown(changeset, marks, given)
     addressees = [await comments.addressee(changeset, change, each) for each in given.comments]
-    shown = texts and texts.new_lines
+    shown = texts.new_lines if texts else None
     if is_undo and given.text is not None and shown is not None:
         moved = on_agents_text(given.comments, given.text, shown)
         given = given.model_copy(update={"comments": moved, "text": None})

@@ -94,6 +94,16 @@ def _with_id(comment: Comment) -> Comment:
     return comment.model_copy(update={"id": name})
 
 
+def _present_name(work: Work, renames: list[list[str]]) -> str:
+    """Follow renames, either way, from a file's name to the first name that exists."""
+    names = [work.name]
+    for name in names:
+        if os.path.lexists(Path(work.root, name)):
+            return name
+        names += {each for pair in renames if name in pair for each in pair}.difference(names)
+    return work.name
+
+
 class Works:
     """The work on every file. All of it is in memory, and each change is stored durably."""
 
@@ -152,21 +162,16 @@ class Works:
 
     async def follow_renames(self, root: Path, changes: Iterable[Change]) -> None:
         """Move the work on each file that is gone to where these renames, or their undo, put it."""
-        if not (gone := [w for w in self if w.root == str(root) and not os.path.lexists(w.path)]):
-            return
-        renames = [change.names for change in changes if change.old_name]
-        for work in gone:
-            names = [work.name]
-            for name in names:
-                names += {n for pair in renames if name in pair for n in pair}.difference(names)
-            there = (name for name in names if os.path.lexists(root / name))
-            if (name := next(there, None)) and (work.root, name) not in self._works:
-                old = replace(work)
-                self._works.pop((work.root, work.name), None)
+        works = [work for work in self if work.root == str(root)]
+        renames = [change.names for change in changes if change.old_name] if works else []
+        for work in works if renames else []:
+            name = _present_name(work, renames)
+            if (work.root, name) not in self._works and self._works.pop((work.root, work.name), None):
+                old_path = work.path
                 work.former_names = [*dict.fromkeys([*work.former_names, work.name])]
                 work.name = name
                 await self.save(work)
-                await self._write(old.path, None)
+                await self._write(old_path, None)
 
     def set_aside(self, work: Work) -> str:
         """Copy a correction that no longer fits to a file of its own, and say so in words."""

@@ -41,7 +41,7 @@ async def _stored(part: Changeset, change: Change) -> Change:
         return Entry(await part.workspace.pin(content.data), mode)
 
     old, new = (await part.contents([change]))[0]
-    after = new and await pinned(new, new.mode)
+    after = await pinned(new, new.mode) if new else None
     if not (old and change.before):
         return replace(change, before=None, after=after)
     # Git knows no permission but the executable bit, so the file keeps its others.
@@ -74,7 +74,10 @@ async def _correcting_steps(part: Changeset, texts: Texts, lines: str) -> list[S
     elif change.before and _has_more_than_hunks(change):
         blob = change.before.blob
     else:
-        return [Step(each) if each.name != change.name else Step(change) for each in part.one_file(change.name).changes]
+        return [
+            Step(each) if each.name != change.name else Step(change)
+            for each in part.one_file(change.name).changes
+        ]
     file = change.now or change.before
     assert file
     return [Step(change, Entry(blob, file.mode), wording.diff(texts.new.text, lines))]
@@ -102,7 +105,9 @@ class Writing:
         undoing = await self.write(part, [*steps.values()], uncertain, None) if steps else None
         for texts, lines in corrected:
             await self._marks.corrected(part.root, texts, lines)
-        await self._marks.read_all(replace(part, changes=[c for c in part.changes if c.name not in steps]))
+        await self._marks.read_all(
+            replace(part, changes=[c for c in part.changes if c.name not in steps])
+        )
         await self._marks.mark(whole, {change.name for change in part.changes})
         return undoing
 

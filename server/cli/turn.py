@@ -50,7 +50,9 @@ def _add_review(add: AddCommand) -> None:
         ("keep", _keep_chosen, "mark files as read"),
         ("stage", _stage, "stage these files, or all that has been read"),
     ):
-        parser = commands.add_parser(name, help=words, epilog="The default scope is what is unreviewed.")
+        parser = commands.add_parser(
+            name, help=words, epilog="The default scope is what is unreviewed."
+        )
         scopes = parser.add_mutually_exclusive_group()
         scopes.add_argument("--turn", metavar="ID", help="that turn")
         scopes.add_argument("--from", dest="first", metavar="ID", help=_FROM)

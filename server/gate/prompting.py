@@ -1,9 +1,7 @@
 """Prompts a conversation through its session, once its agent has reported the end of its turn."""
 
 from protocol.errors import SessionError
-from protocol.session import Send
 from server.gate.conversations import Conversations
-from server.sessions import sending
 from server.sessions.roster import Sessions
 from server.turns.records import ConversationId
 
@@ -25,5 +23,5 @@ async def prompt(
         raise SessionError(f"{session} has gone on to another conversation")
     if conversation.is_working or not conversation.activity.stopped:
         raise SessionError(f"{session} has not reported the end of its turn")
-    await sending.send(sessions.get(session), Send(name=session, text=text))
+    await sessions.get(session).call("send", text=text, enter=True, force=False)
     return session

@@ -31,7 +31,9 @@ _UNDECIDED = "it was written without your decision"
 class Recording:
     """The gate's side of the recorder. The gatekeeper gives it every action."""
 
-    def __init__(self, archive: Archive, recorder: Recorder, launches: Launches, comments: Comments) -> None:
+    def __init__(
+        self, archive: Archive, recorder: Recorder, launches: Launches, comments: Comments
+    ) -> None:
         self._comments = comments
         self._archive = archive
         self._recorder = recorder
@@ -75,9 +77,12 @@ class Recording:
             call.conversation.activity.begin_tool(action.key, action.subagent, only=paths)
 
     async def notes(self, call: HookCall) -> list[Note]:
-        """Return this conversation's stored comments, and the notes that are kept with its turns."""
+        """Return this conversation's stored comments, and the notes kept with its turns."""
         reader = call.conversation.id, call.caller.folder
-        stored = [*await self._comments.notes(*reader), *model_notes.waiting(self._archive, *reader)]
+        stored = [
+            *await self._comments.notes(*reader),
+            *model_notes.waiting(self._archive, *reader),
+        ]
         return [Note(each.text, "", each.name, each.remove) for each in stored]
 
     def written_otherwise(self, conversation: Conversation, path: Path) -> None:

@@ -4,8 +4,9 @@ These notes are stored with the turn. At the conversation's next prompt they joi
 they leave the turn once they have been delivered.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from server.review import wording
@@ -60,19 +61,19 @@ def taken_back(changes: Sequence[Change], reason: str | None) -> list[str]:
 
 @dataclass(frozen=True)
 class StoredNote:
-    """A note that is kept with its turn, so that it outlasts the daemon, until it is delivered."""
+    """A note that is stored, so that it outlasts the daemon, until it is delivered."""
 
-    archive: Archive
-    # The turn's id, and the note as it is stored.
+    # It is the same each time that the note is found.
     name: tuple[str, str]
     text: str
+    remove: Callable[[], None]
 
-    def remove(self) -> None:
-        turn_id, note = self.name
-        if (found := self.archive.get(turn_id)) and note in found[1].notes:
-            workspace, turn = found
-            turn.notes.remove(note)
-            self.archive.spawn(workspace.history.save(turn))
+
+def _remove(archive: Archive, turn_id: str, note: str) -> None:
+    if (found := archive.get(turn_id)) and note in found[1].notes:
+        workspace, turn = found
+        turn.notes.remove(note)
+        archive.spawn(workspace.history.save(turn))
 
 
 def waiting(archive: Archive, name: ConversationId, folder: Path | None) -> Iterator[StoredNote]:
@@ -84,4 +85,4 @@ def waiting(archive: Archive, name: ConversationId, folder: Path | None) -> Iter
         place = "" if folder == workspace.root else f"(Paths start at {workspace.root}.) "
         for note in turn.notes if turn.session == name or is_heir else []:
             text = (place + note).encode(errors="replace").decode()
-            yield StoredNote(archive, (turn.id, note), text)
+            yield StoredNote((turn.id, note), text, partial(_remove, archive, turn.id, note))

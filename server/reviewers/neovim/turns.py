@@ -25,7 +25,7 @@ from server.review.files import resolve
 from server.review.preview import Caller
 from server.reviewers.neovim import new_errors
 from server.system.rpc import Methods
-from server.turns.records import Change, Turn
+from server.turns.records import Turn
 from server.turns.store.workspace import Workspace
 
 _NAMED_FILES = 10
@@ -38,7 +38,7 @@ class _Shown:
     id: str
     file: wire.OneFile
     # A copy of its change as it was shown. Once that differs, the file is closed.
-    change: Change | None
+    change: object
     is_deciding: bool = False
 
 
@@ -140,7 +140,7 @@ async def _listing(reading: _Reading, ask: AskTurns) -> TurnListing:
         listed = await changesets.look({*reading.workspaces, *below, *around})
     if not (chosen := ask.turn or listed.latest):
         raise TurnError(listed.problem or f"no turn has changed a file in {folder}")
-    files = changesets.files(wire.AskFiles(turn=chosen))
+    files = await changesets.files(wire.AskFiles(turn=chosen))
     return TurnListing(request=ask.request, turns=listed.turns, chosen=files)
 
 
