@@ -99,7 +99,9 @@ class Comments:
             place = "" if folder == Path(work.root) else f"(Paths start at {work.root}.) "
             text = (place + _worded(work, stored)).encode(errors="replace").decode()
             comment = stored.comment
-            yield StoredNote((comment.id or "", comment.text), text, partial(self._sent, work, comment))
+            yield StoredNote(
+                (comment.id or "", comment.text), text, partial(self._sent, work, comment)
+            )
 
     def _sent(self, work: Work, comment: Comment) -> None:
         self._works.deliver(work, comment)
