@@ -54,6 +54,12 @@ def ide_environment(status: Status) -> dict[str, str]:
     return {name: value for ide in IDES for name, value in ide.environment(status).items()}
 
 
+def session_environment() -> dict[str, str]:
+    """Return what any agent should find in a session, also if a shell there starts it."""
+    wanted = (each.session_environment() for each in INTEGRATIONS.values())
+    return {name: value for variables in wanted for name, value in variables.items()}
+
+
 def for_command(command: str) -> Integration | None:
     """Return the integration of the agent that a command's base name stands for."""
     return INTEGRATIONS.get(Path(command).name.removesuffix(".exe").removesuffix(".cmd"))

@@ -73,6 +73,9 @@ class Integration:
     wire: Callable[[Command], Launch]
     # How a stored session is started again on its conversation.
     resuming: Resuming
+    # Variables for every session, unless the person has set them. They keep the agent off the
+    # alternate screen, where its earlier answers would be in no history.
+    session_environment: Callable[[], Variables] = dict
     # Finds what would keep a wired launch's edits from review. `run` warns, and `doctor` reports.
     obstacles: Callable[[Command, Launch], Iterable[Finding]]
     # Further checks, which only `doctor` has time or reason for.

@@ -62,7 +62,8 @@ def wire(words: list[str], *, in_session: bool) -> Wired:
         notices += _about_reviewers(launch, status)
     for notice in notices:
         warn(notice)
-    environment = _environment(status, launch)
+    defaults = agents.session_environment() if in_session else {}
+    environment = defaults | _environment(status, launch)
     arguments = [name, *(launch.session_flags if in_session else ()), *launch.arguments]
     return Wired(program, arguments, environment, bool(notices) and launch.interactive, launch)
 

@@ -179,7 +179,7 @@ def counts_after_resizing(session):
 
 
 def test_resizing_doubles_and_loses_nothing_of_what_claude_said(world, scratch, model):
-    session = start_claude(world, model, env={"CLAUDE_CODE_NO_FLICKER": "0"})
+    session = start_claude(world, model)
     model.last_words = " ".join(WORDS)
 
     run(scratch, "send", "claude", "go on")
@@ -187,8 +187,25 @@ def test_resizing_doubles_and_loses_nothing_of_what_claude_said(world, scratch, 
     assert counts_after_resizing(session) == {1}
 
 
+def test_claudes_earlier_answers_can_be_searched_in_neovim(world, scratch, model, nvim):
+    session = start_claude(world, model)
+    nvim.keys(":CodePreview agent claude<CR>")
+    nvim.wait_for_mode("t")
+    for words in (WORDS[:300], WORDS[300:]):
+        model.last_words = " ".join(words)
+        run(scratch, "send", "claude", "go on")
+        nvim.see(words[-1])
+        session.wait_for(state="idle")
+    assert WORDS[0] not in session.tail()
+
+    nvim.keys(rf"<C-\><C-n>?{WORDS[0]}<CR>")
+
+    nvim.see(WORDS[1])
+    assert re.findall(r"w\d{4}x", run(scratch, "tail", "--all", "claude")) == WORDS
+
+
 def test_resizing_doubles_and_loses_nothing_of_what_codex_said(scratch, codex):
-    model, session = codex.model, start_codex(codex, TRUSTING, "--no-alt-screen")
+    model, session = codex.model, start_codex(codex, TRUSTING)
     model.last_words = " ".join(WORDS)
 
     run(scratch, "send", "codex", "go on")

@@ -43,6 +43,7 @@ INTEGRATION = Integration(
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,
     resuming=resuming.RESUMING,
+    session_environment=launching.session_environment,
     obstacles=checks.obstacles,
     diagnose=checks.diagnose,
     ide=Ide(

@@ -9,6 +9,7 @@ from server import VERSION
 from server.agents import hook_format
 from server.agents.claude import hooks, settings
 from server.agents.command import Command, Launch
+from server.agents.settings import Settings
 from server.install.wiring import Entry, HookCommands, Wiring
 from server.system import paths
 
@@ -56,6 +57,12 @@ def wire(command: Command) -> Launch:
         connects=interactive,
         transcripts=f"{glob.escape(str(settings.home().absolute()))}/projects/*/*.jsonl",
     )
+
+
+def session_environment() -> dict[str, str]:
+    """Choose the renderer that leaves a history, unless the person has chosen one with /tui."""
+    own = Settings(settings.GRAMMAR, [settings.home() / "settings.json"])
+    return {} if any(own.each("tui")) else {"CLAUDE_CODE_NO_FLICKER": "0"}
 
 
 def _hook_flag(command: Command) -> list[str]:

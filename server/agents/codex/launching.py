@@ -48,6 +48,10 @@ def wire(command: Command) -> Launch:
     elsewhere = command.given(*_ELSEWHERE_FLAGS)
     is_shared = command.first in _SHARED_COMMANDS
     chooses_server = is_shared or elsewhere or command.given("--no-daemon")
+    # A shared server would end with the session that started it, and speak for all the others.
+    own_server = () if chooses_server else ("--no-daemon",)
+    # On the alternate screen, its earlier answers would be in no history.
+    with_history = () if is_shared or command.given("--no-alt-screen") else ("--no-alt-screen",)
     launch = Launch(
         command.arguments,
         [
@@ -55,8 +59,7 @@ def wire(command: Command) -> Launch:
             for f in elsewhere
         ],
         interactive=sys.stdout.isatty() and not command.given(*_PRINTING_COMMANDS),
-        # A shared server would end with the session that started it, and speak for all the others.
-        session_flags=() if chooses_server else ("--no-daemon",),
+        session_flags=(*own_server, *with_history),
         folder=command.folder("-C", "--cd"),
         transcripts=f"{glob.escape(str(hooks.home(os.environ).absolute()))}/sessions/*/*/*/*.jsonl",
         silent_until_prompted=True,
