@@ -166,17 +166,6 @@ def test_the_float_follows_the_editors_size(nvim, hold):
     session.wait_for_size((119, 32))
 
 
-def test_a_saved_session_of_neovims_has_no_dead_window(nvim, hold, start_nvim):
-    show(nvim, hold())
-    nvim.command("mksession saved.vim")
-
-    other = start_nvim()
-    other.command("set noswapfile | source saved.vim")
-
-    # Neovim 0.9 does not say when it has written one.
-    assert other.eval("winnr('$')") == 2 - other.eval("exists('##SessionWritePost')")
-
-
 @every_window
 def test_hiding_and_showing_repeats_no_line_and_keeps_the_cursor_on_the_prompt(nvim, hold):
     session = hold(*REPAINTER, "tall")

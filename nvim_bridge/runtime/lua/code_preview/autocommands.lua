@@ -172,6 +172,10 @@ local function define_for_sessions()
     { "WinClosed", "BufWinEnter", "TabEnter", "TermEnter", "UIEnter", "UILeave" },
     call("report_size", true)
   )
+  on("TermOpen", function()
+    -- It may be a viewer that a saved Vim session has brought back.
+    require("code_preview.sessions.viewers").tidy_soon()
+  end, "term://*code-preview session attach *")
   on("ColorScheme", call("report_size", true))
   on("OptionSet", call("report_size", true), "background")
   compat.on_unreported_resize(call("report_size", true))

@@ -1,4 +1,4 @@
--- Keeps previews and the agents' terminals out of the file that :mksession writes.
+-- Keeps previews out of the file that :mksession writes.
 --
 -- SessionWritePost does not say what was written, and :mkview and :mkvimrc fire it too. So lines
 -- are added to v:this_session only if that file is new since we last looked, and fresh.
@@ -42,14 +42,9 @@ function M.on_written()
   if not M.look() then
     return
   end
-  local commands = { closing_tab() }
-  -- The session would open each viewer as a file of its name.
-  for buf in pairs(state.viewers) do
-    local name = vim.api.nvim_buf_get_name(buf)
-    commands[#commands + 1] = name ~= "" and "silent! bwipeout " .. vim.fn.fnameescape(name) or nil
-  end
-  if commands[1] then
-    vim.fn.writefile(commands, vim.v.this_session, "a")
+  local command = closing_tab()
+  if command then
+    vim.fn.writefile({ command }, vim.v.this_session, "a")
     M.look()
   end
   -- A session plugin may go on to rewrite the file, or to move it.

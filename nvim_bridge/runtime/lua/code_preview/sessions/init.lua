@@ -3,9 +3,12 @@
 -- roster.lua reads the list that the daemon sends. command.lua picks or starts a session, and opens
 -- a viewer (viewers.lua): a terminal buffer with no job, in a window from window.lua. Each viewer
 -- has its own connection (link.lua), which carries output one way, and keys and sizes the other.
+-- The buffer is named as :terminal's are (names.lua), so a saved Vim session brings it back
+-- (restoring.lua).
 --
 -- This file keeps the viewers in line with their windows and with that list.
 local notices = require("code_preview.screen.notices")
+local restoring = require("code_preview.sessions.restoring")
 local state = require("code_preview.state")
 local viewers = require("code_preview.sessions.viewers")
 local window = require("code_preview.sessions.window")
@@ -42,6 +45,7 @@ end
 ---Close the viewers that were dismissed, or whose session has gone. Only the scheduler calls this.
 function M.tidy()
   state.sessions_changed = nil
+  restoring.replace_terminals()
   for _, viewer in ipairs(vim.tbl_values(state.viewers)) do
     local windows = vim.fn.win_findbuf(viewer.buf)
     local is_gone = (not viewers.session(viewer) and viewer.pid) or viewer.is_over

@@ -2,7 +2,9 @@
 local activity = require("code_preview.screen.activity")
 local colours = require("code_preview.sessions.colours")
 local compat = require("code_preview.compat")
+local goto_file = require("code_preview.sessions.goto_file")
 local link = require("code_preview.sessions.link")
+local names = require("code_preview.sessions.names")
 local notices = require("code_preview.screen.notices")
 local reports = require("code_preview.daemon.reports")
 local roster = require("code_preview.sessions.roster")
@@ -167,11 +169,7 @@ function M.attach(viewer, name)
   M.session(viewer)
   if state.viewers[viewer.buf] then
     vim.b[viewer.buf].code_preview_session = name
-    notices.attempt(
-      vim.api.nvim_buf_set_name,
-      viewer.buf,
-      ("agent://%d/%s"):format(viewer.buf, name)
-    )
+    names.give(viewer.buf, name)
   end
   local failure = link.open(viewer.link, state.roster.record, name)
   if failure then
@@ -179,9 +177,10 @@ function M.attach(viewer, name)
   end
 end
 
----Open a viewer and its window. Keys that are typed there wait for `attach`.
+---Make a viewer. Keys that are typed there wait for `attach`.
+---@param place fun(buf: integer): integer Shows the buffer, and returns a window of it.
 ---@return code_preview.Viewer
-function M.open()
+function M.create(place)
   local buf = vim.api.nvim_create_buf(false, true)
   ---@type code_preview.Viewer
   local viewer
@@ -199,13 +198,24 @@ function M.open()
       link.close(viewer.link)
     end,
   })
-  local win = window.open(buf)
-  vim.api.nvim_win_call(win, function()
+  -- Both come before TermOpen, whose handlers match the name and may map the same keys.
+  names.give(buf, "...")
+  goto_file.map(buf, function()
+    return (M.session(viewer) or {}).folder or vim.fn.getcwd()
+  end)
+  vim.api.nvim_win_call(place(buf), function()
     viewer.channel = compat.open_raw_terminal(buf, function(_, _, _, keys)
       on_input(viewer, keys)
     end)
   end)
-  window.enter(buf)
+  return viewer
+end
+
+---Open a viewer in a new window, and go there.
+---@return code_preview.Viewer
+function M.open()
+  local viewer = M.create(window.open)
+  window.enter(viewer.buf)
   M.report_size(viewer)
   return viewer
 end

@@ -54,6 +54,12 @@ local function split(buf, vertical)
   return win
 end
 
+---Take all from a window that would narrow or shift a terminal's text.
+---@param win integer
+function M.make_bare(win)
+  editor.set_local(win, BARE)
+end
+
 ---Open a window on the buffer. No autocommand runs meanwhile, so none can make it land in another.
 ---@param buf integer
 ---@return integer win
@@ -62,7 +68,7 @@ function M.open(buf)
   return editor.quietly(function()
     local win = kind == "float" and vim.api.nvim_open_win(buf, false, float_config())
       or split(buf, kind == "vsplit")
-    editor.set_local(win, BARE)
+    M.make_bare(win)
     return win
   end)
 end
