@@ -70,11 +70,9 @@ async def stage_read(parts: Sequence[Changeset], marks: Marks, works: Works) -> 
             await staging.add(part, [each for each in read if each.hunks or each.is_whole])
     staged = await staging.finish()
     staged.left_out += map(_CORRECTED.format, corrected)
-    if unread:
-        more = len(unread) - _NAMED_FILES
-        names = ", ".join(unread[:_NAMED_FILES]) + f" and {more:,} more" * (more > 0)
-        staged.left_out.append(f"What is unread in {names} is not staged")
-    return _worded(staged)
+    more = len(unread) - _NAMED_FILES
+    names = ", ".join(unread[:_NAMED_FILES]) + f" and {more:,} more" * (more > 0)
+    return _worded(staged, f"; what is unread in {names} is left out" * bool(unread))
 
 
 async def stage_hunks(
@@ -92,10 +90,9 @@ async def stage_hunks(
     return _worded(await staging.finish())
 
 
-def _worded(staged: Staged) -> wire.Done:
-    if not staged.files:
-        summary = "Nothing was staged" if staged.left_out else "Nothing is left to stage"
-        return wire.Done(summary=summary, left_out=staged.left_out)
+def _worded(staged: Staged, remark: str = "") -> wire.Done:
     hunks = f"{counted(staged.hunks, 'hunk')} in " * bool(staged.hunks)
     summary = f"Staged {hunks}{counted(staged.files, 'file')}"
-    return wire.Done(summary=summary, left_out=staged.left_out)
+    if not staged.files:
+        summary = "Nothing was staged" if staged.left_out or remark else "Nothing is left to stage"
+    return wire.Done(summary=summary + remark, left_out=staged.left_out)

@@ -9,8 +9,9 @@ from server.changesets.changeset import Changeset
 from server.changesets.marks import Marks
 from server.changesets.readings import digests
 from server.changesets.texts import Texts
-from server.changesets.work import Correction, Works
+from server.changesets.work import Correction, Work, Works
 from server.review.comments import on_agents_text
+from server.review.text import to_lines
 from server.turns.records import Change
 
 
@@ -54,15 +55,25 @@ async def store(
     change, texts = await _shown(changeset, marks, given)
     addressees = [await comments.addressee(changeset, change, each) for each in given.comments]
     shown = texts.new_lines if texts else None
-    if is_undo and given.text is not None and shown is not None:
-        moved = on_agents_text(given.comments, given.text, shown)
-        given = given.model_copy(update={"comments": moved, "text": None})
+    text = None if given.text is None else to_lines(given.text)
+    if is_undo and text is not None and shown is not None:
+        given = given.model_copy(update={"comments": on_agents_text(given.comments, text, shown)})
+        text = None
     work = works.of(changeset.root, change)
-    lines = shown if given.text is None else given.text
-    works.add_comments(work, given, digests(lines or ""), addressees)
-    if (clears or given.text is not None) and not is_undo:
-        if work.correction and (shown is None or work.correction.on(shown) is None):
-            works.set_aside(work)
-        is_changed = given.text is not None and given.text != shown
-        work.correction = Correction(shown, given.text or "") if is_changed else None
-    await works.save(work)
+    works.add_comments(work, given, digests((shown if text is None else text) or ""), addressees)
+    try:
+        if (clears or text is not None) and not is_undo:
+            _correct(works, work, texts, text)
+    finally:
+        await works.save(work)
+
+
+def _correct(works: Works, work: Work, texts: Texts | None, text: str | None) -> None:
+    """Replace a file's correction. One that the person could not see is set aside first."""
+    shown = texts.new_lines if texts else None
+    is_changed = text is not None and text != shown
+    if texts and is_changed and text != texts.old_lines:
+        texts.check_editable()
+    if work.correction and (shown is None or work.correction.on(shown) is None):
+        works.set_aside(work)
+    work.correction = Correction(shown, text or "") if is_changed else None

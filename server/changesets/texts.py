@@ -68,10 +68,15 @@ class Texts:
             return sides.pop() if sides else "UTF-8"
         return None
 
-    def restored(self, lines: str) -> bytes:
-        """Return the bytes of a file that has these lines, in this file's own form."""
+    def check_editable(self) -> str:
+        """Return the encoding in which lines are written, or raise TurnError if there is none."""
         if not (encoding := self._encoding):
             raise TurnError(f"{self.change.name} can only be kept or undone whole")
+        return encoding
+
+    def restored(self, lines: str) -> bytes:
+        """Return the bytes of a file that has these lines, in this file's own form."""
+        encoding = self.check_editable()
         try:
             return self.form.restore(lines, self.old.text).encode(encoding)
         except UnicodeEncodeError as error:

@@ -1,0 +1,73 @@
+"""Staging puts into the index what was read, through git, and nothing else."""
+
+from tests.support.scopes import Reader, commit, indexed
+from tests.support.turns import LINES, git, tree, with_lines
+
+
+def test_only_lines_that_were_read_and_still_stand_are_staged(talker, scratch):
+    commit(scratch, a=LINES, b=LINES, c=LINES, old=LINES + "old\n", gone="gone\n", run="run\n")
+    scratch.file("a", with_lines(_1="staged"))
+    git(scratch, "add", "a")
+    scratch.file("a", with_lines(_1="staged", _30="mine"))
+    with talker.turn():
+        talker.shell("sed -i -e 's/^line 10$/x/' -e 's/^line 20$/y/' a b c; mv old new; rm gone")
+        talker.shell("chmod +x run; printf '\\0' > blob; ln -s a link; : > empty")
+    review = Reader(scratch, "unreviewed")
+    assert review.decide("a", "stage", hunks=[1])["summary"] == "Staged 1 hunk in 1 file"
+    assert indexed(scratch, "a") == with_lines(_1="staged", _20="y")
+    assert review.unread("a") == [10]
+
+    for name in review.rows().keys() - {"c"}:
+        review.decide(name, "read")
+    scratch.file("b", with_lines(_10="x", _20="changed since"))
+    lock = scratch.file(".git/index.lock", "")
+    assert f"locked, so nothing was staged. If no git is running, remove {lock}" in review.refusal(
+        "stage"
+    )
+    lock.unlink()
+    files = {name: file for name, file in tree(scratch.workspace).items() if ".git/" not in name}
+    assert "what is unread in a, b, c is left out" in scratch.cli("review", "stage").stdout
+    assert indexed(scratch, "a") == with_lines(_1="staged", _10="x", _20="y")
+    assert indexed(scratch, "b") == with_lines(_10="x")
+    assert git(scratch, "status", "--short").decode().splitlines() == [
+        *("MM a", "MM b", "A  blob", " M c", "A  empty"),
+        *("D  gone", "A  link", "R  old -> new", "M  run"),
+    ]
+    assert files.items() <= tree(scratch.workspace).items()
+
+    turn = Reader(scratch, "turn", turn=talker.latest()["id"])
+    assert "line 20 of b is not staged: it has changed" in turn.decide("b", "stage")["summary"]
+    assert indexed(scratch, "b") == with_lines(_10="x")
+    assert scratch.cli("review", "stage", "c").stdout == "Staged 2 hunks in 1 file.\n"
+    assert scratch.cli("review", "stage", "c").stdout == "Nothing is left to stage.\n"
+
+
+def test_filters_and_line_endings_apply_as_in_git_add(daemon, scratch):
+    def crlf(text):
+        return text.replace("\n", "\r\n").encode()
+
+    commit(scratch, kept_crlf=crlf(LINES))
+    git(scratch, "config", "core.autocrlf", "true")
+    git(scratch, "config", "filter.caps.clean", "tr a-z A-Z")
+    git(scratch, "config", "filter.caps.smudge", "tr A-Z a-z")
+    scratch.file(".gitattributes", "caps filter=caps -text\n")
+    commit(scratch, caps=LINES, converted=crlf(LINES))
+    both = with_lines(_2="x", _20="y")
+    scratch.file("caps", both)
+    for name in ("kept_crlf", "converted"):
+        scratch.file(name, crlf(both))
+    review = Reader(scratch, "uncommitted")
+    for name in ("caps", "converted", "kept_crlf"):
+        assert review.unread(name) == [2, 20]
+        review.decide(name, "stage", hunks=[0])
+    assert indexed(scratch, "caps") == with_lines(_2="x").upper()
+    assert indexed(scratch, "converted") == with_lines(_2="x")
+    assert indexed(scratch, "kept_crlf") == crlf(with_lines(_2="x")).decode()
+
+    # A later version of staged lines replaces them, once it has been read.
+    scratch.file("caps", with_lines(_2="z", _20="y"))
+    assert scratch.cli("review", "stage", "--uncommitted", ".").returncode == 0
+    assert git(scratch, "diff") == b""
+    assert (scratch.workspace / ".git/index").stat().st_mode == (
+        scratch.workspace / "caps"
+    ).stat().st_mode

@@ -1,0 +1,62 @@
+"""Comments and corrections are stored, follow their lines, and reach the right conversation."""
+
+import re
+from pathlib import Path
+
+from tests.support.scopes import Reader, commit
+from tests.support.turns import LINES, Talker, with_lines
+from tests.support.waiting import until
+
+
+def comment(line, quote, text):
+    return {"id": text, "line": line, "end_line": line, "quote": quote, "text": text}
+
+
+def test_work_outlasts_a_restart_a_revision_and_a_rename(world, daemon, talker, scratch):
+    commit(scratch, a=LINES)
+    other = Talker(world, "other")
+    with talker.turn():
+        talker.shell("sed -i -e 's/^line 5$/first/' -e 's/^line 15$/dropped/' a")
+    with other.turn():
+        other.shell("sed -i 's/^line 25$/second/' a")
+    review = Reader(scratch, "unreviewed")
+    said = [comment(5, "first", "why?"), comment(25, "second", "how?"), comment(1, "line 1", "no")]
+    review.decide("a", "leave", text=with_lines(_5="first", _25="second"), comments=said)
+    review.decide("a", "read", removed=["no"])
+    assert review.rows()["a"]["labels"] == ["2 comments", "corrected, not yet kept"]
+
+    daemon.stop()
+    world.daemon(forked=True)
+    third = Talker(world, "third")
+    assert third.prompt() == ""
+    third.shell("sed -i '1i top' a; mv a b")
+    third.stop()
+    review = Reader(scratch, "uncommitted")
+    shown = review.show("b")
+    assert shown["text"] == "top\n" + with_lines(_5="first", _25="second")
+    assert [(each["line"], each["text"]) for each in shown["comments"]] == [
+        (6, "why?"),
+        (26, "how?"),
+    ]
+    assert "2 comments" not in str(review.call("send")["left_out"])
+
+    assert talker.prompt() == "The user commented on b:6:\n> first\nwhy?"
+    assert other.prompt() == "The user commented on b:26:\n> second\nhow?"
+    until(lambda: review.list()["comments"] == 0)
+    review.decide("b", "leave", text=shown["text"], comments=shown["comments"])
+    assert talker.prompt() == ""
+    assert "with your version of 1 file" in scratch.cli("review", "keep", "--uncommitted").stdout
+    assert (scratch.workspace / "b").read_text() == shown["text"]
+
+
+def test_a_correction_that_no_longer_fits_is_set_aside_and_named(daemon, scratch):
+    commit(scratch, a=LINES)
+    scratch.file("a", with_lines(_5="first"))
+    review = Reader(scratch, "uncommitted")
+    version = review.show("a")["version"]
+    scratch.file("a", with_lines(_5="second"))
+    review.decide("a", "leave", version=version, text=with_lines(_5="mine"))
+    (warning,) = review.call("show", name="a")["warnings"]
+    assert Path(re.search("is in (.*)", warning)[1]).read_text() == with_lines(_5="mine")
+    assert warning in review.refusal("keep")
+    assert review.call("keep")["summary"] == "Kept 1 file"
