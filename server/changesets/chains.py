@@ -89,7 +89,14 @@ def of(turns: Iterable[Turn], is_wanted: Callable[[Turn, Change], bool]) -> list
             if not is_wanted(turn, change) and chains.keys().isdisjoint(change.names):
                 continue
             steps = {change.name: (change.before, change.now)}
-            if old_name := change.old_name:
+            old_name = change.old_name
+            if old_name and old_name in chains and not chains[old_name].before:
+                # The old name lasted only between these turns, so its history moves with the file.
+                links = chains.pop(old_name).links
+                chains.setdefault(change.name, Chain(change.name, [])).links += links
+                if old_name in origins:
+                    origins[change.name] = origins.pop(old_name)
+            elif old_name:
                 steps = {old_name: (change.before, None), change.name: (None, change.now)}
                 origins[change.name] = origins.pop(old_name, old_name)
             for name, sides in steps.items():
