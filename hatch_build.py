@@ -1,8 +1,10 @@
-"""The two steps of a build that no setting can express."""
+"""The steps of a build that no setting can express."""
 
 import re
+import runpy
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +24,25 @@ class Dependencies(MetadataHookInterface):
         metadata["dependencies"] = [*self.config["dependencies"], *for_sessions]
 
 
-class Page(BuildHookInterface[Any]):
-    """Bundles the web page. Everything else works without it, so a failure only warns."""
+class Additions(BuildHookInterface[Any]):
+    """Adds the files that a checkout lacks: its commit, and to a wheel the web page."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        # An editable install reads its commit from the checkout, which moves on.
+        if version != "editable":
+            self._add_commit(build_data)
+        if self.target_name == "wheel":
+            self._add_page(build_data)
+
+    def _add_commit(self, build_data: dict[str, Any]) -> None:
+        names = runpy.run_path(str(Path(self.root, "server/version.py")))
+        # It is removed when the build ends, and this object with it.
+        self._folder = tempfile.TemporaryDirectory()
+        (file := Path(self._folder.name, "commit")).write_text(names["COMMIT"])
+        build_data["force_include"][str(file)] = f"server/{names['COMMIT_FILE']}"
+
+    def _add_page(self, build_data: dict[str, Any]) -> None:
+        """Everything else works without the page, so a failure only warns."""
         if not (npm := shutil.which("npm")):
             self.app.display_warning("The web page is left out: npm is not on PATH.")
             return

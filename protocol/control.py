@@ -129,6 +129,9 @@ class AgentSummary(Model):
     name: str
     pid: int | None
     folder: str | None
+    # For how long it tries by itself to reach a new daemon, and what to type in it after that.
+    retry_seconds: int
+    reconnect: str
 
 
 class DaemonStatus(Model):

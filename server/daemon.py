@@ -12,6 +12,7 @@ import structlog
 from protocol import viewer
 from protocol.control import Join
 from protocol.editor import ANSWER_SECONDS
+from protocol.errors import FileError
 from server import hook
 from server.agents import IDES, INTEGRATIONS, PROMPTS_ON_SCREEN
 from server.agents.ide import IdeEndpoints, LastDaemon, Services
@@ -89,7 +90,9 @@ class Daemon:
         self._changes = Changes()
         self._policy = Policy()
         reviewers = self._reviewers = Reviewers()
-        self._stopping = asyncio.Event()
+        self._ending = asyncio.Event()
+        # A stop ends the sessions and opens the gates. No other end of the daemon does.
+        self._is_stop = False
         self._sessions = Sessions(PROMPTS_ON_SCREEN, INTEGRATIONS)
         self._agents = AgentProcesses(
             INTEGRATIONS, lambda: [c.pid for c in self._callers()], self._sessions.holder_pids
@@ -101,7 +104,7 @@ class Daemon:
         self._decisions = Decisions(self._registry, reviewers, self._rests)
         self._wire_notifications(conversations)
         self._wire_reviewers()
-        self._joins = Joins(self._workspaces, reviewers.editors)
+        self._joins = Joins(self._workspaces, reviewers.editors, self._policy)
         conversations.on_hook.append(
             lambda each: self._sessions.heard(each.caller, *each.id, is_prompted=each.is_working)
         )
@@ -183,6 +186,7 @@ class Daemon:
             await ide.enter_async_context(self._launches.watching())
             await ide.enter_async_context(self._ides.listening(_clear_up_after_last_daemon()))
             await self._open_ways_in(ways_in)
+            self._reach_earlier_agents()
             self._join(first)
             log.info("serving", port=self._ides.port, workspaces=self._workspaces.all())
             async with asyncio.TaskGroup() as tasks:
@@ -191,9 +195,9 @@ class Daemon:
                 reviewing.append(tasks.create_task(self._notifier.run()))
                 publishing = tasks.create_task(self._publisher.keep())
                 try:
-                    await self._stopping.wait()
+                    await self._ending.wait()
                     self._registry.stop(STOPPED)
-                    await self._sessions.finish(ends_all=True)
+                    await self._sessions.finish(ends_all=self._is_stop)
                 finally:
                     publishing.cancel()
                     self._registry.stop(STOPPED)
@@ -221,9 +225,10 @@ class Daemon:
                 self._sessions,
                 self._ides.port,
                 self._ides.lockfiles,
-                callers=self._callers,
+                agents=self._ides.agents,
                 join=self._join,
-                stop=self._stopping.set,
+                stop=self._stop,
+                leave=self._leave,
                 turns=self._turns,
                 launches=self._launches,
                 rests=self._rests,
@@ -242,7 +247,7 @@ class Daemon:
             self._ides.lockfiles,
         )
         self._publisher.write_hook_files()
-        stack.callback(lambda: self._publisher.withdraw(is_stop=self._stopping.is_set()))
+        stack.callback(lambda: self._publisher.withdraw(is_stop=self._is_stop))
         stack.callback(self._ides.hide)
 
     def _callers(self) -> list[Caller]:
@@ -254,6 +259,26 @@ class Daemon:
         self._ides.reach(join.lockfile_folders)
         self._publisher.write_record()
 
+    def _reach_earlier_agents(self) -> None:
+        for folders in self._joins.lockfile_searches():
+            try:
+                self._ides.reach(folders)
+            except FileError as error:
+                log.warning("an agent of the last daemon cannot reconnect", cause=str(error))
+
+    def _stop(self) -> None:
+        self._is_stop = self._is_stop or not self._ending.is_set()
+        self._ending.set()
+
+    def _leave(self) -> None:
+        self._joins.hand_on()
+        self._ending.set()
+
+    def _hang_up(self) -> None:
+        """Sessions are there to outlive a terminal and a login, also the daemon's own."""
+        runs = any(each.state != "exited" for each in self._sessions.summaries())
+        (self._leave if runs else self._stop)()
+
     def _stop_on_signals(self) -> None:
         loop = asyncio.get_running_loop()
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
@@ -261,9 +286,11 @@ class Daemon:
             number = getattr(signal, name, None)
             if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
                 if os.name == "posix":
-                    loop.add_signal_handler(number, self._stopping.set)
+                    loop.add_signal_handler(
+                        number, self._hang_up if name == "SIGHUP" else self._stop
+                    )
                 else:
-                    signal.signal(number, lambda *_: loop.call_soon_threadsafe(self._stopping.set))
+                    signal.signal(number, lambda *_: loop.call_soon_threadsafe(self._stop))
 
     async def _flush(self) -> None:
         try:

@@ -7,7 +7,8 @@ contact file, which the daemon writes and only an orderly stop removes.
 1. With no contact file there is no daemon, and the hook has no opinion.
 2. Otherwise it sends the payload to the daemon, and gives the agent the daemon's reply.
 3. If the daemon is alive and does not answer in time, or dies meanwhile, an edit is refused.
-4. If the daemon has crashed, a prompt starts a new one, and so does any event of a conversation
+4. During a restart it waits for the new daemon.
+5. If the daemon has crashed, a prompt starts a new one, and so does any event of a conversation
    whose gate was shut. If that fails, that conversation's edits are refused until its next prompt.
 
 Most agents write the file when a hook fails, so each refusal is a deliberate reply. Only an edit
@@ -27,6 +28,8 @@ import time
 # These are in the state folder. The daemon holds the lock for as long as it lives.
 CONTACT_FILE = "hook.address"
 LOCK_FILE = "daemon.lock"
+# A command holds this one while it replaces the daemon.
+RESTART_LOCK_FILE = "restart.lock"
 SHUT_GATES_FOLDER = "shut-gates"
 GREETING = b"hook-2"
 # One byte past the limit on a message tells the daemon to refuse it.
@@ -167,7 +170,9 @@ class _Call:
                 raise _StoppedError
             if time.monotonic() > give_up:
                 raise TimeoutError("timed out")
-            if not (_is_locked(f"{self._folder}/{LOCK_FILE}") or (starter and _runs(starter))):
+            # A restart takes its lock before the old daemon goes, and keeps it for the new one.
+            locks = (f"{self._folder}/{name}" for name in (LOCK_FILE, RESTART_LOCK_FILE, LOCK_FILE))
+            if not (any(map(_is_locked, locks)) or (starter and _runs(starter))):
                 # An orderly stop removes the contact file before it gives up the lock.
                 self._contact = _Contact(self._folder, self._agent, self._event)
                 if starter or not (self._is_prompt() or self._shut_gates()):

@@ -19,7 +19,7 @@ local function empty(state)
   for _, timer in pairs(state.timers or {}) do
     timer:stop()
   end
-  -- A viewer's connection ended with its daemon, and its keys would run the old modules.
+  -- A viewer's keys would run the old modules. Its session runs on, and can be shown again.
   for _, buf in ipairs(vim.tbl_keys(state.viewers or {})) do
     vim.api.nvim_buf_delete(buf, { force = true })
   end
@@ -35,9 +35,11 @@ local function load_modules(runtime)
       package.loaded[name] = nil
     end
   end
-  local entry = vim.fn.escape(runtime, ",")
-  if not vim.o.runtimepath:find(entry, 1, true) then
-    vim.o.runtimepath = entry .. "," .. vim.o.runtimepath
+  -- It must come first, also if it is there already: another install's may have joined since.
+  local entry = vim.fn.escape(runtime, ",") .. ","
+  if not vim.startswith(vim.o.runtimepath, entry) then
+    local others = ("," .. vim.o.runtimepath):gsub("," .. vim.pesc(entry), ",")
+    vim.o.runtimepath = entry .. others:sub(2)
   end
   dofile(runtime .. "/plugin/code_preview.lua")
 end

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from protocol.control import AgentSummary
 from server.review.preview import Caller
 from server.system.finding import Finding
 
@@ -41,6 +42,9 @@ class IdeEndpoint(ABC):
     # A port that the next daemon must take again, and lockfiles that it may have to remove.
     port = 0
     lockfiles: Sequence[Path] = ()
+    # For how long its agent tries by itself to reach a new daemon, and what to type after that.
+    retry_seconds = 0
+    reconnect: str
 
     @property
     @abstractmethod
@@ -94,6 +98,19 @@ class IdeEndpoints:
 
     def callers(self) -> list[Caller]:
         return [caller for each in self._endpoints for caller in each.callers]
+
+    def agents(self) -> list[AgentSummary]:
+        return [
+            AgentSummary(
+                name=caller.name,
+                pid=caller.pid,
+                folder=str(caller.folder) if caller.folder else None,
+                retry_seconds=each.retry_seconds,
+                reconnect=each.reconnect,
+            )
+            for each in self._endpoints
+            for caller in each.callers
+        ]
 
     @asynccontextmanager
     async def listening(self, last: LastDaemon) -> AsyncIterator[None]:

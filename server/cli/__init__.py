@@ -3,7 +3,7 @@
 Each module in GROUPS adds its commands to the parser, each with a handler. A handler returns its
 exit code or raises CallError, whose message `main` prints. Most handlers make a few calls on the
 control socket and print the result through `output`; the rules are the daemon's. `detached` starts
-a daemon for those that need one.
+a daemon for those that need one, and `restarting` replaces one of another version.
 
 All groups are loaded for every command, so each imports what is slow to load inside its handlers.
 """
@@ -15,7 +15,6 @@ import threading
 import time
 
 from protocol.errors import CallError
-from server import VERSION
 from server.cli import (
     demo,
     doctor,
@@ -23,6 +22,7 @@ from server.cli import (
     install,
     lifecycle,
     requests,
+    restarting,
     review,
     run,
     session,
@@ -31,8 +31,23 @@ from server.cli import (
     web,
 )
 from server.cli.output import warn
+from server.version import VERSION
 
-GROUPS = (run, web, session, start, lifecycle, review, requests, turn, install, hook, doctor, demo)
+GROUPS = (
+    run,
+    web,
+    session,
+    start,
+    lifecycle,
+    restarting,
+    review,
+    requests,
+    turn,
+    install,
+    hook,
+    doctor,
+    demo,
+)
 _THREAD_SECONDS = 0.5
 
 
@@ -41,6 +56,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="code-preview", description="Review your coding agents' edits in Neovim."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
+    parser.set_defaults(minds_version=True)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for group in GROUPS:
         group.add_commands(commands.add_parser)
@@ -50,6 +66,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
+        if arguments.minds_version:
+            restarting.mind_version()
         code: int = arguments.handler(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:

@@ -9,7 +9,7 @@ from server.cli.output import AddCommand, say
 def add_commands(add: AddCommand) -> None:
     demo = add("demo", help="try a review with a scripted agent")
     demo.add_argument("--web", action="store_true", help="on the web page, with no Neovim")
-    demo.set_defaults(handler=_demo)
+    demo.set_defaults(handler=_demo, minds_version=False)
 
 
 def _demo(arguments: argparse.Namespace) -> int:

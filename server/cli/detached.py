@@ -49,7 +49,7 @@ def _start_and_join(fields: dict[str, Any]) -> Any:
 
 def _spawn(workspaces: list[str], errors: Path) -> subprocess.Popen[bytes]:
     serve = [sys.executable, "-I", "-m", "server", "serve", "--quiet"]
-    serve += [f"--workspace={folder}" for folder in workspaces]
+    serve += [f"--workspace={folder}" for folder in workspaces] or ["--no-workspace"]
     with errors.open("wb") as stderr:
         return subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _GO_BETWEEN, *serve],

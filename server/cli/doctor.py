@@ -8,7 +8,9 @@ _COLOURS = {"ok": None, "note": "yellow", "broken": "red"}
 
 
 def add_commands(add: AddCommand) -> None:
-    add("doctor", help="check each link from agent to editor").set_defaults(handler=_doctor)
+    add("doctor", help="check each link from agent to editor").set_defaults(
+        handler=_doctor, minds_version=False
+    )
 
 
 def _doctor(_: argparse.Namespace) -> int:

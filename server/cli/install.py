@@ -21,7 +21,7 @@ def add_commands(add: AddCommand) -> None:
             "target", type=_target, metavar="TARGET", help="an agent's command, or nvim"
         )
         command.add_argument("--user", action="store_true", help="for every project")
-        command.set_defaults(handler=handler)
+        command.set_defaults(handler=handler, minds_version=False)
 
 
 def _target(name: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from protocol.errors import CallError
-from server import VERSION, agents, config
+from server import agents, config
 from server.agents.command import Command, Launch
 from server.cli import detached
 from server.cli.lifecycle import join_fields
@@ -53,11 +53,6 @@ def wire(words: list[str], *, in_session: bool) -> Wired:
     # A session is for any command, so there an unknown one is no cause for a warning.
     is_agent = not in_session or agents.for_command(name) is not None
     notices += launch.warnings if is_agent else []
-    if status["version"] != VERSION:
-        notices.append(
-            f"The daemon is version {status['version']} and this command is {VERSION}. "
-            "After `code-preview stop`, the next `run` starts the new one."
-        )
     if launch.edits and is_agent:
         notices += _about_reviewers(launch, status)
     for notice in notices:

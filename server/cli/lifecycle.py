@@ -29,13 +29,15 @@ def add_commands(add: AddCommand) -> None:
     )
     serve.add_argument("--nvim", metavar="ADDRESS", help="a Neovim that reviews these workspaces")
     serve.add_argument("--quiet", action="store_true", help="log to the file alone")
+    # For a daemon that follows another, and takes up only that one's workspaces.
+    serve.add_argument("--no-workspace", action="store_true", help=argparse.SUPPRESS)
     serve.set_defaults(handler=_serve)
     status = add("status", help="list pending previews, Neovims, agents and sessions")
     status.add_argument("--json", action="store_true", help="print JSON")
     status.set_defaults(handler=_status)
     stop = add("stop", help="stop the daemon and its sessions; nothing is accepted")
     stop.add_argument("--yes", action="store_true", help="end running sessions without asking")
-    stop.set_defaults(handler=_stop)
+    stop.set_defaults(handler=_stop, minds_version=False)
 
 
 def join_fields(workspaces: list[str], paired_editor: str | None = None) -> dict[str, Any]:
@@ -55,10 +57,27 @@ def join_fields(workspaces: list[str], paired_editor: str | None = None) -> dict
     }
 
 
+def revive() -> None:
+    """Start a daemon if there are holders and it has crashed, since only it can reach them."""
+    if not paths.holder_sockets():
+        return
+    try:
+        with client.connect():
+            return
+    except client.NotRunningError:
+        from server.cli import detached
+        from server.sessions import sockets
+
+        with lock.restarting():
+            if sockets.any_holder_runs():
+                detached.join(join_fields([]))
+
+
 def _serve(arguments: argparse.Namespace) -> None:
     from filelock import Timeout
 
-    fields = join_fields(arguments.workspace or ["."], arguments.nvim)
+    workspaces = [] if arguments.no_workspace else arguments.workspace or ["."]
+    fields = join_fields(workspaces, arguments.nvim)
     deadline = time.monotonic() + START_SECONDS
     # Whoever holds the lock may be starting or stopping, so try both ways in turn.
     while time.monotonic() < deadline:
@@ -111,7 +130,8 @@ def _status(arguments: argparse.Namespace) -> None:
         ]
         + [f"{e['address']}: {e['problem']}" for e in status["editor_problems"]],
         "Agents": [f"{a['name']}  {a.get('folder', '')}" for a in status["agents"]],
-        "Sessions": [f"{s['name']}  {s['state']}  {s['folder']}" for s in status["sessions"]],
+        "Sessions": [f"{s['name']}  {s['state']}  {s['folder']}" for s in status["sessions"]]
+        + [s["problem"] for s in status["sessions"] if "problem" in s],
         "Workspaces": status["workspaces"],
     }
     if status.get("rests"):
@@ -152,6 +172,7 @@ def _ask_to_stop(*, asks: bool) -> int | None:
 def _stop(arguments: argparse.Namespace) -> None:
     from filelock import Timeout
 
+    revive()
     # A daemon that holds the lock may be starting, or putting its socket back, so ask again.
     for _ in range(_STOP_SECONDS * 10):
         pid = _ask_to_stop(asks=not arguments.yes)

@@ -6,13 +6,16 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from protocol.errors import CallError
 from protocol.limits import GRID_COLUMNS, GRID_ROWS, UNREAD_INPUT_BYTES
+from server.cli.lifecycle import revive
 from server.cli.output import AddCommand, plain, say, warn
 from server.cli.run import command_of
 from server.control import client
@@ -109,6 +112,7 @@ def _seconds(text: str) -> float:
 def _if_available(arguments: argparse.Namespace) -> int | None:
     if find_spec("pyghostty") is None:
         raise CallError(UNAVAILABLE)
+    revive()
     run: _Handler = arguments.run
     return run(arguments)
 
@@ -259,17 +263,24 @@ def _send(arguments: argparse.Namespace) -> None:
     client.call("session/send", name=arguments.name, text=text.rstrip("\r\n"), **options)
 
 
+def _reach(name: str, states: Sequence[str], seconds: float | None) -> Any:
+    """Return the session once it is in one of these states. A wait outlasts the daemon."""
+    deadline = seconds and time.monotonic() + seconds
+    while True:
+        with client.connect() as daemon:
+            daemon.be_patient(deadline and max(deadline - time.monotonic(), 0.001))
+            with suppress(client.NotRunningError):
+                return daemon.call("session/wait", name=name, states=states)
+        revive()
+
+
 def _wait(arguments: argparse.Namespace) -> int:
     states = arguments.states or _STATES[1:]
-    with client.connect() as daemon:
-        daemon.be_patient(arguments.timeout)
-        try:
-            session = daemon.call("session/wait", name=arguments.name, states=states)
-        except client.NoAnswerError:
-            warn(
-                f"{arguments.name} is not {' or '.join(states)} after {arguments.timeout:g} seconds"
-            )
-            return _TIMED_OUT
+    try:
+        session = _reach(arguments.name, states, arguments.timeout)
+    except client.NoAnswerError:
+        warn(f"{arguments.name} is not {' or '.join(states)} after {arguments.timeout:g} seconds")
+        return _TIMED_OUT
     if session["state"] not in states:
         raise CallError(f"{arguments.name} has {_state_of(session)}")
     say(_state_of(session))

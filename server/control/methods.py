@@ -11,7 +11,6 @@ from protocol.errors import UnknownPreviewError
 from protocol.preview import Accept, Reject
 from protocol.rest import EndRest
 from protocol.web import OpenWeb
-from server import VERSION
 from server.changesets import methods as turn_methods
 from server.changesets.changesets import Changesets
 from server.endpoints.workspaces import Workspaces
@@ -19,7 +18,7 @@ from server.gate.launches import Launches
 from server.gate.policy import Policy
 from server.gate.rests import Rests
 from server.review.changes import Changes
-from server.review.preview import Caller, Preview
+from server.review.preview import Preview
 from server.review.registry import Registry
 from server.review.reviewer import Reviewers
 from server.reviewers import requests as request_methods
@@ -27,6 +26,7 @@ from server.reviewers.decisions import Decisions
 from server.sessions import methods as session_methods
 from server.sessions.roster import Sessions
 from server.system.rpc import Methods
+from server.version import VERSION
 
 _REVIEWER = "the command line"
 
@@ -44,9 +44,10 @@ class Controls:
     sessions: Sessions
     port: int
     lockfiles: Callable[[], list[Path]]
-    callers: Callable[[], list[Caller]]
+    agents: Callable[[], list[control.AgentSummary]]
     join: Callable[[control.Join], None]
     stop: Callable[[], None]
+    leave: Callable[[], None]
     turns: Changesets
     launches: Launches
     rests: Rests
@@ -80,10 +81,7 @@ def _describe(daemon: Controls) -> control.DaemonStatus:
         previews=[_preview(daemon, preview) for preview in daemon.registry.pending()],
         requests=[request.summary() for request in daemon.registry.requests.pending()],
         changes={str(path): status for path, status in daemon.changes.all().items()},
-        agents=[
-            control.AgentSummary(name=c.name, pid=c.pid, folder=str(c.folder) if c.folder else None)
-            for c in daemon.callers()
-        ],
+        agents=daemon.agents(),
         sessions=daemon.sessions.summaries(),
         rests=daemon.rests.listed(),
         **daemon.reviewers.status(),
@@ -171,4 +169,11 @@ async def _permit(_daemon: Controls, _: Empty) -> Model:
 @methods.add("stop", Empty)
 async def _stop(daemon: Controls, _: Empty) -> Model:
     daemon.stop()
+    return Empty()
+
+
+@methods.add("leave", Empty)
+async def _leave(daemon: Controls, _: Empty) -> Model:
+    """End the daemon for a restart, which leaves the sessions running and the gates shut."""
+    daemon.leave()
     return Empty()

@@ -14,10 +14,12 @@ import structlog
 from watchdog import events
 
 from nvim_bridge.watching import Watcher
+from protocol import holder
 from server.control import lock, record
 from server.control.endpoint import ControlEndpoint
 from server.endpoints.hook_files import HookFiles
 from server.system import logs, paths
+from server.version import VERSION
 
 log = structlog.get_logger()
 
@@ -52,9 +54,8 @@ class Publisher:
     def write_record(self) -> None:
         address = self._endpoint.address
         lockfiles = list(map(str, self._lockfiles()))
-        record.write(
-            record.Record(os.getpid(), address, self._endpoint.token, self._port, lockfiles)
-        )
+        fields = os.getpid(), address, self._endpoint.token, self._port, lockfiles
+        record.write(record.Record(*fields, VERSION, holder.VERSION))
 
     def write_hook_files(self) -> None:
         self._hook_files.write(self._endpoint.address, self._endpoint.token)

@@ -23,6 +23,9 @@ class Record(NamedTuple):
     # The IDE port. It stays after a clean stop, for the next daemon to take again.
     port: int
     lockfiles: list[str]
+    # The daemon's version, and that of its link to holders. The first release wrote neither.
+    program: str = ""
+    holder_link: int = 0
 
     @classmethod
     def stopped(cls, port: int) -> "Record":
@@ -49,7 +52,7 @@ def read(file: Path | None = None) -> Record | None:
     """None stands for a missing or damaged record. The next daemon writes a new one."""
     try:
         fields = json.loads((file or paths.record_file()).read_bytes())
-        record = Record(**{name: fields[name] for name in Record._fields})
+        record = Record(**{name: fields[name] for name in Record._fields if name in fields})
     except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
         return None
     return record if _is_sound(record) else None

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from protocol.errors import CallError
-from server import VERSION, agents
+from server import agents
 from server.control import client
 from server.doctor import editors, environment
 from server.system import paths
 from server.system.finding import RESTART, Finding
+from server.version import VERSION
 
 
 def findings() -> Iterator[Finding]:

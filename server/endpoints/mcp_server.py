@@ -4,9 +4,9 @@ from typing import TypeVar
 
 from protocol import mcp
 from protocol.errors import InvalidParamsError
-from server import VERSION
 from server.system.paths import NAME
 from server.system.rpc import Methods
+from server.version import VERSION
 
 C = TypeVar("C")
 

@@ -32,6 +32,7 @@ class Session:
         self._path = path
         self._changed = changed
         self._channel = Channel(link, self._hear, self._reconnect)
+        self._is_new_link = True
         self._numbers = itertools.count(1)
         self._replies: dict[int, asyncio.Future[dict[str, Any]]] = {}
         self._label: dict[str, Any] = {}
@@ -157,6 +158,11 @@ class Session:
             self._label = self._label or self._report["label"]
             self.holder = self.holder or processes.find(self._report["holder_pid"])
             self.is_known.set()
+            if self._is_new_link:
+                # What the holder has heard may be the last daemon's, or from before its renewal.
+                self._is_new_link = False
+                self._send(None, "label", self._label)
+                self._send(None, "previews", {"are_pending": bool(self._previews)})
             if before != self.state:
                 self._announce()
         elif self.problem:
@@ -178,8 +184,7 @@ class Session:
             self._settle({"id": number, "error": cause})
         if link := sockets.connect(self._path):
             self._channel = Channel(link, self._hear, self._reconnect)
-            self._send(None, "label", self._label)
-            self._send(None, "previews", {"are_pending": bool(self._previews)})
+            self._is_new_link = True
         else:
             self.is_gone.set()
             self._announce()

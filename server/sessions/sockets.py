@@ -48,3 +48,11 @@ def connect(path: Path) -> socket.socket | None:
         path.unlink(missing_ok=True)
         return None
     return link
+
+
+def any_holder_runs() -> bool:
+    for path in paths.holder_sockets():
+        if link := connect(path):
+            link.close()
+            return True
+    return False

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-RESTART = "Restart the daemon: `code-preview stop`, then `code-preview start`."
+RESTART = "Run `code-preview restart`."
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ async def _guard(step: Callable[[], Awaitable[T]]) -> T | CallError:
         log.warning("cannot load a part of the program", cause=str(error))
         return CallError(
             "code-preview's files have moved or changed since the daemon started. "
-            "After `code-preview stop`, the next daemon has the new ones"
+            "After `code-preview restart`, the daemon has the new ones"
         )
     except Exception as error:
         log.exception("call failed")

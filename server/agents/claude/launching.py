@@ -5,13 +5,13 @@ import json
 import sys
 from pathlib import Path
 
-from server import VERSION
 from server.agents import hook_format
 from server.agents.claude import hooks, settings
 from server.agents.command import Command, Launch
 from server.agents.settings import Settings
 from server.install.wiring import Entry, HookCommands, Wiring
 from server.system import paths
+from server.version import VERSION
 
 PLAIN_COMMANDS = frozenset(
     {

@@ -15,12 +15,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from protocol.base import CamelModel
-from server import VERSION
 from server.agents.codex import hooks
 from server.agents.command import Command, Launch
 from server.install.wiring import SIGNATURE
 from server.system import paths
 from server.system.finding import Finding
+from server.version import VERSION
 
 _ANSWER_SECONDS = 20
 _LINE_BYTES = 1 << 24

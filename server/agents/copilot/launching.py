@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from server import VERSION
 from server.agents.command import Command, Launch
 from server.agents.copilot import hooks
 from server.agents.settings import Settings, project_folders
@@ -16,6 +15,7 @@ from server.install.jsonc import Grammar
 from server.install.wiring import WAIT_SECONDS, HookCommands, OwnFile, Wiring
 from server.system import paths
 from server.system.finding import Finding
+from server.version import VERSION
 
 PLAIN_COMMANDS = frozenset(
     {

@@ -41,7 +41,7 @@ class _Service:
         self._path = path
         self._loop = asyncio.get_running_loop()
         self._listener: socket.socket | None = None
-        self._daemon: Channel | None = None
+        self._links: set[Channel] = set()
         self._reported: wire.Report | None = None
         self._attachments: dict[Attachment, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -142,29 +142,31 @@ class _Service:
         self._loop.add_reader(listener, lambda: self._link(listener.accept()[0]))
 
     def _link(self, link: socket.socket) -> None:
-        """Only one daemon runs at a time, so a new link replaces the last."""
-        if self._daemon:
-            self._daemon.close()
+        """Take a daemon's connection, or that of a command which only looks whether we run."""
         link.set_inheritable(False)
-        self._daemon = Channel(link, self._hear, self._unlink)
+        channel: Channel = Channel(
+            link,
+            lambda _, call: self._hear(channel, call),
+            lambda: self._unlink(channel),
+        )
+        self._links.add(channel)
         self._reported = None
         if self._is_held:
-            self._holder.has_previews = False
             self._report()
 
-    def _unlink(self) -> None:
-        self._daemon = None
+    def _unlink(self, channel: Channel) -> None:
+        self._links.remove(channel)
         if self._is_held:
             self._listen()
         else:
             self._ending.set()
 
     def _tell(self, kind: bytes, message: object) -> None:
-        if self._daemon:
-            self._daemon.send(kind, json.dumps(message).encode())
+        for channel in self._links:
+            channel.send(kind, json.dumps(message).encode())
 
     def _report(self) -> None:
-        if not self._daemon:
+        if not self._links:
             self._listen()
             return
         holder = self._holder
@@ -184,9 +186,8 @@ class _Service:
             self._reported = report
             self._tell(wire.REPORT, report)
 
-    def _hear(self, _kind: bytes, payload: bytes) -> None:
-        assert self._daemon
-        self._start_task(self._answer(self._daemon, json.loads(payload)))
+    def _hear(self, daemon: Channel, call: bytes) -> None:
+        self._start_task(self._answer(daemon, json.loads(call)))
 
     async def _answer(self, daemon: Channel, call: Kept) -> None:
         reply: Kept = {"error": "Internal error; see holders.log, beside the daemon's log"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from server import VERSION
+from server.version import VERSION
 from tests.support.scratch import COMMAND
 
 

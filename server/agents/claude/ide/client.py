@@ -14,7 +14,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from protocol import mcp
 from protocol.errors import CallError
 from protocol.lockfile import Lockfile
-from server import VERSION
+from server.version import VERSION
 
 
 class IdeClient:

@@ -56,6 +56,10 @@ async def _flush(agent: Agent, socket: ServerConnection) -> None:
 class ClaudeEndpoint(IdeEndpoint):
     """Admits Claude Code's connections, and passes the editor's selections on to them."""
 
+    # Its last try is at about 13.5 seconds, and only on the same port.
+    retry_seconds = 13
+    reconnect = "/ide"
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._token = secrets.token_hex(32)

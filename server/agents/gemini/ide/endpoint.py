@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class GeminiEndpoint(IdeEndpoint):
     """Listens for Gemini CLI, and keeps its discovery file."""
 
+    reconnect = "/ide enable"
+
     def __init__(self, services: Services) -> None:
         self._gatekeeper, self._reviewers, self._workspaces = services
         self._file: DiscoveryFile | None = None
