@@ -12,6 +12,7 @@ from server.agents.ide import Ide
 from server.gate.actions import Action, Propose, Verdict
 from server.install.wiring import ALL_TOOLS, Wiring
 from server.sessions.agent_options import Resuming
+from server.sessions.prompt_text import plain_mention
 from server.system.finding import Finding
 
 Variables = Mapping[str, str]
@@ -84,6 +85,10 @@ class Integration:
     ide: Ide | None = None
     # A pattern for the text of its permission prompt, if that is not a numbered menu.
     prompt_on_screen: str | None = None
+    # A pattern for its other dialogs, if their last rows do not say how they are closed.
+    dialog_on_screen: str | None = None
+    # Given a path, and lines such as "2-3" or none, gives the words that point it to them.
+    mention: Callable[[str, str], str] = plain_mention
 
     def action(self, event: HookEvent) -> Action | None:
         """Translate an event, and add what holds for every action of this agent's wiring."""

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from protocol import session as models
+from protocol.asking import Ask, MentionPlace
 from protocol.base import Empty, Model
+from server.sessions import asking
 from server.sessions.roster import Sessions
 from server.system.rpc import Later, Methods
 
@@ -26,6 +28,25 @@ def add_to(methods: Methods[C], sessions: Callable[[C], Sessions]) -> None:
     async def _rename(daemon: C, params: models.Rename) -> Model:
         sessions(daemon).rename(params.name, params.new_name)
         return Empty()
+
+    @methods.add("session/kill", models.Named)
+    async def _kill(daemon: C, params: models.Named) -> Model | Later:
+        if forgotten := sessions(daemon).forget(params.name):
+            return forgotten
+        session = sessions(daemon).get(params.name)
+        return Later(lambda: sessions(daemon).kill(session))
+
+    _add_terminal_methods(methods, sessions)
+
+
+def _add_terminal_methods(methods: Methods[C], sessions: Callable[[C], Sessions]) -> None:
+    @methods.add("session/ask", Ask)
+    async def _ask(daemon: C, params: Ask) -> Later:
+        return Later(lambda: asking.ask(sessions(daemon), params))
+
+    @methods.add("session/mention", MentionPlace)
+    async def _mention(daemon: C, params: MentionPlace) -> Later:
+        return Later(lambda: asking.mention(sessions(daemon), params))
 
     @methods.add("session/tail", models.Tail)
     async def _tail(daemon: C, params: models.Tail) -> Model:
@@ -51,10 +72,3 @@ def add_to(methods: Methods[C], sessions: Callable[[C], Sessions]) -> None:
             return session.summary()
 
         return Later(reached)
-
-    @methods.add("session/kill", models.Named)
-    async def _kill(daemon: C, params: models.Named) -> Model | Later:
-        if forgotten := sessions(daemon).forget(params.name):
-            return forgotten
-        session = sessions(daemon).get(params.name)
-        return Later(lambda: sessions(daemon).kill(session))

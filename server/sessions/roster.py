@@ -52,7 +52,8 @@ class Sessions:
         self._linked: set[Session] = set()
         self._dismissed: set[Session] = set()
         self._by_name: dict[str, Session] = {}
-        self._storing = Storing(agents or {}, lambda name: name in self._by_name)
+        self.agents = agents or {}
+        self._storing = Storing(self.agents, lambda name: name in self._by_name)
         self._starting = asyncio.Lock()
         self._is_stopping = False
         self._tasks = asyncio.TaskGroup()

@@ -38,6 +38,8 @@ class Session:
         self._label: dict[str, Any] = {}
         self._previews: list[str] = []
         self._state_changed = asyncio.Event()
+        # Locked from a prompt's paste until its Enter.
+        self.typing = asyncio.Lock()
         self.is_known = asyncio.Event()
         self.is_gone = asyncio.Event()
         self.holder: psutil.Process | None = None

@@ -32,6 +32,11 @@ class Gemini:
     def __init__(self, world):
         self._world, self.scratch = world, world.scratch
         self.model = world.enter_context(closing(GeminiModel()))
+        self.env = {
+            "PATH": os.pathsep.join([str(Path(shutil.which("node")).parent), os.defpath]),
+            "GEMINI_API_KEY": "not-a-key-since-the-model-is-scripted",
+            "GOOGLE_GEMINI_BASE_URL": self.model.url,
+        }
         own = self.scratch.folder("home/.gemini")
         (own / "settings.json").write_text(json.dumps(_SETTINGS))
         trusted = {str(self.scratch.workspace): "TRUST_FOLDER"}
@@ -46,13 +51,8 @@ class Gemini:
         file.write_text(json.dumps(json.loads(file.read_text()) | settings))
 
     def start(self, *arguments):
-        env = {
-            "PATH": os.pathsep.join([str(Path(shutil.which("node")).parent), os.defpath]),
-            "GEMINI_API_KEY": "not-a-key-since-the-model-is-scripted",
-            "GOOGLE_GEMINI_BASE_URL": self.model.url,
-        }
         command = [*COMMAND, "run", PROGRAM, *arguments]
-        self.terminal = self._world.terminal(command, env=env, size=(120, 50))
+        self.terminal = self._world.terminal(command, env=self.env, size=(120, 50))
 
     def converse(self, *arguments):
         self.start(*arguments)

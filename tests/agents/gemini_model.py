@@ -22,6 +22,8 @@ class GeminiModel:
 
     def __init__(self):
         self.play()
+        self.conversation = []
+        self.last_words = LAST_WORDS
         # What it says before its next tool calls, one text for each.
         self.remarks = deque()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -41,9 +43,10 @@ class GeminiModel:
         return json.dumps(self._news, ensure_ascii=False)
 
     def reply(self, request):
-        parts = [{"text": LAST_WORDS}]
+        parts = [{"text": self.last_words}]
         # Requests without tools are side jobs.
         if request.get("tools"):
+            self.conversation = request["contents"]
             self._news.append(request["contents"][-1])
             self.turn_is_over = not self._script
             if self._script:

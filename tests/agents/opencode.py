@@ -38,7 +38,7 @@ class OpenCode:
         settings = {"model": f"local/{model}", "provider": {"local": provider}, "snapshot": False}
         if asks:
             settings["permission"] = {"edit": "ask"}
-        self._env = {
+        self.env = {
             "PATH": f"{PROGRAM.parent}{os.pathsep}{os.defpath}",
             "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
@@ -52,7 +52,7 @@ class OpenCode:
         self.model.play(*steps)
         program = [*COMMAND, "run", "opencode"] if through_run else [PROGRAM.with_name("opencode")]
         command = [*program, *arguments]
-        self.terminal = self._world.terminal(command, cwd=cwd, env=self._env, size=(120, 40))
+        self.terminal = self._world.terminal(command, cwd=cwd, env=self.env, size=(120, 40))
         until(self._has_started, self.terminal.screen, _START_SECONDS)
 
     def _has_started(self):

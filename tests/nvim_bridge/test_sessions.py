@@ -114,7 +114,7 @@ def test_with_several_there_is_a_picker_and_completion(nvim, hold):
 
 
 def test_another_projects_session_is_neither_taken_nor_in_the_way(review, nvim, hold, daemon):
-    hold("sh", folder=str(review.scratch.folder("elsewhere")))
+    hold("sh", name="theirs", folder=str(review.scratch.folder("elsewhere")))
     wait_until_listed(nvim, 1)
 
     nvim.keys(":CodePreview agent sh<CR>echo $((6 * 7))<CR>")

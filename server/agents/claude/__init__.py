@@ -24,6 +24,11 @@ def _endpoint(services: Services) -> IdeEndpoint:
     return ClaudeEndpoint(services)
 
 
+def _mention(path: str, span: str) -> str:
+    place = f"{path}#L{span}" if span else path
+    return f'@"{place}"' if " " in place else f"@{place}"
+
+
 INTEGRATION = Integration(
     name="claude",
     title="Claude Code",
@@ -44,6 +49,7 @@ INTEGRATION = Integration(
     wire=launching.wire,
     resuming=resuming.RESUMING,
     session_environment=launching.session_environment,
+    mention=_mention,
     obstacles=checks.obstacles,
     diagnose=checks.diagnose,
     ide=Ide(

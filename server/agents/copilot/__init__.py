@@ -7,6 +7,13 @@ never replies "allow", in that event or in `permissionRequest`: either would ove
 
 from server.agents.copilot import hooks, launching, resuming, transcript
 from server.agents.integration import Integration
+from server.sessions.prompt_text import plain_mention
+
+
+def _mention(path: str, span: str) -> str:
+    # No quoting gets a space into one of its mentions.
+    return "@" * (" " not in path) + plain_mention(path, span)
+
 
 INTEGRATION = Integration(
     name="copilot",
@@ -24,5 +31,6 @@ INTEGRATION = Integration(
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,
     resuming=resuming.RESUMING,
+    mention=_mention,
     obstacles=launching.obstacles,
 )

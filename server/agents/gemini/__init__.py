@@ -8,6 +8,8 @@
 Gemini CLI takes no hooks for one launch, so it has to be installed.
 """
 
+import re
+
 from server.agents.gemini import checks, hooks, launching, resuming, transcript
 from server.agents.ide import Ide, IdeEndpoint, Services
 from server.agents.integration import Integration
@@ -18,6 +20,12 @@ def _endpoint(services: Services) -> IdeEndpoint:
     from server.agents.gemini.ide.endpoint import GeminiEndpoint
 
     return GeminiEndpoint(services)
+
+
+def _mention(path: str, span: str) -> str:
+    # It reads the whole file into the prompt, and has no form for lines.
+    escaped = re.sub(r"([\s,;!?()\[\]{}])", r"\\\1", path)
+    return f"@{escaped} (lines {span})" if span else f"@{escaped}"
 
 
 INTEGRATION = Integration(
@@ -35,6 +43,8 @@ INTEGRATION = Integration(
     plain_commands=launching.PLAIN_COMMANDS,
     wire=launching.wire,
     resuming=resuming.RESUMING,
+    mention=_mention,
+    dialog_on_screen="Navigate: ↑/↓",
     obstacles=checks.obstacles,
     ide=Ide(endpoint=_endpoint),
 )

@@ -29,5 +29,7 @@ INTEGRATION = Integration(
     resuming=resuming.RESUMING,
     obstacles=launching.obstacles,
     diagnose=launching.diagnose,
+    # The end of a dialog's title row.
+    dialog_on_screen=r"\w {8,}esc(?: {2}|$)",
     prompt_on_screen="Allow once +Allow always +Reject",
 )

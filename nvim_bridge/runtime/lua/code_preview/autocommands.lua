@@ -51,7 +51,7 @@ local function on_key(key, typed)
       fate.note_cursor(state.view)
     end
   end
-  if state.previews[1] then
+  if state.previews[1] or (state.unsent and state.unsent.buf) then
     consent.on_key(key, typed)
   end
 end

@@ -3,7 +3,6 @@ local actions = require("code_preview.preview.actions")
 local bulk = require("code_preview.preview.bulk")
 local config = require("code_preview.config")
 local corrections = require("code_preview.preview.corrections")
-local editor = require("code_preview.editor")
 local notices = require("code_preview.screen.notices")
 local presence = require("code_preview.daemon.presence")
 local reports = require("code_preview.daemon.reports")
@@ -18,25 +17,6 @@ local function report(name, fields)
   if not reports.send(name, fields) then
     notices.warn("the daemon is not running")
   end
-end
-
----@param request code_preview.Request
-local function send(request)
-  local named = request.text ~= "" and vim.fn.fnamemodify(request.text, ":p") or nil
-  local path = named or editor.file_path(0)
-  if not path then
-    notices.warn("this buffer is not a file")
-    return
-  elseif vim.fn.getftype(path) == "" then
-    notices.warn(path .. " is not on disk, where the agent reads it")
-    return
-  end
-  local range = request.range or {}
-  report("mention", {
-    filePath = path,
-    lineStart = range[1] and range[1] - 1,
-    lineEnd = range[2] and range[2] - 1,
-  })
 end
 
 local function recover()
@@ -117,7 +97,24 @@ M.SUBCOMMANDS = {
     end,
     takes = "turn",
   },
-  send = { run = send, takes = "file" },
+  rename = {
+    run = function(request)
+      require("code_preview.sessions.command").rename(request)
+    end,
+    takes = "session",
+  },
+  ask = {
+    run = function(request)
+      require("code_preview.sessions.asking").ask(request)
+    end,
+    takes = "text",
+  },
+  send = {
+    run = function(request)
+      require("code_preview.sessions.asking").send(request)
+    end,
+    takes = "file",
+  },
   recover = { run = recover },
   ["visible-only"] = { run = visible_only, takes = { "on", "off" } },
   gate = {

@@ -78,6 +78,7 @@ local ROWS = {
   { "agent.command", STRING, "claude", "What :CodePreview agent starts." },
   { "agent.window", one_of("vsplit", "split", "float"), "vsplit", "Where a session is shown." },
   { "agent.percent", PERCENT, 40, "How much of the screen its split takes." },
+  { "agent.review_key", KEY, "<C-]>", "In a session's window, goes to a preview that waits." },
   { "keys.accept", KEY, "gA", "Accept, as :w does" },
   { "keys.accept_rest", KEY, "gB", "Accept, and let the rest of the turn through" },
   { "keys.reject", KEY, "gR", "Reject, with a reason" },

@@ -120,9 +120,17 @@
 ---@field command string[]
 ---@field folder string
 ---@field pid integer
----@field state "working"|"waiting"|"idle"|"exited"
+---@field agent? string
+---@field state "working"|"waiting"|"idle"|"exited"|"resumable"
 ---@field exit_code? integer
+---@field killed? boolean
 ---@field previews string[]
+
+---@class (exact) code_preview.Roster
+---@field sessions code_preview.Session[]
+---@field resumable code_preview.Session[] They have no pid and no previews.
+---@field command string[]
+---@field record string
 
 ---@class (exact) code_preview.State
 ---@field version? integer Set by attach.lua.
@@ -155,7 +163,10 @@
 ---@field consent code_preview.Consent
 ---@field writes table<string, { since: number, seen?: table }> Files to follow.
 ---@field selection code_preview.SelectionState
----@field roster? { sessions: code_preview.Session[], command: string[], record: string }
+---@field roster? code_preview.Roster
+---@field is_returning? boolean A preview has closed under the cursor, which goes back.
+---@field typed_in? integer The window in which the user left Terminal mode for a preview.
+---@field unsent? code_preview.Unsent
 ---@field viewers table<integer, code_preview.Viewer> By buffer.
 ---@field sessions_changed? boolean The sessions or their viewers have changed.
 ---@field longest? { id?: string, session?: string } What has waited longest, in any project.

@@ -23,9 +23,7 @@ function M.forget()
   for _, preview in ipairs(state.previews) do
     preview.ending = preview.ending or "aborted"
   end
-  if roster.all()[1] then
-    state.roster.sessions, state.sessions_changed = {}, true
-  end
+  roster.forget()
   require("code_preview.tree.changes").clear()
   scheduler.wake()
 end

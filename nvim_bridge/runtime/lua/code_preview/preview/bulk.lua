@@ -38,6 +38,7 @@ function M.go_to(preview)
       other.parked = false
     end
     state.asked_for = preview
+    state.typed_in = vim.fn.mode() == "t" and vim.api.nvim_get_current_win() or state.typed_in
     scheduler.wake()
   end
 end

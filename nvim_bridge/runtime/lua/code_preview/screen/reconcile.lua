@@ -96,6 +96,14 @@ local function until_it_may_go(preview)
   return math.max(wait, preview.ended_at + notice - timers.now())
 end
 
+---Whether the view was fitted in beside the terminal that has the cursor. Built again for someone
+---who goes to it, it gets the room that its layout calls for.
+---@param current code_preview.View
+---@return boolean
+local function is_squeezed(current)
+  return activity.in_terminal() and not current.own_tab
+end
+
 ---Close the view if its preview has ended, was left, or must give way to another.
 ---@param fate? string
 ---@return number? wait
@@ -105,6 +113,9 @@ local function close_if_due(fate)
     return nil
   end
   local preview = current.preview
+  if fate == "intact" and asked_for == preview and is_squeezed(current) then
+    fate = "stale"
+  end
   if fate == "intact" and not (preview.ending or (asked_for and asked_for ~= preview)) then
     return nil
   end
@@ -124,6 +135,7 @@ local function close_if_due(fate)
   end
   -- After :q the cursor is back in the user's own buffer, and unsaved work there keeps it.
   state.carry_focus = current.inside and fate ~= "left" and not activity.in_unsaved_work()
+  state.is_returning = current.inside and fate ~= "left"
   if fate == "stale" and current.inside then
     state.asked_for = asked_for or preview
   end
@@ -210,6 +222,11 @@ return function(nested)
   guard.lift_if_due()
   if state.view or not (wait or next(vim.tbl_filter(lifecycle.is_deciding, state.previews))) then
     state.carry_focus = false
+  end
+  if state.is_returning and not (state.view or state.carry_focus) then
+    require("code_preview.sessions.reviewing").return_to_terminal(state.typed_in)
+    state.is_returning = nil
+    state.typed_in = nil
   end
   if state.view then
     view.refresh(state.view)

@@ -1,13 +1,12 @@
--- :CodePreview agent
-local colours = require("code_preview.sessions.colours")
+-- :CodePreview agent, and :CodePreview rename.
 local config = require("code_preview.config")
+local control = require("code_preview.daemon.control")
 local notices = require("code_preview.screen.notices")
-local program = require("code_preview.daemon.program")
 local reports = require("code_preview.daemon.reports")
 local roster = require("code_preview.sessions.roster")
+local showing = require("code_preview.sessions.showing")
 local state = require("code_preview.state")
 local viewers = require("code_preview.sessions.viewers")
-local window = require("code_preview.sessions.window")
 
 local M = {}
 
@@ -32,174 +31,134 @@ local function words_of(text)
   return not word and words or nil
 end
 
----@param session code_preview.Session
----@return boolean
-local function is_here(session)
-  local here, there = vim.fn.resolve(vim.fn.getcwd()) .. "/", session.folder .. "/"
-  return vim.startswith(here, there) or vim.startswith(there, here)
-end
-
----@param viewer code_preview.Viewer
-local function show(viewer)
-  local win = window.in_this_tab(viewer.buf)[1]
-  if win then
-    viewer.place = window.place(win)
-  else
-    window.open(viewer.buf)
-  end
-  window.enter(viewer.buf, viewer.place)
-  viewers.report_size(viewer)
-end
-
----@param viewer code_preview.Viewer
-local function toggle(viewer)
-  local windows = window.in_this_tab(viewer.buf)
-  if windows[1] then
-    vim.tbl_map(window.close, windows)
-  else
-    show(viewer)
-  end
-end
-
----@param fits fun(viewer: code_preview.Viewer): boolean
----@return code_preview.Viewer?
-local function viewer_that(fits)
-  return vim.tbl_filter(fits, vim.tbl_values(state.viewers))[1]
-end
-
----@param session code_preview.Session
----@param action fun(viewer: code_preview.Viewer) What to do if it has a viewer already.
-local function view(session, action)
-  local viewer = viewer_that(function(each)
-    local shown = viewers.session(each)
-    return shown ~= nil
-      and shown.pid == session.pid
-      and (shown.state == "exited" or not each.is_over)
-  end)
-  if viewer then
-    action(viewer)
-  else
-    viewers.attach(viewers.open(), session.name)
-  end
-end
-
----@param words string[]
-local function start(words)
-  local folder = vim.fn.getcwd()
-  local viewer = viewers.open()
-  local columns, rows = window.size(viewer.buf)
-  local size = ("%dx%d"):format(math.max(columns or 80, 2), math.max(rows or 24, 2))
-  local arguments =
-    { "session", "start", "--detach", "--size", size, "--colours", colours.current() }
-  vim.list_extend(arguments, { "--", unpack(words) })
-  viewer.command = words
-  program.run(state.roster.command, arguments, folder, function(output, problems)
-    viewer.command = nil
-    if output then
-      vim.tbl_map(notices.warn, problems)
-      viewers.attach(viewer, output)
-    else
-      notices.warn(problems[#problems])
-      viewers.finish(viewer, problems[#problems])
-    end
-  end)
-end
-
----The session that the argument names, or that runs that command in this project.
----@param text string
----@param words string[]
----@return code_preview.Session?
-local function meant(text, words)
-  local others = roster.others()
-  local named = roster.named(text)
-  -- Another project's `claude` is not meant by that command here.
-  if
-    named
-    and vim.tbl_contains(others, named)
-    and (is_here(named) or vim.fn.fnamemodify(named.command[1], ":t") ~= text)
-  then
-    return named
-  end
-  return vim.tbl_filter(function(each)
-    return each.state ~= "exited" and is_here(each) and vim.deep_equal(each.command, words)
-  end, others)[1]
-end
-
----@param text string
+---Show the session that runs this command in this project, or else start it.
+---@param text string It may begin with `--name NAME`.
 ---@param always_new boolean
 local function by_command(text, always_new)
-  local words = words_of(text)
+  local name, command = text:match("^%-%-name[= ]%s*(%S+)%s*(.*)")
+  command = command == "" and config.get("agent.command") or command or text
+  local words = words_of(command)
   if not (words and words[1]) then
     notices.warn(words and "no command is given" or "a quote is not closed in: " .. text)
     return
-  elseif
-    text == vim.env.CODE_PREVIEW_SESSION
-    and not always_new
-    and vim.fn.executable(text) == 0
-  then
-    notices.warn(("this Neovim is inside %s, which cannot show itself"):format(text))
-    return
-  elseif always_new then
-    start(words)
-    return
   end
-  local starting = viewer_that(function(each)
-    return vim.deep_equal(each.command, words)
-  end)
-  local session = meant(text, words)
-  if starting then
-    toggle(starting)
-  elseif session then
-    view(session, toggle)
+  local running = vim.tbl_filter(function(each)
+    return each.state ~= "exited" and roster.is_here(each) and vim.deep_equal(each.command, words)
+  end, roster.others())[1]
+  if running and not (always_new or name) then
+    showing.view(running, showing.toggle)
   else
-    start(words)
+    showing.start(words, name, always_new)
   end
 end
 
-local function pick()
-  local choices = roster.others()
+---@param sessions code_preview.Session[]
+---@param command string It is offered too, to be started here.
+local function pick(sessions, command)
   ---@param choice code_preview.Session|string
   ---@return string
   local function label(choice)
-    if type(choice) == "string" then
-      return notices.printable("Start " .. choice .. " here")
-    end
-    local folder = vim.fn.fnamemodify(choice.folder, ":~")
-    return notices.printable(("%s  %s  %s"):format(choice.name, choice.state, folder))
+    return type(choice) == "string" and notices.printable("Start " .. choice .. " here")
+      or roster.label(choice --[[@as code_preview.Session]])
   end
-  table.insert(choices, config.get("agent.command"))
   local options = { prompt = "Sessions", kind = "code_preview", format_item = label }
-  vim.ui.select(choices, options, function(choice)
+  vim.ui.select(vim.list_extend(sessions, { command }), options, function(choice)
     if type(choice) == "string" then
       by_command(choice, true)
     elseif choice then
-      view(choice, show)
+      showing.view(choice, showing.show)
     end
   end)
+end
+
+---A name means that session, wherever it runs. Any other text is a command.
+---@param text string
+local function by_name(text)
+  local named = vim.tbl_filter(function(each)
+    return each.name == text
+  end, roster.showable())[1]
+  local is_command = vim.fn.executable(text) == 1
+  if named and named.state == "resumable" and is_command and not roster.is_here(named) then
+    -- Either reading would start a program, so neither is taken unasked.
+    pick({ named }, text)
+  elseif named then
+    local is_needed = named.state == "waiting" and vim.b.code_preview_session ~= text
+    showing.view(named, is_needed and showing.show or showing.toggle)
+  elseif roster.named(text) and not is_command then
+    notices.warn(("this Neovim is inside %s, which cannot show itself"):format(text))
+  else
+    by_command(text, false)
+  end
+end
+
+---With no argument: a session that waits, this project's first, or else this project's only one.
+local function by_need()
+  local all = roster.showable()
+  local here = vim.tbl_filter(roster.is_here, roster.others())
+  local waiting = vim.tbl_filter(function(each)
+    return each.state == "waiting"
+  end, vim.list_extend(vim.list_slice(here), all))[1]
+  if waiting then
+    showing.view(waiting, showing.show)
+  elseif #here == 1 then
+    showing.view(here[1], showing.toggle)
+  elseif roster.others()[1] or vim.tbl_filter(roster.is_here, all)[1] then
+    pick(all, config.get("agent.command"))
+  else
+    by_command(config.get("agent.command"), false)
+  end
 end
 
 ---@param request code_preview.Request
 function M.run(request)
   -- A failed ping makes us forget the sessions of a daemon that has gone.
   reports.send("ping")
-  local all = roster.others()
   local current = state.viewers[vim.api.nvim_get_current_buf()]
-  local here = vim.tbl_filter(is_here, all)
   if not state.roster then
     notices.warn("the daemon is not running")
   elseif vim.fn.getcmdwintype() ~= "" then
     notices.warn("close the command-line window first")
+  elseif request.force then
+    by_command(request.text ~= "" and request.text or config.get("agent.command"), true)
   elseif request.text ~= "" then
-    by_command(request.text, request.force)
-  elseif current and not request.force then
-    toggle(current)
-  elseif request.force or not all[1] then
-    by_command(config.get("agent.command"), request.force)
-  elseif #here == 1 then
-    view(here[1], toggle)
+    by_name(request.text)
+  elseif current then
+    showing.toggle(current)
   else
-    pick()
+    by_need()
   end
+end
+
+---Go to a session that is not resumable. It is never hidden or started.
+---@param name string
+---@return boolean is_found False too for the one that this Neovim runs in.
+function M.show(name)
+  local session = roster.named(name)
+  if not (session and vim.tbl_contains(roster.others(), session)) then
+    return false
+  end
+  showing.view(session, showing.show)
+  return true
+end
+
+---Rename the session that is named first, or the one under the cursor, or this project's only one.
+---@param request code_preview.Request
+function M.rename(request)
+  local words = vim.split(request.text, "%s+", { trimempty = true })
+  local current = state.viewers[vim.api.nvim_get_current_buf()]
+  local here = vim.tbl_filter(roster.is_here, roster.others())
+  local meant = current and viewers.session(current) or (#here == 1 and here[1])
+  local old = #words == 2 and words[1] or (#words == 1 and meant and meant.name)
+  if not old then
+    notices.warn("rename takes a session's name, and then its new one")
+    return
+  end
+  control.call("session/rename", { name = old, new_name = words[#words] }, function(_, problem)
+    notices.say(
+      problem or ("%s is now %s"):format(old, words[#words]),
+      problem and vim.log.levels.WARN
+    )
+  end)
 end
 
 ---@param lead string
@@ -207,9 +166,9 @@ end
 function M.complete(lead)
   local names = vim.tbl_map(function(session)
     return session.name
-  end, roster.others())
+  end, roster.showable())
   for _, name in ipairs(lead ~= "" and vim.fn.getcompletion(lead, "shellcmd") or {}) do
-    names[#names + 1] = not roster.named(name) and name or nil
+    names[#names + 1] = not vim.tbl_contains(names, name) and name or nil
   end
   return vim.tbl_filter(function(name)
     return vim.startswith(name, lead)

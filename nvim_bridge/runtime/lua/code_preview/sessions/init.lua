@@ -1,8 +1,10 @@
 -- Shows the daemon's sessions in terminal buffers.
 --
--- roster.lua reads the list that the daemon sends. command.lua picks or starts a session, and opens
--- a viewer (viewers.lua): a terminal buffer with no job, in a window from window.lua. Each viewer
--- has its own connection (link.lua), which carries output one way, and keys and sizes the other.
+-- roster.lua reads the list that the daemon sends. command.lua picks a session, and showing.lua
+-- starts or resumes it and opens a viewer (viewers.lua): a terminal buffer with no job, in a window
+-- from window.lua. Each viewer has its own connection (link.lua), which carries output one way, and
+-- keys and sizes the other. reviewing.lua leads from a viewer to a preview and back. asking.lua
+-- sends prompts to a session's agent, and unsent.lua keeps the one that is being written.
 -- The buffer is named as :terminal's are (names.lua), so a saved Vim session brings it back
 -- (restoring.lua).
 --
@@ -48,7 +50,11 @@ function M.tidy()
   restoring.replace_terminals()
   for _, viewer in ipairs(vim.tbl_values(state.viewers)) do
     local windows = vim.fn.win_findbuf(viewer.buf)
-    local is_gone = (not viewers.session(viewer) and viewer.pid) or viewer.is_over
+    local session = viewers.session(viewer)
+    if session and session.name ~= viewer.name then
+      viewers.set_name(viewer, session.name)
+    end
+    local is_gone = (not session and viewer.pid) or viewer.is_over
     if viewer.is_dismissed or (is_gone and not windows[1]) then
       vim.tbl_map(window.close, windows)
       if vim.api.nvim_buf_is_valid(viewer.buf) then

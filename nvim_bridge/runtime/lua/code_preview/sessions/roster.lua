@@ -1,4 +1,5 @@
 -- Looks sessions up, in the list that the daemon last sent.
+local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 
 local M = {}
@@ -22,6 +23,42 @@ function M.others()
   return vim.tbl_filter(function(session)
     return session.name ~= vim.env.CODE_PREVIEW_SESSION
   end, M.all())
+end
+
+---Those, and after them the resumable ones.
+---@return code_preview.Session[]
+function M.showable()
+  return vim.list_extend(M.others(), state.roster and state.roster.resumable or {})
+end
+
+---Count the sessions as resumable, since the daemon has gone. The next one lists those that run on.
+function M.forget()
+  for _, session in ipairs(M.all()) do
+    if not session.killed then
+      local left = { name = session.name, command = session.command, folder = session.folder }
+      left.state = "resumable"
+      table.insert(state.roster.resumable, left)
+    end
+    state.roster.sessions = {}
+    state.sessions_changed = true
+  end
+end
+
+---Whether a session belongs to this project: one of the two folders lies in the other.
+---@param session code_preview.Session
+---@return boolean
+function M.is_here(session)
+  local here = vim.fn.resolve(vim.fn.getcwd()) .. "/"
+  local there = session.folder .. "/"
+  return vim.startswith(here, there) or vim.startswith(there, here)
+end
+
+---Its line in a picker.
+---@param session code_preview.Session
+---@return string
+function M.label(session)
+  local folder = vim.fn.fnamemodify(session.folder, ":~")
+  return notices.printable(("%s  %s  %s"):format(session.name, session.state, folder))
 end
 
 ---The names of the sessions that need the user.

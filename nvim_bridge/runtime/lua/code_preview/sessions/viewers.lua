@@ -42,13 +42,14 @@ local function write(viewer, text)
   end
 end
 
----The viewer's session, if it is still listed. The pid tells it from a later one of the same name.
+---The viewer's session, if it is still listed. Its pid stays the same when it is renamed.
 ---@param viewer code_preview.Viewer
 ---@return code_preview.Session?
 function M.session(viewer)
-  local session = roster.named(viewer.name)
-  viewer.pid = viewer.pid or session and session.pid
-  return session and session.pid == viewer.pid and session or nil
+  viewer.pid = viewer.pid or (roster.named(viewer.name) or {}).pid
+  return vim.tbl_filter(function(session)
+    return session.pid == viewer.pid
+  end, roster.all())[1]
 end
 
 ---End the viewer's connection, and say why in its buffer.
@@ -162,15 +163,22 @@ function M.report_size(viewer)
   end
 end
 
+---Give the viewer and its buffer the session's name.
 ---@param viewer code_preview.Viewer
 ---@param name string
-function M.attach(viewer, name)
+function M.set_name(viewer, name)
   viewer.name = name
-  M.session(viewer)
   if state.viewers[viewer.buf] then
     vim.b[viewer.buf].code_preview_session = name
     names.give(viewer.buf, name)
   end
+end
+
+---@param viewer code_preview.Viewer
+---@param name string
+function M.attach(viewer, name)
+  M.set_name(viewer, name)
+  M.session(viewer)
   local failure = link.open(viewer.link, state.roster.record, name)
   if failure then
     M.finish(viewer, failure)
@@ -191,6 +199,7 @@ function M.create(place)
     end),
   }
   state.viewers[buf] = viewer
+  require("code_preview.sessions.reviewing").map(buf)
   vim.api.nvim_create_autocmd("BufUnload", {
     buffer = buf,
     callback = function()

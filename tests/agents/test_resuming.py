@@ -1,0 +1,76 @@
+"""Each real agent in a session: asked from Neovim, killed with all around it, and resumed."""
+
+import json
+
+import psutil
+import pytest
+
+from tests.agents.model import LAST_WORDS
+from tests.agents.patch_reviews import decide, recolour
+from tests.agents.patchers import START_SECONDS
+from tests.agents.sessioned import SET_UP
+from tests.support.detached import daemon_process, kill
+from tests.support.sessions import Named
+from tests.support.waiting import until
+
+
+def run(scratch, *arguments, env=None):
+    done = scratch.cli("session", *arguments, env=env)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def kill_everything(scratch, session):
+    """As a power cut does: the daemon first, so that it sees nothing of the rest."""
+    holder = psutil.Process(session.summary()["pid"]).parent()
+    family = [holder, *holder.children(recursive=True)]
+    kill([daemon_process(scratch), *family])
+
+
+@pytest.mark.parametrize("agent", SET_UP)
+def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
+    world, scratch, nvim, copilot_cache, agent
+):
+    command, env, model, dialog = SET_UP[agent](world, copilot_cache)
+    session = Named(world, agent)
+
+    def heard():
+        return json.dumps(model.conversation)
+
+    def finish(words):
+        session.see(words, START_SECONDS)
+        session.wait_for(state="idle")
+
+    run(scratch, "start", "--detach", *command, "the first prompt", env=env)
+    finish(LAST_WORDS)
+    model.last_words = "Still here."
+    nvim.wait_for("(require('code_preview').sessions()[1] or {}).agent")
+    nvim.keys(":2CodePreview ask which colour<CR>")
+    finish("Still here")
+    assert "violets are blue" in heard()
+    assert "which colour" in heard()
+
+    kill_everything(scratch, session)
+
+    assert "resumable" in run(scratch, "list")
+    model.last_words, model.conversation = "Back again.", []
+    run(scratch, "resume", "--detach", env=env)
+    finish("Still here")
+    assert model.conversation == []
+    nvim.wait_for("(require('code_preview').sessions()[1] or {}).state == 'idle'")
+    nvim.keys(":1,2CodePreview send<CR>")
+    until(lambda: "added to the prompt" in nvim.messages(), lambda: nvim.messages() + session.tail())
+    if agent == "codex":
+        # Its hooks are given by options, which must hold beside the person's own and `resume`.
+        model.play(recolour("blue", "green"))
+    run(scratch, "send", agent, "and now")
+    if agent == "codex":
+        decide(nvim, "violets are green", ":q<CR>")
+    finish("Back again")
+    assert heard().count("the first prompt") == 1
+    assert "poem.txt" in heard().partition("Still here.")[2]
+
+    run(scratch, "send", agent, dialog)
+    session.see(r"(?i)select model|theme +│")
+    nvim.keys(":CodePreview ask not now<CR>")
+    until(lambda: "so nothing was sent" in nvim.messages(), lambda: nvim.messages() + session.tail())
