@@ -7,7 +7,7 @@ from protocol.limits import GRID_COLUMNS, GRID_ROWS
 from protocol.preview import Notice, ShownEnding, Status
 from protocol.request import ShownRequest
 from protocol.rest import Rest
-from protocol.session import Name, Resumable, SessionSummary
+from protocol.session import Colours, Name, Resumable, SessionSummary
 from protocol.turn import TurnSummary
 
 # WebSocket close codes: the page has not proved that it has the token, or that was replaced.
@@ -110,9 +110,8 @@ class Overview(Model):
 
 
 class Looking(Model):
-    """Whether a page has the person's focus, and what it shows while it has."""
+    """What a page shows while it has the person's focus."""
 
-    focused: bool = False
     # Of a preview or a request.
     id: ShortText | None = None
     session: ShortText | None = None
@@ -123,8 +122,7 @@ class FirstView(Model):
 
     columns: int = Field(default=120, ge=2, le=GRID_COLUMNS)
     rows: int = Field(default=40, ge=2, le=GRID_ROWS)
-    # As in a viewer's frame.
-    colours: ShortText | None = None
+    colours: Colours | None = None
 
 
 class Launch(FirstView):

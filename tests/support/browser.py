@@ -12,6 +12,8 @@ PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobil
 # The title of the view, once that takes a decision.
 _DECIDABLE = """document.querySelector("footer .solid:not(:disabled, [aria-disabled=true])")
   && document.querySelector("h1").textContent"""
+_OVERFLOWS = """width => innerWidth > width || [...document.querySelectorAll(
+  "html, nav, main, .diff, .sheet, .files")].some(it => it.scrollWidth > it.clientWidth)"""
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -101,6 +103,10 @@ class Tab:
         expect(self.page.get_by_role("dialog")).to_be_visible()
         self.keys.type(text)
         self.keys.press("Enter")
+
+    def overflows(self):
+        """Whether anything is wider than the screen."""
+        return self.page.evaluate(_OVERFLOWS, self._device["viewport"]["width"])
 
     def clipboard(self):
         return self.page.evaluate("navigator.clipboard.readText()")

@@ -73,7 +73,7 @@ def test_a_comment_follows_a_file_that_changes_again(tab, talker, scratch, is_op
     talker.stop()
 
     page.list()
-    tab.see("unsent work")
+    tab.see("1 comment")
     if is_opened_again:
         page.open("a.txt")
         tab.see("On line 3: why this?")
@@ -129,7 +129,7 @@ def test_corrections_to_an_undone_file_do_not_stop_keeping_the_rest(tab, talker,
     tab.wait_for_file("b.txt")
     page.keep_all()
     tab.see("Kept 1 file")
-    tab.see_no("unsent work")
+    tab.see_no("corrected")
     assert file.read_text() == LINES
     tab.press("Copy them")
     assert tab.until(tab.clipboard) == with_lines(_2="first!")

@@ -37,7 +37,7 @@ def test_workspaces_are_told_apart_and_a_failed_session_comes_first(tab, hold, s
     rows = [r"broken\s*failed \(3\)", "calm", r"stopped\s*ended", r"done\s*finished", "elsewhere"]
     expect(tab.page.locator(".rows a")).to_have_text(list(map(re.compile, rows)))
     expect(tab.page.locator(".workspace h2")).to_have_text(
-        [re.compile("^work/shop "), re.compile("^play/shop ")]
+        [re.compile("^work/shop "), re.compile("^play/shop "), re.compile("^project ")]
     )
     colours = tab.page.locator(".tag").evaluate_all(
         "all => all.map(e => getComputedStyle(e).color)"

@@ -97,12 +97,10 @@ def test_by_touch_on_a_phone_with_nothing_wider_than_the_screen(open_tab, daemon
     name = f"{'a_long_folder_name/' * 4}{'n' * 80}.txt"
     call = agent.open_diff(scratch.file(name, LINES), EDITED.replace("second", "wide" * 80))
     tab = open_tab(device=PHONE)
-    overflows = """() => [...document.querySelectorAll("html, nav, main, .diff")]
-      .some(it => it.scrollWidth > it.clientWidth) || innerWidth > 390"""
-    assert not tab.page.evaluate(overflows)
+    assert not tab.overflows()
     tab.page.get_by_role("link", name="waits for").tap()
     tab.wait_for_file(name)
-    assert not tab.page.evaluate(overflows)
+    assert not tab.overflows()
     tab.page.get_by_role("button", name="Drop this hunk").last.tap()
     tab.button("Accept").tap()
     assert call.accepted() == with_lines(_2="first")
@@ -369,4 +367,4 @@ def test_the_page_reports_which_preview_is_in_view(daemon, open_tab, call):
     def reported():
         return [json.loads(frame)["params"]["id"] for frame in frames if '"looking"' in frame]
 
-    tab.until(lambda: reported() == [daemon.previews()[0]["id"], None], reported)
+    tab.until(lambda: reported() == [None, daemon.previews()[0]["id"], None], reported)

@@ -18,7 +18,8 @@ def test_corrections_that_the_released_page_kept_are_offered_again(world, scratc
     assert tab.until(tab.clipboard) == "proposed and corrected\n"
     kept.get_by_role("button", name="Copy comments").click()
     tab.until(lambda: tab.clipboard() == "Comment on line 1: on a preview")
-    tab.follow("Go on")
+    key = next(key for key in stored if key.startswith("draft:#turn/"))
+    tab.page.evaluate("it => location.hash = it", key.removeprefix("draft:").rpartition("/")[0])
     tab.wait_for_file("page.txt")
     tab.see("agent and me")
     tab.see("on a turn")

@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 
 import pytest
 from playwright.sync_api import expect
@@ -274,3 +275,45 @@ def test_a_session_gets_the_login_shells_environment_and_not_the_daemons(world, 
     assert "OF_USER=yes" in seen.read_text()
     assert "secret" not in seen.read_text()
     assert "/project/bin" not in seen.read_text()
+
+
+def test_one_is_named_renamed_and_resumed_after_a_stop_in_the_pages_colours(world, daemon, tab):
+    tab.press("New session")
+    asks = r"""sh -c 'printf "\033]11;?\007"; exec cat -v'"""
+    tab.page.get_by_label("Command").fill(asks)
+    tab.page.get_by_label("Name").fill("first")
+    tab.press("Start")
+    tab.see("rgb:ffff/ffff/ffff")
+    tab.press("Rename")
+    tab.answer("second")
+    expect(tab.page.locator("h1")).to_have_text("second")
+    Named(world, "second").call("rename", new_name="third")
+    expect(tab.page.locator("h1")).to_have_text("third")
+
+    assert world.scratch.cli("stop", "--yes").returncode == 0
+    world.daemon(forked=True)
+    tab.see("Resuming runs")
+    tab.page.emulate_media(color_scheme="dark")
+    tab.press("Resume")
+    tab.see("rgb:1212/1616/1c1c")
+
+
+def test_a_viewer_gives_its_colours_and_comes_back_after_the_daemon(world, daemon, tab, hold):
+    session = hold(name="lasting")
+    session.write("before the crash\r\n")
+    view(tab, session)
+    for scheme, ground in [("light", b"ffff/ffff/ffff"), ("dark", b"1212/1616/1c1c")]:
+        tab.page.emulate_media(color_scheme=scheme)
+        tab.until(lambda ground=ground: session.write("\x1b]11;?\x07") or ground in session.heard())
+
+    daemon.stop(signal.SIGKILL)
+    tab.see("Disconnected")
+    session.write("meanwhile\r\n")
+    world.daemon(forked=True)
+    tab.see("meanwhile")
+    tab.keys.type("!")
+    tab.until(lambda: session.heard().endswith(b"!"))
+    assert world.scratch.cli("restart").returncode == 0
+    session.write("after the restart\r\n")
+    tab.see("after the restart")
+    assert tab.terminal_text().split("\n") == ["before the crash", "meanwhile", "after the restart"]

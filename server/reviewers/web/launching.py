@@ -37,6 +37,8 @@ async def _run(command: str, view: FirstView, where: str, words: list[str]) -> L
     pipe = asyncio.subprocess.PIPE
     folder = Path(where).expanduser()  # noqa: ASYNC240
     options = ["--detach", f"--size={view.columns}x{view.rows}"]
+    if view.colours:
+        options.append(f"--colours={view.colours}")
     try:
         process = await asyncio.create_subprocess_exec(
             *(*paths.OWN_COMMAND, "session", command, *options, *words),

@@ -106,7 +106,7 @@ class Page:
             workspaces=services.workspaces.all(),
             workspace_names=archive.places.short_names(folders),
             recording=sorted({str(w.root) for w, each in archive.open_turns() if not each.is_cut}),
-            unread={},
+            unread={str(root): services.turns.unread([root]) for root in archive.workspaces},
             reviews_version=self._reviews_version,
             endings=list(self._endings),
             notices=list(self._notices),
@@ -124,7 +124,7 @@ class Pages:
         self.open: list[Page] = []
         for source in (services.sessions, services.workspaces, services.rests):
             source.on_change.append(self.refresh)
-        services.turns.archive.on_change.append(self._refresh_reviews)
+        services.turns.on_change.append(self._refresh_reviews)
 
     def refresh(self) -> None:
         for page in self.open:

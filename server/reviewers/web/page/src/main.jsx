@@ -16,26 +16,28 @@ import { connection, link, overview } from "./common/daemon.js";
 import { Recent, followEndings } from "./overview/endings.jsx";
 import { takeSecret } from "./common/link.js";
 import { Dialog, Message, complain } from "./common/messages.jsx";
-import { Overview, stepThroughPreviews } from "./overview/overview.jsx";
+import { Overview, stepThroughQueue } from "./overview/overview.jsx";
 import { Loading } from "./common/widgets.jsx";
 import { Preview } from "./queue/preview.jsx";
 import { Recovery } from "./overview/recovery.jsx";
 import { href, readRoute, route } from "./common/route.js";
-import { Session, startSession } from "./sessions/session.jsx";
-import { Turn, TurnFile } from "./review/turn.jsx";
+import { startSession } from "./sessions/actions.jsx";
+import { Session } from "./sessions/session.jsx";
+import { Request } from "./queue/request.jsx";
+import { ReviewFile } from "./review/file.jsx";
+import { keepHandingOver } from "./review/handover.js";
+import { Review } from "./review/listing.jsx";
+import { scopeOf } from "./review/scopes.js";
 
 /** @param {{all: All, segments: string[]}} props */
-function View({ all, segments: [kind, id, name] }) {
+function View({ all, segments }) {
+  const [kind, id, name] = segments;
+  const scope = scopeOf(segments);
+  if (scope) return name ? <ReviewFile {...{ scope, name }} /> : <Review scope={scope} />;
   if (kind === "preview") return <Preview id={id} pending={all.previews} />;
-  if (kind === "turn")
-    return name ? (
-      <TurnFile {...{ id, name }} />
-    ) : (
-      <Turn id={id} turns={[...all.turns, ...all.undos]} />
-    );
-  const session = kind === "session" && all.sessions.find((each) => each.name === id);
-  if (session) return <Session key={session.pid} session={session} overview={all} />;
-  return <Loading error={new Error("There is no such session.")} />;
+  if (kind === "request") return <Request id={id} pending={all.requests} />;
+  if (kind === "session") return <Session name={id} overview={all} />;
+  return <Loading error={new Error("This address names nothing.")} />;
 }
 
 /** @param {{all: All | null}} props */
@@ -85,7 +87,7 @@ function Page() {
           <Bar all={all} />
           <div class="lists">
             {state === "refused" && <Refusal />}
-            {all && <Recovery pending={all.previews} />}
+            {all && <Recovery overview={all} />}
             {all && <Overview overview={all} />}
             {all && <Recent />}
           </div>
@@ -121,9 +123,10 @@ addEventListener("hashchange", () => {
 for (const event of ["visibilitychange", "storage"]) {
   addEventListener(event, () => connection.value !== "connected" && link.connect());
 }
-addEventListener("keydown", stepThroughPreviews);
+addEventListener("keydown", stepThroughQueue);
 drawAttention();
 reportLooking();
 followEndings();
+keepHandingOver();
 link.connect();
 render(<Page />, document.body);

@@ -9,13 +9,21 @@ const decode = (/** @type {string} */ segment) => JSON.parse(`"${decodeURICompon
 /** @type {Cell<string[]>} */
 export const route = new Cell([]);
 
-export function readRoute() {
+/**
+ * @param {string} address A fragment, as `href` makes it.
+ * @returns {string[]}
+ */
+export function segmentsOf(address) {
   try {
-    route.set(location.hash.slice(1).split("/").filter(Boolean).map(decode));
+    return address.slice(1).split("/").filter(Boolean).map(decode);
   } catch (error) {
     console.warn("The address names no view.", error);
-    route.set([]);
+    return [];
   }
+}
+
+export function readRoute() {
+  route.set(segmentsOf(location.hash));
 }
 
 /** @param {string[]} segments */

@@ -4,7 +4,7 @@
  * @typedef {"modified" | "created" | "deleted"} Status
  * @typedef {{id: string, display_path: string, workspace: string, status: Status, agent: string, owner: string, passages: number, patch?: string}} Pending
  * @typedef {{label: string, brief: string, text: string}} Passage
- * @typedef {{line: number, end_line: number, text: string, quote: string, old_line?: number}} Comment
+ * @typedef {{line: number, end_line: number, text: string, quote: string, old_line?: number, id?: string}} Comment
  *
  * @typedef {object} Shown
  * @property {string} id
@@ -17,12 +17,45 @@
  * @property {string} new
  * @property {string[]} warnings
  * @property {number} revision
- * @property {{version: string, question?: string}} [turn]
+ * @property {string} [patch]
+ * @property {InReview} [turn]
+ *
+ * @typedef {Pick<Shown, "path" | "old" | "new" | "revision">} Texts
+ * @typedef {{kind: "unreviewed" | "turn" | "from" | "uncommitted" | "branch", turn?: string, folder?: string, base?: string, began?: number}} Scope
+ * @typedef {{line: number, count: number}} Lines
+ *
+ * @typedef {object} InReview
+ * @property {Scope} scope
+ * @property {string} name
+ * @property {string} version
+ * @property {string} [question]
+ * @property {{new: Lines, unread: Lines[]}[]} hunks
+ * @property {string} [text]
+ * @property {Comment[]} comments
+ * @property {string} [folded]
+ *
+ * @typedef {"approve" | "always" | "answer" | "refuse" | "hand_back"} Act
+ * @typedef {{text: string, header: string, options: {label: string, description: string}[], multiple: boolean}} Question
+ *
+ * @typedef {object} Request
+ * @property {string} id
+ * @property {"command" | "plan" | "question" | "permission"} kind
+ * @property {string} owner
+ * @property {string} short_owner
+ * @property {string} workspace
+ * @property {string} [session]
+ * @property {string} title
+ * @property {string} text
+ * @property {string} brief
+ * @property {Passage[]} details
+ * @property {string[]} warnings
+ * @property {Question[]} questions
+ * @property {{act: Act, label: string}[]} acts
  *
  * @typedef {{shown: Shown, text: string, comments: Comment[]}} Merged
  * @typedef {{overwrites?: string, merged?: Merged}} FileChanged
  * @typedef {{id: string, kind: string, text: string, where?: string, warning: boolean, last: boolean}} Ending
- * @typedef {{text: string, warning: boolean}} Notice
+ * @typedef {{text: string, warning: boolean, turn?: string}} Notice
  *
  * @typedef {object} Session
  * @property {string} name
@@ -33,6 +66,9 @@
  * @property {number} [exit_code]
  * @property {true} [killed]
  * @property {string[]} previews
+ *
+ * @typedef {{name: string, command: string[], folder: string, state: "resumable"}} Resumable
+ * @typedef {{id: string, owner: string, workspace: string, text: string}} Rest
  *
  * @typedef {object} Turn
  * @property {string} id
@@ -49,7 +85,7 @@
  * @property {number} added
  * @property {number} removed
  *
- * @typedef {object} TurnFile
+ * @typedef {object} ListedFile
  * @property {string} path
  * @property {string} name
  * @property {Status} status
@@ -59,8 +95,23 @@
  * @property {string[]} labels
  * @property {string} [question]
  * @property {string} [review]
+ * @property {string} [folded]
+ * @property {boolean} is_corrected
  *
- * @typedef {{turn: Turn, files: TurnFile[], notes: string[], version: string}} TurnFiles
+ * @typedef {object} Listing
+ * @property {Scope} scope
+ * @property {string} workspace
+ * @property {string} title
+ * @property {string} progress
+ * @property {Turn} [turn]
+ * @property {ListedFile[]} files
+ * @property {number} unread
+ * @property {number} comments
+ * @property {string} [next]
+ * @property {string[]} notes
+ * @property {string} version
+ *
+ * @typedef {{summary: string, left_out: string[]}} Done
  *
  * @typedef {object} Undone An undo's plan, or its result.
  * @property {{name: string, words: string, problem?: string, remark?: string}[]} files
@@ -75,12 +126,17 @@
  *
  * @typedef {object} Overview
  * @property {Pending[]} previews
+ * @property {Request[]} requests
  * @property {Session[]} sessions
+ * @property {Resumable[]} resumable
+ * @property {Rest[]} rests
  * @property {Turn[]} turns
  * @property {Undo[]} undos
  * @property {string[]} workspaces
  * @property {Record<string, string>} workspace_names
  * @property {string[]} recording
+ * @property {Record<string, number>} unread
+ * @property {number} reviews_version
  * @property {Ending[]} endings
  * @property {Notice[]} notices
  */

@@ -1,10 +1,11 @@
 // Small pieces that several views use.
 /** @import { ComponentChildren } from "preact" */
-/** @import { Session, Shown, Status } from "./types.js" */
+/** @import { Resumable, Session, Shown, Status } from "./types.js" */
 import { useLayoutEffect, useState } from "preact/hooks";
 import { useCell } from "./cell.js";
 import { call, connection } from "./daemon.js";
 import { languageOf } from "../diff/layouts.js";
+import { complain } from "./messages.jsx";
 import { href } from "./route.js";
 import { plain } from "./words.js";
 
@@ -12,6 +13,12 @@ import { plain } from "./words.js";
 const LONG_TITLE = 60;
 // The exit code of a program that Ctrl+C ended.
 const INTERRUPTED = 130;
+/** For a field whose text a phone must not correct. */
+export const VERBATIM = /** @type {const} */ ({
+  autocapitalize: "none",
+  autocorrect: "off",
+  spellcheck: false,
+});
 
 /** @param {{back: string, title: string, isPath?: boolean, children: ComponentChildren}} props */
 export function Header({ back, title, isPath, children }) {
@@ -33,6 +40,27 @@ export function Header({ back, title, isPath, children }) {
   );
 }
 
+/**
+ * A button for something that takes a while. It cannot be pressed again meanwhile, and a failure is
+ * shown as a message.
+ * @param {{run(): Promise<unknown>, class?: string, title?: string, disabled?: boolean, children: ComponentChildren}} props
+ */
+export function Action({ run, disabled, children, ...rest }) {
+  const [isBusy, setBusy] = useState(false);
+  function press() {
+    if (isBusy || disabled) return;
+    setBusy(true);
+    run()
+      .catch(complain)
+      .finally(() => setBusy(false));
+  }
+  return (
+    <button {...rest} aria-disabled={isBusy || disabled} onClick={press}>
+      {children}
+    </button>
+  );
+}
+
 /** @param {{added?: number, removed?: number}} props */
 export function Counts({ added, removed }) {
   return added === undefined ? null : (
@@ -47,20 +75,32 @@ export function StatusTag({ status }) {
   return <span class={`tag ${status}`}>{status}</span>;
 }
 
+/** @param {{shown: Shown, children?: ComponentChildren}} props */
+export function FileFacts({ shown, children }) {
+  return (
+    <>
+      <StatusTag status={shown.status} />
+      <span title={plain(shown.path)}>{plain(shown.owner)}</span>
+      {children}
+    </>
+  );
+}
+
 /**
  * A session's state. One that has exited is told apart by why it did.
- * @param {Session} session
+ * @param {Session | Resumable} session
  */
-export function stateOf({ state, exit_code: code, killed }) {
-  if (state !== "exited") return state;
+export function stateOf(session) {
+  if (session.state !== "exited") return session.state;
+  const { exit_code: code, killed } = session;
   if (killed || code === INTERRUPTED) return "ended";
   return code ? "failed" : "finished";
 }
 
-/** @param {{session: Session}} props */
+/** @param {{session: Session | Resumable}} props */
 export function StateTag({ session }) {
   const state = stateOf(session);
-  const words = state === "failed" ? `failed (${session.exit_code})` : state;
+  const words = state === "failed" && "pid" in session ? `failed (${session.exit_code})` : state;
   return <span class={`tag ${state}`}>{words}</span>;
 }
 
@@ -105,10 +145,7 @@ export function useCall(method, params, prepare, version = "") {
 
 /** @param {Shown} shown */
 export async function withLanguage(shown) {
-  const language = await languageOf(shown.path).catch((error) => {
-    console.warn("The diff is shown without highlighting.", error);
-  });
-  return { shown, language: language ?? [] };
+  return { shown, language: await languageOf(shown.path) };
 }
 
 /** @param {{error?: Error}} props */

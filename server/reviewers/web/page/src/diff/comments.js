@@ -13,9 +13,11 @@ export const setComments = StateEffect.define();
  * Move a comment to the nearest lines that read as its quote, if any begin from `first` to `last`.
  * @param {Comment} comment
  * @param {Text} doc
+ * @param {number} first
+ * @param {number} last
  * @returns {Comment}
  */
-export function atItsQuote(comment, doc, first = 1, last = doc.lines) {
+function atItsQuote(comment, doc, first, last) {
   const quote = comment.quote.split("\n");
   let nearest = Infinity;
   for (let line = first; line <= Math.min(last, doc.lines - quote.length + 1); line++) {

@@ -3,7 +3,7 @@
 /** @import { Draft } from "./drafts.js" */
 /** @import { Lines, Place } from "./editor.js" */
 /** @import { Question } from "../common/messages.jsx" */
-/** @import { Comment, Shown } from "../common/types.js" */
+/** @import { Comment, Texts } from "../common/types.js" */
 /** @import { Field } from "./writing.jsx" */
 import { linesOf } from "./comments.js";
 import { drafts, hasWork, keepDraft } from "./drafts.js";
@@ -15,7 +15,17 @@ import { askForText, forgetTyped } from "./writing.jsx";
 const SAVE_MILLISECONDS = 300;
 
 /** @typedef {{text?: string, comments: Comment[]}} Work The text is absent if it is untouched. */
-/** @typedef {Work & {place?: Place}} Start */
+/**
+ * @typedef {Work & {place?: Place}} Start
+ *
+ * @typedef {object} Props
+ * @property {Texts} shown
+ * @property {Extension} language
+ * @property {string} draft The key under which the work is kept.
+ * @property {Start} [start] Work to begin with that has yet to be kept, as after a merge.
+ * @property {Work} [stored] Work to begin with that the daemon keeps.
+ * @property {boolean} [isProse] The text is read whole, and its hunks are the person's own.
+ */
 
 /**
  * @param {Partial<Work> | undefined} one
@@ -27,7 +37,7 @@ export function isSameWork(one, other) {
   );
 }
 
-/** @param {Shown} shown */
+/** @param {Texts} shown */
 async function digestOf(shown) {
   const bytes = new TextEncoder().encode(JSON.stringify([shown.path, shown.old, shown.new]));
   return btoa(
@@ -50,24 +60,25 @@ export class Corrections {
   /** @type {Work} */
   #work;
   // Until the person edits in this tab, the stored draft may be another tab's and is left alone.
-  #isTouched = false;
+  isTouched = false;
   #isUnsaved = false;
   #saving = 0;
 
-  /** @param {{shown: Shown, language: Extension, draft: string, start?: Start}} props */
+  /** @param {Props} props */
   constructor(props) {
     this.props = props;
     const stored = drafts.value.get(props.draft);
     // Corrections to another revision would undo the merge, or repeat it.
     const fits = (stored?.revision ?? 0) === props.shown.revision;
-    const { text, comments = [] } = props.start ?? (fits ? stored : undefined) ?? {};
+    const { text, comments = [] } =
+      props.start ?? props.stored ?? (fits ? stored : undefined) ?? {};
     this.#work = { text, comments };
-    this.#isTouched = Boolean(props.start && (text !== props.shown.new || comments.length));
+    this.isTouched = Boolean(props.start && (text !== props.shown.new || comments.length));
     this.#last = props.start?.place;
     digestOf(props.shown)
       .then((digest) => {
         this.#digest = digest;
-        if (this.editor) this.#save();
+        if (this.editor) this.save();
         return this.#redraw();
       })
       .catch(complain);
@@ -113,42 +124,43 @@ export class Corrections {
    * @param {() => void} redraw
    */
   open(parent, sideBySide, redraw) {
-    const { shown, language } = this.props;
+    const { shown, language, isProse } = this.props;
     const { text = shown.new, comments } = this.work;
     const changed = () => {
       clearTimeout(this.#saving);
-      this.#isTouched = this.#isUnsaved = true;
-      this.#saving = window.setTimeout(this.#save, SAVE_MILLISECONDS);
+      this.isTouched = this.#isUnsaved = true;
+      this.#saving = window.setTimeout(this.save, SAVE_MILLISECONDS);
       redraw();
     };
     const options = { shown, text, comments, language, sideBySide, changed, last: this.#last };
     const editor = new DiffEditor(parent, {
       ...options,
+      isProse,
       comment: (lines) => this.comment(lines).catch(complain),
     });
     this.editor = editor;
     this.#redraw = redraw;
-    addEventListener("pagehide", this.#save);
-    this.#save();
+    addEventListener("pagehide", this.save);
+    this.save();
     redraw();
     return () => {
-      removeEventListener("pagehide", this.#save);
+      removeEventListener("pagehide", this.save);
       this.#work = this.work;
       this.#last = editor.place;
       this.editor = undefined;
-      this.#save();
+      this.save();
       editor.destroy();
     };
   }
 
-  #save = () => {
+  save = () => {
     clearTimeout(this.#saving);
-    if (this.#isTouched) this.#keep(this.work);
+    if (this.isTouched) this.keep(this.work);
     this.#isUnsaved = false;
   };
 
   /** @param {Work & Pick<Draft, "accepted" | "sent" | "typed">} work */
-  #keep(work) {
+  keep(work) {
     const { draft, shown } = this.props;
     const about = { path: shown.path, revision: shown.revision, proposal: this.#digest };
     keepDraft(draft, { version: 1, ...about, typed: drafts.value.get(draft)?.typed, ...work });
@@ -171,10 +183,10 @@ export class Corrections {
     if (hasNewerText) rest = { text, comments: [] };
     else if (isWrittenLater && !isVoid) rest = { ...work, accepted: true };
     // A different draft is another tab's, unless ours has yet to be saved.
-    const isUnsaved = this.#isTouched && (!stored || this.#isUnsaved);
+    const isUnsaved = this.isTouched && (!stored || this.#isUnsaved);
     if (isSameWork(stored, work) || isUnsaved || hasNewerText)
-      this.#keep({ ...rest, typed: undefined });
-    this.#isTouched = false;
+      this.keep({ ...rest, typed: undefined });
+    this.isTouched = false;
     // The write may have been reported before the decision's reply.
     discardWritten();
   }
@@ -184,10 +196,10 @@ export class Corrections {
    * @param {Work} work
    */
   unanswered(work) {
-    if (!this.#isTouched && !isSameWork(drafts.value.get(this.props.draft), work)) return;
+    if (!this.isTouched && !isSameWork(drafts.value.get(this.props.draft), work)) return;
     if (!isSameWork(this.work, work)) return;
-    this.#keep({ ...work, sent: true });
-    this.#isTouched = false;
+    this.keep({ ...work, sent: true });
+    this.isTouched = false;
   }
 
   /**
@@ -203,8 +215,8 @@ export class Corrections {
   /** @param {Comment[]} comments */
   #setComments(comments) {
     if (this.editor) this.editor.comments = comments;
-    this.#isTouched = true;
-    this.#save();
+    this.isTouched = true;
+    this.save();
   }
 
   /**
@@ -228,9 +240,11 @@ export class Corrections {
     const question = { title: `Comment on ${linesOf(on)}`, yes: "Save" };
     const answer = await this.ask({ name, label, text: old?.text }, question);
     if (!answer || editor !== this.editor) return;
-    const others = editor.comments.filter((it) => it !== old);
+    // The daemon's copy may have replaced the comment meanwhile.
+    const others = editor.comments.filter((it) => it !== old && !(it.id && it.id === old?.id));
     const text = answer.text.trim();
-    this.#setComments(text ? [...others, { ...on, text }] : others);
+    const id = old?.id ?? crypto.randomUUID();
+    this.#setComments(text ? [...others, { ...on, id, text }] : others);
     forgetTyped(this.props.draft, name);
   }
 }

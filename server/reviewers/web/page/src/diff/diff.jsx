@@ -1,21 +1,16 @@
-// One file under review: its editor, its tools and the two ways to decide.
-/** @import { Extension } from "@codemirror/state" */
-/** @import { Start, Work } from "./corrections.jsx" */
+// One text under review: its editor, its tools and the ways to decide it.
+/** @import { Corrections, Work } from "./corrections.jsx" */
 /** @import { ComponentChildren } from "preact" */
-/** @import { Shown } from "../common/types.js" */
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useCell } from "../common/cell.js";
-import { CallError, connection, overview } from "../common/daemon.js";
-import { Corrections } from "./corrections.jsx";
-import { Explanation } from "./explanation.jsx";
-import { drafts, keepDraft } from "./drafts.js";
+import { overview } from "../common/daemon.js";
+import { useArmed, useKeys } from "../common/keys.js";
 import { cancelQuestion, complain, say } from "../common/messages.jsx";
 import { href, moveOn } from "../common/route.js";
-import { Counts, Header, StatusTag } from "../common/widgets.jsx";
+import { Counts, Header } from "../common/widgets.jsx";
 import { counted, plain } from "../common/words.js";
+import { drafts, keepDraft } from "./drafts.js";
 
-// The second half of a double click must not decide a file that has only just appeared.
-const ARMING_MILLISECONDS = 400;
 const DROPS = {
   dropped: "",
   shown: "The cursor is in this hunk. Once more drops it.",
@@ -24,61 +19,38 @@ const DROPS = {
 const WIDE = "(min-width: 900px)";
 
 /**
- * @typedef {object} Choice
+ * @typedef {object} Choice A way to decide. Only one runs at a time.
  * @property {string} label
- * @property {(work: Work, corrections: Corrections) => Promise<Work | false>} run It gives the
- *   work that it sent, once the file is decided.
- * @property {boolean} [isWrittenLater] An agent writes the text, so the draft stays until it has.
+ * @property {string} [key]
+ * @property {"solid" | "danger" | "tool"} [look] A tool is drawn in the toolbar, not the footer.
+ * @property {(work: Work) => Promise<unknown>} run
+ *
+ * @typedef {{label: string, key?: string, look?: string, press(): void, isOff?: boolean}} Control
  *
  * @typedef {object} Props
- * @property {Shown} shown
- * @property {Extension} language
- * @property {string} draft The key under which corrections are kept.
- * @property {Start} [start] What to begin with, in place of the stored draft.
+ * @property {Corrections} corrections
+ * @property {string} title
  * @property {string} back
- * @property {{routes: string[][], index: number}} among The files to go through, and which this is.
- * @property {string[]} [warnings] Besides those of `shown`.
- * @property {ComponentChildren} [children] Notes to put above the diff.
- * @property {Choice} yes
- * @property {Choice} no
+ * @property {ComponentChildren} facts What to put beside the title.
+ * @property {{routes: string[][], index: number}} [among] The files to go through, and which this is.
+ * @property {string[]} warnings
+ * @property {ComponentChildren} [children] Notes to put above the text.
+ * @property {Choice[]} choices
+ * @property {Record<string, () => void>} [keys] Those that have no button.
  */
-
-/**
- * Letters are keys only outside text fields. Escape leaves the editor.
- * @param {Record<string, () => void>} keys
- * @param {{current: HTMLElement | null}} home
- */
-function useKeys(keys, home) {
-  useLayoutEffect(() => {
-    /** @param {KeyboardEvent} event */
-    function press(event) {
-      const target = /** @type {HTMLElement} */ (event.target);
-      const mod = event.ctrlKey || event.metaKey;
-      // On a link, Ctrl+Enter asks for a new tab.
-      if (target.closest("dialog, nav, a") || event.defaultPrevented || event.altKey) return;
-      if (event.key === "Escape") home.current?.focus();
-      const isTyping = target.isContentEditable || target.matches("input");
-      const action = mod ? !event.repeat && keys[`Mod+${event.key}`] : !isTyping && keys[event.key];
-      if (!action) return;
-      event.preventDefault();
-      action();
-    }
-    addEventListener("keydown", press);
-    return () => removeEventListener("keydown", press);
-  });
-}
 
 /**
  * @param {Props["among"]} among
  * @param {1 | -1} step It goes round at the ends.
  */
-function goToFile({ routes, index }, step) {
+function goToFile(among, step) {
+  const { routes = [], index = 0 } = among ?? {};
   if (routes.length > 1) moveOn(...routes[(index + step + routes.length) % routes.length]);
 }
 
 /** @param {Pick<Props, "among">} props */
 function Pager({ among }) {
-  return among.routes.length < 2 || among.index < 0 ? null : (
+  return !among || among.routes.length < 2 || among.index < 0 ? null : (
     <span class="pager">
       <button aria-label="Previous file" aria-keyshortcuts="[" onClick={() => goToFile(among, -1)}>
         ‹
@@ -92,7 +64,7 @@ function Pager({ among }) {
 }
 
 /**
- * Offers the corrections that were kept from an earlier preview of the same diff.
+ * Offers the corrections that were kept from an earlier proposal of the same text.
  * @param {{corrections: Corrections}} props
  */
 function Earlier({ corrections }) {
@@ -108,120 +80,141 @@ function Earlier({ corrections }) {
   );
 }
 
-/** @param {Props} props */
-export function Diff(props) {
-  const { shown, language, draft, start, back, among, yes, no } = props;
-  const corrections = useMemo(
-    () => new Corrections({ shown, language, draft, start }),
-    [shown, language, draft, start],
-  );
-  const pane = useRef(/** @type {HTMLElement | null} */ (null));
-  const [, setDrawn] = useState(0);
-  const [isBusy, setBusy] = useState(true);
-  const [sideBySide, setSideBySide] = useState(
-    () => localStorage.getItem("layout") === "side by side" && matchMedia(WIDE).matches,
-  );
-  const canDecide = useCell(connection) === "connected" && !isBusy;
+/** @param {{controls: Control[]}} props */
+function Buttons({ controls }) {
+  return controls.map(({ label, key, look, press, isOff }) => (
+    <button
+      key={key ?? label}
+      class={look}
+      aria-keyshortcuts={key}
+      aria-disabled={isOff}
+      onClick={press}
+    >
+      {label}{" "}
+      {key && (
+        <kbd aria-hidden="true">
+          {key.replace("Control+", "Ctrl ").replace("Shift+", "⇧ ").replace("Enter", "↵")}
+        </kbd>
+      )}
+    </button>
+  ));
+}
 
+/**
+ * The tools that change the text or the place in it, and decide nothing.
+ * @param {Corrections} corrections
+ * @param {Control} layout
+ * @returns {Control[]}
+ */
+function editingTools(corrections, layout) {
+  const { editor, props } = corrections;
+  /** @type {(key: string, label: string, press: () => void) => Control} */
+  const tool = (key, label, press) => ({ key, label, press });
+  const forText = [
+    tool("c", "Comment", () => editor && corrections.comment(editor.selectedLines).catch(complain)),
+    tool("e", "Edit", () => editor?.view.focus()),
+    tool("u", "Undo edit", () => editor?.undo() || say("There is no edit to undo.")),
+    tool("0", "Reset", () => editor?.replace(props.shown.new)),
+  ];
+  if (props.isProse) return forText;
+  return [
+    tool("p", "Previous hunk", () => editor?.move(-1) || say("There is no hunk above.")),
+    tool("n", "Next hunk", () => editor?.move(1) || say("There is no hunk below.")),
+    tool("x", "Drop hunk", () => say(DROPS[editor?.drop() ?? "none"])),
+    ...forText,
+    layout,
+  ];
+}
+
+/**
+ * Keep an editor in `pane`, and return the tool that switches its layout.
+ * @param {Corrections} corrections
+ * @param {{current: HTMLElement | null}} pane
+ * @returns {Control}
+ */
+function useEditor(corrections, pane) {
+  const { start, isProse } = corrections.props;
+  const [, setDrawn] = useState(0);
+  const [sideBySide, setSideBySide] = useState(
+    () => !isProse && localStorage.getItem("layout") === "side by side" && matchMedia(WIDE).matches,
+  );
   useLayoutEffect(() => {
     const redraw = () => setDrawn((count) => count + 1);
     return pane.current ? corrections.open(pane.current, sideBySide, redraw) : undefined;
-  }, [corrections, sideBySide]);
+  }, [corrections, pane, sideBySide]);
   useEffect(() => {
     // Someone who was typing when a merge came goes on typing, and their letters are no keys.
     if (!start?.place?.hasFocus) pane.current?.focus({ preventScroll: true });
-    const timer = setTimeout(() => setBusy(false), ARMING_MILLISECONDS);
-    return () => (clearTimeout(timer), cancelQuestion());
-  }, [start]);
-
-  /** @param {Choice} choice */
-  function decide(choice) {
-    if (!canDecide) return;
-    setBusy(true);
-    const { work } = corrections;
-    choice
-      .run(work, corrections)
-      .then((sent) => sent && corrections.delivered(sent, choice === yes, choice.isWrittenLater))
-      .finally(() => setBusy(false))
-      .catch((error) => {
-        const isLost = error instanceof CallError && error.code === undefined;
-        if (isLost && choice.isWrittenLater) corrections.unanswered(work);
-        complain(error);
-      });
-  }
-  function switchLayout() {
+    return cancelQuestion;
+  }, [start, pane]);
+  function press() {
     localStorage.setItem("layout", sideBySide ? "unified" : "side by side");
     setSideBySide(!sideBySide);
   }
-  const { editor } = corrections;
-  /** @type {[key: string, label: string, action: () => void][]} */
-  const tools = [
-    ["p", "Previous hunk", () => editor?.move(-1) || say("There is no hunk above.")],
-    ["n", "Next hunk", () => editor?.move(1) || say("There is no hunk below.")],
-    ["x", "Drop hunk", () => say(DROPS[editor?.drop() ?? "none"])],
-    ["c", "Comment", () => editor && corrections.comment(editor.selectedLines).catch(complain)],
-    ["e", "Edit", () => editor?.view.focus()],
-    ["u", "Undo edit", () => editor?.undo() || say("There is no edit to undo.")],
-    ["0", "Reset", () => editor?.replace(shown.new)],
-    ["l", sideBySide ? "Unified" : "Side by side", switchLayout],
-  ];
-  const keys = Object.fromEntries(tools.map(([key, , action]) => [key, action]));
+  return { key: "l", label: sideBySide ? "Unified" : "Side by side", press };
+}
+
+/**
+ * Give each choice a control, which is off until the view is armed and while a choice runs.
+ * @param {Choice[]} choices
+ * @param {Corrections} corrections
+ * @returns {Control[]}
+ */
+function useChoices(choices, corrections) {
+  const [isBusy, setBusy] = useState(false);
+  const isOff = !useArmed() || isBusy;
+  /** @param {Choice} choice */
+  function decide({ run }) {
+    if (isOff) return;
+    setBusy(true);
+    run(corrections.work)
+      .catch(complain)
+      .finally(() => setBusy(false));
+  }
+  return choices.map((choice) => ({ ...choice, isOff, press: () => decide(choice) }));
+}
+
+/** @param {Props} props */
+export function Diff({ corrections, title, back, facts, among, children, ...props }) {
+  const pane = useRef(/** @type {HTMLElement | null} */ (null));
+  const tools = editingTools(corrections, useEditor(corrections, pane));
+  const choices = useChoices(props.choices, corrections);
+  const keys = { ...props.keys, "[": () => goToFile(among, -1), "]": () => goToFile(among, 1) };
+  /** @type {(control: Control) => (event: KeyboardEvent) => void} A held key decides only once. */
+  const once = (control) => (event) => event.repeat || control.press();
   useKeys(
     {
       ...keys,
-      "[": () => goToFile(among, -1),
-      "]": () => goToFile(among, 1),
-      r: () => decide(no),
-      "Mod+Enter": () => decide(yes),
+      ...Object.fromEntries(tools.map((it) => [it.key, it.press])),
+      ...Object.fromEntries(choices.flatMap((it) => (it.key ? [[it.key, once(it)]] : []))),
     },
     pane,
   );
-
-  const invisibles = editor?.invisibles ?? 0;
-  const warnings = [...new Set([...(props.warnings ?? []), ...shown.warnings])];
-  if (invisibles) warnings.push(counted(invisibles, "invisible character"));
+  const { editor } = corrections;
+  const { shown, isProse } = corrections.props;
+  const warnings = [...new Set(props.warnings)];
+  if (editor?.invisibles) warnings.push(counted(editor.invisibles, "invisible character"));
   return (
     <article class="view">
-      <Header back={back} title={shown.display_path} isPath>
-        <StatusTag status={shown.status} />
-        <span title={plain(shown.path)}>{plain(shown.owner)}</span>
-        <Counts {...editor?.counts} />
+      <Header back={back} title={title} isPath={!isProse}>
+        {facts}
+        {!isProse && <Counts {...editor?.counts} />}
         <Pager among={among} />
       </Header>
-      <Explanation shown={shown} />
       {warnings.length > 0 && <p class="warning">{plain(warnings.join("; "))}</p>}
-      {props.children}
+      {children}
       <Earlier corrections={corrections} />
       <div class="tools" role="toolbar" aria-label="Diff">
-        {tools.map(([key, label, action]) => (
-          <button key={key} aria-keyshortcuts={key} onClick={action}>
-            {label} <kbd aria-hidden="true">{key}</kbd>
-          </button>
-        ))}
+        <Buttons controls={[...tools, ...choices.filter((it) => it.look === "tool")]} />
       </div>
       <section
-        class={shown.old ? "diff" : "diff from-nothing"}
+        class={`diff ${shown.old ? "" : "from-nothing"} ${isProse ? "prose" : ""}`}
         ref={pane}
         tabIndex={-1}
-        aria-label="Changes"
+        aria-label={isProse ? "Text" : "Changes"}
       />
       <footer class="buttons">
-        <button
-          class="danger"
-          aria-keyshortcuts="r"
-          aria-disabled={!canDecide}
-          onClick={() => decide(no)}
-        >
-          {no.label} <kbd aria-hidden="true">r</kbd>
-        </button>
-        <button
-          class="solid"
-          aria-keyshortcuts="Control+Enter Meta+Enter"
-          aria-disabled={!canDecide}
-          onClick={() => decide(yes)}
-        >
-          {yes.label} <kbd aria-hidden="true">Ctrl ↵</kbd>
-        </button>
+        <Buttons controls={choices.filter((it) => it.look !== "tool")} />
       </footer>
     </article>
   );

@@ -1,5 +1,5 @@
 // Keeps corrections and comments in the page's storage, until they are written or 30 days old.
-/** @import { Comment } from "../common/types.js" */
+/** @import { Comment, Scope } from "../common/types.js" */
 import { Cell } from "../common/cell.js";
 import { say } from "../common/messages.jsx";
 
@@ -14,6 +14,9 @@ import { say } from "../common/messages.jsx";
  * @property {boolean} [sent] An accept was carrying it when the connection broke.
  * @property {string} [proposal] A digest of the diff that it corrects.
  * @property {Record<string, string>} [typed] Half-written comments and reasons, by their question.
+ * @property {Record<string, string[]>} [chosen] The options chosen so far, by a question's number.
+ * @property {{scope: Scope, name: string, version: string, removed?: string[]}} [file] The file of
+ *   a review, while the daemon has yet to store this work. `removed` has the ids of comments.
  * @property {number} [time] When it was stored, in seconds since 1970.
  */
 
@@ -49,7 +52,7 @@ function read() {
   return new Map([...stored, ...unstored]);
 }
 
-/** By the address of their view. That of a turn's file is followed by the file's version. */
+/** By the address of their preview or request. A review's file goes by its path. */
 export const drafts = new Cell(read());
 
 /** @param {Draft} draft */
@@ -62,7 +65,10 @@ export const hasWork = ({ text, comments }) => text !== undefined || comments.le
 export function keepDraft(key, draft) {
   unstored.delete(key);
   try {
-    if (draft && (hasWork(draft) || Object.keys(draft.typed ?? {}).length > 0))
+    if (
+      draft &&
+      (hasWork(draft) || draft.file || Object.keys({ ...draft.typed, ...draft.chosen })[0])
+    )
       localStorage.setItem(PREFIX + key, JSON.stringify({ ...draft, time: now() }));
     else localStorage.removeItem(PREFIX + key);
   } catch (error) {

@@ -1,6 +1,6 @@
 // A diff whose new side can be edited, unified or side by side.
 /** @import { Extension } from "@codemirror/state" */
-/** @import { Comment, Shown } from "../common/types.js" */
+/** @import { Comment, Texts } from "../common/types.js" */
 import {
   defaultKeymap,
   history,
@@ -31,7 +31,7 @@ export const documentOf = (text) => Text.of(text.split("\n"));
  * @param {string} after
  * @param {typeof changes} find
  */
-function editsBetween(before, after, find) {
+export function editsBetween(before, after, find) {
   const edits = find(before, after).map(({ fromA, toA, fromB, toB }) => ({
     from: fromA,
     to: toA,
@@ -45,11 +45,12 @@ function editsBetween(before, after, find) {
  * @typedef {DiffEditor["place"]} Place
  *
  * @typedef {object} Options
- * @property {Shown} shown
+ * @property {Texts} shown
  * @property {string} text With the corrections so far.
  * @property {Comment[]} comments
  * @property {Extension} language
  * @property {boolean} sideBySide
+ * @property {boolean} [isProse] It is read whole, so nothing is folded.
  * @property {Place} [last] Where the previous editor was left.
  * @property {() => void} changed
  * @property {(lines: Lines) => void} comment Called to write a comment.
@@ -67,9 +68,9 @@ export class DiffEditor {
    * @param {Options} options
    */
   constructor(parent, options) {
-    const { shown, text, language } = options;
+    const { shown, text, language, isProse } = options;
     this.old = documentOf(shown.old);
-    const proposal = { doc: documentOf(text), extensions: this.#editing(options) };
+    const proposal = { doc: documentOf(text), extensions: this.#editing(options), isProse };
     const layOut = options.sideBySide ? sideBySide : unified;
     this.whole = layOut(parent, this.old, proposal, language);
     this.view = "b" in this.whole ? this.whole.b : this.whole;
@@ -217,7 +218,7 @@ export class DiffEditor {
   }
 
   /** @param {number} position */
-  #show(position) {
+  show(position) {
     const anchor = Math.min(position, this.view.state.doc.length);
     // Scroll to the line before, since the removed lines are drawn between the two.
     const above = EditorView.scrollIntoView(Math.max(anchor - 1, 0), { y: "start", yMargin: 80 });
@@ -236,12 +237,26 @@ export class DiffEditor {
     );
   }
 
+  /**
+   * Scroll towards the end of these lines, by a screen at most. Return whether it was out of view.
+   * @param {{from: number, to: number}} lines
+   */
+  scrollTowards({ from, to }) {
+    const { view, pane } = this;
+    const { top, bottom, height } = pane.getBoundingClientRect();
+    const end = view.documentTop + view.lineBlockAt(Math.max(from, to - 1)).bottom;
+    const before = pane.scrollTop;
+    if (end < top) this.show(from);
+    else if (end > bottom + 1) pane.scrollBy({ top: Math.min(end - bottom + 40, height - 40) });
+    return end < top || pane.scrollTop !== before;
+  }
+
   /** @param {1 | -1} direction */
   move(direction) {
     const here = this.view.state.selection.main.head;
     const beyond = this.#chunks.filter(({ fromB }) => Math.sign(fromB - here) === direction);
     const chunk = beyond.at(direction === 1 ? 0 : -1);
-    if (chunk) this.#show(chunk.fromB);
+    if (chunk) this.show(chunk.fromB);
     return Boolean(chunk);
   }
 
@@ -251,7 +266,7 @@ export class DiffEditor {
     const { from, to } = selection.main;
     const chosen = this.#chunks.filter(({ fromB, endB }) => fromB <= to && from <= endB);
     if (chosen[0] && !chosen.some((chunk) => this.#isInView(chunk))) {
-      this.#show(chosen[0].fromB);
+      this.show(chosen[0].fromB);
       return "shown";
     }
     const edits = chosen.map(({ fromA, toA, fromB, toB }) => ({

@@ -13,11 +13,18 @@ import { INVISIBLE, baseName } from "../common/words.js";
 const { EditorView } = cm;
 const DIFF = { diffConfig: { override: changes }, collapseUnchanged: { margin: 4, minSize: 4 } };
 
-/** @typedef {{doc: Text, extensions: Extension}} Side */
+/** @typedef {{doc: Text, extensions: Extension, isProse?: boolean}} Side */
 
-/** @param {string} path */
+/**
+ * @param {string} path
+ * @returns {Promise<Extension>}
+ */
 export async function languageOf(path) {
-  return LanguageDescription.matchFilename(languages, baseName(path))?.load();
+  const known = LanguageDescription.matchFilename(languages, baseName(path));
+  const language = await known?.load().catch((error) => {
+    console.warn("The text is shown without highlighting.", error);
+  });
+  return language ?? [];
 }
 
 /** @param {(event: MouseEvent) => void} [drop] */
@@ -56,12 +63,13 @@ export function common(label, language) {
  * @param {Text} old
  * @param {Side} proposal
  */
-export function unified(parent, old, { doc, extensions }) {
+export function unified(parent, old, { doc, extensions, isProse }) {
   const diff = unifiedMergeView({
     original: old,
     mergeControls: (type, action) =>
       type === "reject" ? dropButton(action) : document.createElement("span"),
     ...DIFF,
+    ...(isProse && { collapseUnchanged: undefined }),
   });
   return new EditorView({ parent, doc, extensions: [extensions, diff] });
 }

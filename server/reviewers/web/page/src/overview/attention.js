@@ -20,30 +20,35 @@ export async function toggleNotifying() {
 
 /**
  * Describe each thing that waits, by the address of its view. A session that waits for a preview
- * is left out, as that preview is listed.
+ * or a request is left out, as that is listed.
  * @param {Overview} all
  */
-function waiting({ previews, sessions }) {
+function waiting({ previews, requests, sessions }) {
   const found = new Map();
   for (const { id, owner, display_path: path } of previews) {
     found.set(href("preview", id), `${owner} proposes ${path}`);
   }
+  for (const { id, owner, title } of requests) found.set(href("request", id), `${owner} ${title}`);
   for (const { name, state, previews: own } of sessions) {
-    if (state === "waiting" && !own.length) found.set(href("session", name), `${name} needs you`);
+    const isListed = own.length > 0 || requests.some(({ session }) => session === name);
+    if (state === "waiting" && !isListed) found.set(href("session", name), `${name} needs you`);
   }
   return found;
 }
 
-/** Keep the daemon informed of the preview that the person is looking at. */
+/** Keep the daemon informed of the preview, request or session that the person is looking at. */
 export function reportLooking() {
-  /** @type {string | null} */
-  let reported = null;
+  let reported = "";
   function update() {
     const [kind, id] = route.value;
-    const isConnected = connection.value === "connected";
-    const now = isConnected && kind === "preview" && document.hasFocus() ? id : null;
-    if (now !== reported && isConnected) call("looking", { id: now }).catch(console.warn);
-    reported = now;
+    const focused = document.hasFocus();
+    const now = {
+      id: focused && ["preview", "request"].includes(kind) ? id : null,
+      session: focused && kind === "session" ? id : null,
+    };
+    const key = connection.value === "connected" ? JSON.stringify(now) : "";
+    if (key && key !== reported) call("looking", now).catch(console.warn);
+    reported = key;
   }
   for (const cell of [route, connection]) cell.follow(update);
   for (const event of ["focus", "blur"]) addEventListener(event, update);

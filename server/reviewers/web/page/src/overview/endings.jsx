@@ -1,4 +1,4 @@
-// What became of previews, and the daemon's notices. The daemon words both, and the page lists them.
+// What became of previews and requests, and the daemon's notices. The daemon words both, and the page lists them.
 /** @import { Ending, Overview } from "../common/types.js" */
 import { Cell, useCell } from "../common/cell.js";
 import { connection, overview } from "../common/daemon.js";
@@ -11,7 +11,7 @@ const KEPT_ENDINGS = 1000;
 const LISTED = 8;
 const THIS_REVIEWER = "the web page";
 
-/** @typedef {{key: unknown, kind?: string, text: string, warning: boolean}} Item */
+/** @typedef {{key: unknown, kind?: string, text: string, warning: boolean, turn?: string}} Item */
 
 /** The latest ending of each preview, by its id. */
 export const endings = new Cell(/** @type {Map<string, Ending>} */ (new Map()));
@@ -24,14 +24,14 @@ function list(item) {
 }
 
 /**
- * The previews that were under way, and that a daemon does not know on connecting. They were lost
+ * The previews and requests that were under way, and that a daemon does not know on connecting. They were lost
  * with an earlier daemon, which is the one ending that no daemon can word.
  * @param {Overview} all
  * @param {Map<string, string>} underWay Their names, by id.
  * @returns {Ending[]}
  */
 function lost(all, underWay) {
-  const known = new Set([...all.previews, ...all.endings].map(({ id }) => id));
+  const known = new Set([...all.previews, ...all.requests, ...all.endings].map(({ id }) => id));
   return [...underWay]
     .filter(([id]) => !known.has(id))
     .map(([id, name]) => {
@@ -87,6 +87,8 @@ export function followEndings() {
       if (notice.warning) say(notice.text, true);
     }
     for (const { id, display_path: name } of all.previews) underWay.set(id, name);
+    for (const { id, kind, short_owner: owner } of all.requests)
+      underWay.set(id, `The ${kind} of ${owner}`);
     endings.set(new Map([...latest].slice(-KEPT_ENDINGS)));
     settleSent(all);
     discardWritten();
@@ -99,9 +101,9 @@ export function Recent() {
     <section class="workspace">
       <h2>Recent</h2>
       <ul class="rows recent" aria-label="Recent">
-        {items.map(({ key, kind, text, warning }) => (
+        {items.map(({ key, kind, text, warning, turn }) => (
           <li key={key} class={warning ? "warning" : kind}>
-            {plain(text)}
+            {turn ? <a href={href("turn", turn)}>{plain(text)}</a> : plain(text)}
           </li>
         ))}
       </ul>

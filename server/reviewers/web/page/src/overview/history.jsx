@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import { call } from "../common/daemon.js";
 import { complain } from "../common/messages.jsx";
-import { undoAll } from "../review/turn.jsx";
+import { undoAll } from "../review/undoing.jsx";
 import { Counts, RowLink } from "../common/widgets.jsx";
 import { counted, plain, when } from "../common/words.js";
 
@@ -12,7 +12,7 @@ const FIRST_UNDOS = 2;
 
 /** @param {Undo} undo */
 async function takeBack({ id }) {
-  await undoAll(await call("turn/files", { turn: id }));
+  await undoAll(await call("review/files", { turn: id }));
 }
 
 /** @param {{undos: Undo[]}} props */

@@ -1,14 +1,16 @@
-// Every preview, session and turn, by workspace. What waits for the person comes first.
-/** @import { Overview as All, Pending, Session } from "../common/types.js" */
-import { overview as latest } from "../common/daemon.js";
+// Every preview, request, session and turn, by workspace. What waits for the person comes first.
+/** @import { Overview as All, Pending, Request, Rest, Resumable, Session } from "../common/types.js" */
+import { call, overview as latest } from "../common/daemon.js";
+import { ScopeLinks } from "../review/links.jsx";
+import { resume } from "../sessions/actions.jsx";
 import { History } from "./history.jsx";
 import { say } from "../common/messages.jsx";
-import { href, route } from "../common/route.js";
-import { RowLink, StateTag, StatusTag, stateOf } from "../common/widgets.jsx";
+import { href } from "../common/route.js";
+import { Action, RowLink, StateTag, StatusTag, stateOf } from "../common/widgets.jsx";
 import { plain } from "../common/words.js";
 
 // Working and idle sessions rank alike: a row that moved at each pause would be hard to hit.
-const RANKS = { waiting: 0, failed: 1, working: 2, idle: 2, finished: 3, ended: 3 };
+const RANKS = { waiting: 0, failed: 1, working: 2, idle: 2, finished: 3, ended: 3, resumable: 4 };
 /** @type {Record<string, number>} */
 const STEPS = { j: 1, k: -1 };
 
@@ -26,18 +28,26 @@ function grouped(items, key) {
 const patches = (previews) => grouped(previews, (it) => it.patch ?? it.id);
 
 /** @param {All} all */
-function workspaces({ previews, sessions, turns, undos, recording, workspace_names: names }) {
-  const ranked = sessions.toSorted((a, b) => RANKS[stateOf(a)] - RANKS[stateOf(b)]);
+function workspaces(all) {
+  const { previews, requests, rests, turns, undos, recording, workspace_names: names } = all;
+  const ranked = [...all.sessions, ...all.resumable].toSorted(
+    (a, b) => RANKS[stateOf(a)] - RANKS[stateOf(b)],
+  );
   const folders = [
     ...previews.map((it) => it.workspace),
+    ...requests.map((it) => it.workspace),
+    ...rests.map((it) => it.workspace),
     ...ranked.map((it) => it.folder),
     ...recording,
     ...[...turns, ...undos].sort((a, b) => b.ended - a.ended).map((it) => it.workspace),
+    ...all.workspaces,
   ];
   return [...new Set(folders)].map((folder) => ({
     folder,
-    name: names[folder],
+    name: names[folder] ?? "Elsewhere",
     previews: previews.filter((it) => it.workspace === folder),
+    requests: requests.filter((it) => it.workspace === folder),
+    rests: rests.filter((it) => it.workspace === folder),
     sessions: ranked.filter((it) => it.folder === folder),
     turns: turns.filter((it) => it.workspace === folder),
     undos: undos.filter((it) => it.workspace === folder),
@@ -46,22 +56,47 @@ function workspaces({ previews, sessions, turns, undos, recording, workspace_nam
 }
 
 /**
- * On `j` and `k`, go to the next and the previous preview in the list, and decide nothing.
+ * On `j` and `k`, go to the next and the previous preview or request, and decide nothing.
  * @param {KeyboardEvent} event
  */
-export function stepThroughPreviews(event) {
+export function stepThroughQueue(event) {
   const step = STEPS[event.key];
   const target = /** @type {HTMLElement} */ (event.target);
   const isTyping = target.isContentEditable || target.closest("dialog, input, textarea");
   if (!step || !latest.value || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  const listed = workspaces(latest.value).flatMap(({ previews }) => patches(previews).flat());
-  const [kind, id] = route.value;
-  const here = listed.findIndex((it) => kind === "preview" && it.id === id);
+  const listed = workspaces(latest.value).flatMap(({ previews, requests }) => [
+    ...patches(previews).flatMap((files) => files.map(({ id }) => href("preview", id))),
+    ...requests.map(({ id }) => href("request", id)),
+  ]);
+  const here = listed.indexOf(location.hash);
   const next = listed.at(here < 0 ? Math.min(step, 0) : (here + step) % listed.length);
   event.preventDefault();
-  if (!next || next === listed[here]) return say("No other preview is pending.");
-  location.hash = href("preview", next.id);
-  say(`Preview ${listed.indexOf(next) + 1} of ${listed.length}.`);
+  if (!next || next === listed[here]) return say("Nothing else is pending.");
+  location.hash = next;
+  say(`${listed.indexOf(next) + 1} of ${listed.length} pending.`);
+}
+
+/**
+ * A request that only the agent's terminal can answer leads straight to its session.
+ * @param {{request: Request}} props
+ */
+function RequestRow({ request: { id, kind, owner, title, brief, acts, session } }) {
+  const isInTerminal = acts.length === 0;
+  return (
+    <li>
+      <RowLink
+        to={isInTerminal && session ? ["session", session] : ["request", id]}
+        accent="waiting"
+      >
+        <span class={kind === "command" ? "prompt path" : "prompt"}>{plain(brief)}</span>
+        <span class="tag waiting">{kind}</span>
+        <small>
+          {plain(`${owner} ${title}`)}
+          {isInTerminal && ", in its terminal"}
+        </small>
+      </RowLink>
+    </li>
+  );
 }
 
 /** @param {{previews: Pending[]}} props One preview, or the files of one patch. */
@@ -86,21 +121,44 @@ function Proposal({ previews }) {
   );
 }
 
-/** @param {{session: Session}} props */
-function SessionRow({ session }) {
+/** @param {{rest: Rest}} props */
+function RestRow({ rest }) {
+  const takeBack = async () => say(`${(await call("rest/end", { id: rest.id })).summary}.`);
   return (
-    <li>
+    <li class="with-button rest">
+      <span>{plain(rest.text)}</span>
+      <Action run={takeBack}>Ask me again</Action>
+    </li>
+  );
+}
+
+/** @param {{session: Session | Resumable}} props */
+function SessionRow({ session }) {
+  const isStored = session.state === "resumable";
+  return (
+    <li class={isStored ? "with-button" : ""}>
       <RowLink to={["session", session.name]} accent={stateOf(session)}>
         <span>{plain(session.name)}</span>
         <StateTag session={session} />
         <small class="path">$ {plain(session.command.join(" "))}</small>
       </RowLink>
+      {isStored && <Action run={() => resume(session)}>Resume</Action>}
     </li>
   );
 }
 
 /** @param {ReturnType<typeof workspaces>[number]} props */
-function Workspace({ folder, name, previews, sessions, turns, undos, isRecording }) {
+function Workspace({
+  folder,
+  name,
+  previews,
+  requests,
+  rests,
+  sessions,
+  turns,
+  undos,
+  isRecording,
+}) {
   const hasHistory = turns.length + undos.length > 0 || isRecording;
   return (
     <section class="workspace" aria-label={plain(name)}>
@@ -111,10 +169,17 @@ function Workspace({ folder, name, previews, sessions, turns, undos, isRecording
         {patches(previews).map((files) => (
           <Proposal key={files[0].id} previews={files} />
         ))}
+        {requests.map((request) => (
+          <RequestRow key={request.id} request={request} />
+        ))}
+        {rests.map((rest) => (
+          <RestRow key={rest.id} rest={rest} />
+        ))}
         {sessions.map((session) => (
           <SessionRow key={session.name} session={session} />
         ))}
       </ul>
+      {folder && <ScopeLinks folder={folder} />}
       {hasHistory && <History {...{ folder, turns, undos, isRecording }} />}
     </section>
   );
@@ -135,10 +200,13 @@ function Welcome() {
 
 /** @param {{overview: All}} props */
 export function Overview({ overview }) {
-  const isQuiet = !overview.previews.length && !overview.sessions.length;
+  const { previews, requests, sessions, resumable, rests, recording } = overview;
+  const isQuiet = [previews, requests, sessions, resumable, rests, recording].every(
+    (it) => !it.length,
+  );
   return (
     <>
-      {isQuiet && !overview.recording.length && <Welcome />}
+      {isQuiet && <Welcome />}
       {workspaces(overview).map((each) => (
         <Workspace key={each.folder} {...each} />
       ))}

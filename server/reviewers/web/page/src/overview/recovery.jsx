@@ -1,12 +1,12 @@
-// Corrections and comments whose preview ended without them.
+// Corrections and comments whose preview or request ended without them.
 /** @import { Draft } from "../diff/drafts.js" */
-/** @import { Pending } from "../common/types.js" */
+/** @import { Overview } from "../common/types.js" */
 import { useCell } from "../common/cell.js";
 import { linesOf } from "../diff/comments.js";
 import { drafts, hasWork, keepDraft } from "../diff/drafts.js";
 import { endings } from "./endings.jsx";
 import { complain, say } from "../common/messages.jsx";
-import { href } from "../common/route.js";
+import { segmentsOf } from "../common/route.js";
 import { plain } from "../common/words.js";
 
 /** @param {{label: string, text?: string}} props */
@@ -26,36 +26,31 @@ function remarks({ comments, typed = {} }) {
 }
 
 /**
- * What is half written about a turn needs no recovery: the turn stays, and its dialog has the text.
+ * A review needs no recovery: its work is on the way to the daemon, and its dialogs keep what is
+ * half written.
  * @param {string} key
  * @param {Draft} draft
  */
-const isInDialog = (key, draft) => key.startsWith(href("turn")) && !hasWork(draft);
+const isInReview = (key, draft) =>
+  draft.file || (["review", "turn"].includes(segmentsOf(key)[0]) && !hasWork(draft));
 
-/** @param {{pending: Pending[]}} props */
-export function Recovery({ pending }) {
-  const open = new Set(pending.map(({ id }) => href("preview", id)));
-  // The key of a turn's file ends in its version.
-  const isOpen = (/** @type {string} */ key) =>
-    open.has(key) || key.replace(/\/\w+$/, "") === location.hash;
-  const byKey = new Map([...useCell(endings)].map(([id, ending]) => [href("preview", id), ending]));
-  const isAwaited = (/** @type {string} */ key, /** @type {Draft} */ draft) =>
-    draft.accepted && byKey.get(key)?.last === false;
-  const left = [...useCell(drafts)].filter(
-    ([key, draft]) => !isOpen(key) && !isAwaited(key, draft) && !isInDialog(key, draft),
-  );
+/** @param {{overview: Overview}} props */
+export function Recovery({ overview: { previews, requests } }) {
+  const pending = new Set([...previews, ...requests].map(({ id }) => id));
+  const known = useCell(endings);
+  const endingOf = (/** @type {string} */ key) => known.get(segmentsOf(key)[1]);
+  const left = [...useCell(drafts)].filter(([key, draft]) => {
+    const isAwaited = draft.accepted && endingOf(key)?.last === false;
+    const hasWords = draft.text !== undefined || remarks(draft);
+    return hasWords && !pending.has(segmentsOf(key)[1]) && !isAwaited && !isInReview(key, draft);
+  });
   return left.map(([key, draft]) => (
     <section key={key} class="warning kept" aria-label="Corrections that were not applied">
       <p>
         Your corrections to <span class="path">{plain(draft.path)}</span>{" "}
         {draft.accepted ? "were accepted, and are still kept here." : "were not applied."}{" "}
-        <small>{plain(byKey.get(key)?.text ?? "")}</small>
+        <small>{plain(endingOf(key)?.text ?? "")}</small>
       </p>
-      {key.startsWith(href("turn")) && (
-        <a class="button" href={key.replace(/\/\w+$/, "")}>
-          Go on
-        </a>
-      )}
       <Copy label="Copy them" text={draft.text} />
       <Copy label="Copy comments" text={remarks(draft)} />
       <button onClick={() => keepDraft(key, null)}>Discard</button>

@@ -1,62 +1,59 @@
-// A session's terminal, and starting and ending one.
-/** @import { Overview, Session as Summary } from "../common/types.js" */
+// A session: the terminal of one that runs or has exited, or the offer to resume a stored one.
+/** @import { Overview, Resumable, Session as Summary } from "../common/types.js" */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { call } from "../common/daemon.js";
-import { ask, complain, say } from "../common/messages.jsx";
-import { Header, StateTag } from "../common/widgets.jsx";
+import { complain, say } from "../common/messages.jsx";
 import { href, moveOn } from "../common/route.js";
+import { Action, Header, Loading, StateTag } from "../common/widgets.jsx";
+import { plain } from "../common/words.js";
+import { end, rename, resume } from "./actions.jsx";
 import { Viewer } from "./terminal.js";
 import { Composer, Keys } from "./touch.jsx";
-import { plain } from "../common/words.js";
 
-/** @param {string[]} folders The first is offered. */
-export async function startSession(folders) {
-  const verbatim = /** @type {const} */ ({
-    autocapitalize: "none",
-    autocorrect: "off",
-    spellcheck: false,
-  });
-  const body = (
-    <>
-      <label>
-        Command
-        <input
-          name="command"
-          defaultValue={localStorage.getItem("command") ?? "claude"}
-          required
-          {...verbatim}
-        />
-      </label>
-      <label>
-        Folder
-        <input name="folder" defaultValue={folders[0]} list="folders" required {...verbatim} />
-      </label>
-      <datalist id="folders">
-        {folders.map((folder) => (
-          <option key={folder}>{folder}</option>
-        ))}
-      </datalist>
-    </>
-  );
-  const answer = await ask({ title: "Start a session", body, yes: "Start" });
-  if (!answer) return;
-  localStorage.setItem("command", answer.command);
-  say("Starting…");
-  const { name, warnings } = await call("session/launch", answer);
-  say(warnings.join(" "), warnings.length > 0);
-  location.hash = href("session", name);
+/** @param {{name: string, overview: Overview}} props */
+export function Session({ name, overview }) {
+  const session = overview.sessions.find((each) => each.name === name);
+  // A session that is renamed, here or elsewhere, keeps its process.
+  const [pid, setPid] = useState(session?.pid);
+  const renamed = session ? undefined : overview.sessions.find((each) => each.pid === pid)?.name;
+  useLayoutEffect(() => {
+    if (session) setPid(session.pid);
+    else if (renamed) moveOn("session", renamed);
+  }, [session, renamed]);
+  if (session) return <Live key={session.pid} session={session} overview={overview} />;
+  const stored = overview.resumable.find((each) => each.name === name);
+  if (stored) return <Stored session={stored} />;
+  return <Loading error={renamed ? undefined : new Error("There is no such session.")} />;
 }
 
-/** @param {Summary} session */
-async function end({ name, state }) {
-  const body = <p>Its program ends, with everything that it started.</p>;
-  const question = { title: `End ${name}?`, body, yes: "End", danger: true };
-  if (state !== "exited" && !(await ask(question))) return;
-  if ((await call("session/kill", { name })).dismissed) moveOn();
+/** @param {{session: Resumable}} props */
+function Stored({ session }) {
+  return (
+    <article class="view">
+      <Header back={href()} title={session.name}>
+        <StateTag session={session} />
+        <Action run={() => rename(session)}>Rename…</Action>
+      </Header>
+      <div class="sheet">
+        <p>Its program is gone, as after a reboot or a stop. Resuming runs:</p>
+        <pre>{plain(session.command.join(" "))}</pre>
+        <p>
+          in <span class="path">{plain(session.folder)}</span>
+        </p>
+      </div>
+      <footer class="buttons">
+        <Action class="danger" run={() => end(session)}>
+          Forget…
+        </Action>
+        <Action class="solid" run={() => resume(session)}>
+          Resume
+        </Action>
+      </footer>
+    </article>
+  );
 }
 
 /** @param {{session: Summary, overview: Overview}} props */
-export function Session({ session, overview }) {
+function Live({ session, overview }) {
   const pane = useRef(/** @type {HTMLElement | null} */ (null));
   const copyButton = useRef(/** @type {HTMLButtonElement | null} */ (null));
   const [viewer, setViewer] = useState(/** @type {Viewer | null} */ (null));
@@ -81,6 +78,7 @@ export function Session({ session, overview }) {
     say("Copied.");
   }
   const previews = overview.previews.filter(({ id }) => session.previews.includes(id));
+  const request = overview.requests.find((it) => it.session === session.name && it.acts[0]);
   return (
     <article class="view">
       <Header back={href()} title={session.name}>
@@ -91,6 +89,11 @@ export function Session({ session, overview }) {
             Review
           </a>
         )}
+        {request && (
+          <a class="button solid" href={href("request", request.id)}>
+            See the {request.kind}
+          </a>
+        )}
         <button
           ref={copyButton}
           title="The selection, or else everything"
@@ -98,9 +101,11 @@ export function Session({ session, overview }) {
         >
           Copy
         </button>
-        <button class="danger" onClick={() => end(session).catch(complain)}>
+        <Action run={() => rename(session)}>Rename…</Action>
+        {session.state === "exited" && <Action run={() => resume(session)}>Resume</Action>}
+        <Action class="danger" run={() => end(session)}>
           {session.state === "exited" ? "Dismiss" : "End…"}
-        </button>
+        </Action>
       </Header>
       <div class="screen">
         <section ref={pane} aria-label="Terminal. Control+Backslash leaves it." />

@@ -4,6 +4,7 @@ import { FitAddon } from "@xterm/addon-fit";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal } from "@xterm/xterm";
 import { Link } from "../common/link.js";
+import { darkTheme, terminalTheme, viewerColours } from "./colours.js";
 import { placeIn, returnTo } from "./scrollback.js";
 
 const HISTORY_ROWS = 10_000;
@@ -38,7 +39,7 @@ export class Viewer {
    */
   constructor(pane, session, listener) {
     this.#listener = listener;
-    const { fontFamily, fontSize, color, backgroundColor } = getComputedStyle(pane);
+    const { fontFamily, fontSize } = getComputedStyle(pane);
     this.terminal = new Terminal({
       allowProposedApi: true,
       fontFamily,
@@ -46,15 +47,20 @@ export class Viewer {
       macOptionClickForcesSelection: true,
       minimumContrastRatio: 4.5,
       scrollback: HISTORY_ROWS,
-      theme: { foreground: color, background: backgroundColor },
+      theme: terminalTheme(),
     });
-    const opened = () => ((this.#asked = ""), this.#ask());
+    const opened = () => {
+      this.#send("c", viewerColours());
+      this.#asked = "";
+      this.#ask();
+    };
     const heard = (/** @type {ArrayBuffer} */ data) => this.#hear(new Uint8Array(data));
     this.#link = new Link({ opened, heard, lost() {} }, session);
     this.#open(pane);
     this.#observer = new ResizeObserver(this.#ask);
     this.#observer.observe(pane);
     document.addEventListener("visibilitychange", this.#ask, { signal: this.#closing.signal });
+    darkTheme.addEventListener("change", this.#recolour, { signal: this.#closing.signal });
     this.#scrollByTouch(pane);
     this.#link.connect();
   }
@@ -156,6 +162,11 @@ export class Viewer {
     frame.set(bytes, 1);
     return this.#link.send(frame);
   }
+
+  #recolour = () => {
+    this.terminal.options.theme = terminalTheme();
+    this.#send("c", viewerColours());
+  };
 
   #ask = () => {
     const size = this.#fit.proposeDimensions();

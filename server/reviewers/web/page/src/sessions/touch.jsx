@@ -67,7 +67,7 @@ async function send({ name, state }, text) {
  * @param {{session: Session}} props
  */
 export function Composer({ session }) {
-  const key = `prompt ${session.name}`;
+  const key = `prompt ${session.pid}`;
   const [text, setText] = useState(() => sessionStorage.getItem(key) ?? "");
   const [isSending, setSending] = useState(false);
 
