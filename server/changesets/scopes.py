@@ -101,7 +101,7 @@ class Scopes:
         if scope.kind == "turn":
             changeset = self.of_turn(*self._archive.find(scope.turn or ""))
         else:
-            changeset = await self._of_turns(workspace, scope)
+            changeset = await self.of_turns(workspace, scope)
         changeset = await self._counted(self._with_fixes(changeset))
         return await self._with_folds(changeset, looks=looks)
 
@@ -118,7 +118,7 @@ class Scopes:
             turn.unrecorded,
         )
 
-    async def _of_turns(self, workspace: Workspace, scope: Scope) -> Changeset:
+    async def of_turns(self, workspace: Workspace, scope: Scope) -> Changeset:
         turns = workspace.history.turns
         if scope.kind == "from":
             first = self._archive.find(scope.turn or "")[1]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from protocol.errors import TurnError
 from server.changesets.readings import Progress, Reading, differences, digests
-from server.changesets.shelf import Shelf
+from server.changesets.shelf import Shelf, key_of
 from server.changesets.texts import Texts
 from server.review.text import to_lines
 from server.turns.records import Change
@@ -107,8 +107,8 @@ class Seen:
 
     def stamp(self, root: Path, change: Change) -> tuple[int, ...]:
         """Return a value that changes with what was read of a file. It is empty if nothing was."""
-        files = (self._shelf.file_of(f"{root}/{name}").name for name in change.names)
-        return tuple(self._stamps[file] for file in files if file in self._stamps)
+        keys = [key_of(f"{root}/{name}") for name in change.names]
+        return tuple([self._stamps[key] for key in keys if key in self._stamps])
 
     def of(self, root: Path, change: Change) -> Record:
         """Return what was read of a file, under its old name too. This blocks."""
@@ -132,4 +132,4 @@ class Seen:
             if not self._writes % _WRITES_BETWEEN_SHRINKS:
                 self._shelf.shrink(MOST_FILES, _MOST_BYTES)
             self._writes += 1
-            self._stamps[self._shelf.file_of(path).name] = self._writes
+            self._stamps[key_of(str(path))] = self._writes

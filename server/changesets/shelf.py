@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -19,6 +20,12 @@ VERSION = 1
 T = TypeVar("T")
 
 
+@lru_cache(maxsize=20_000)
+def key_of(path: str) -> str:
+    """Return the name of the file that has this path's record."""
+    return f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:24]}.json"
+
+
 class Shelf(Generic[T]):
     """Stores records of one kind. A damaged one counts as absent, and a later version's is kept."""
 
@@ -26,9 +33,6 @@ class Shelf(Generic[T]):
         self.folder = folder
         self._adapter = TypeAdapter(kind)
         self._is_durable = durable
-
-    def file_of(self, path: Path | str) -> Path:
-        return self.folder / f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:24]}.json"
 
     def _fields(self, file: Path) -> dict[str, Any] | None:
         try:
@@ -49,14 +53,14 @@ class Shelf(Generic[T]):
             return None
 
     def get(self, path: Path) -> T | None:
-        return self._read(self.file_of(path))
+        return self._read(self.folder / key_of(str(path)))
 
     def all(self) -> Iterator[T]:
         return filter(None, map(self._read, self.folder.glob("*.json")))
 
-    def put(self, path: Path | str, record: T | None) -> None:
+    def put(self, path: Path, record: T | None) -> None:
         """Replace a path's record. None removes it."""
-        file = self.file_of(path)
+        file = self.folder / key_of(str(path))
         if (version := (self._fields(file) or {}).get("version", VERSION)) != VERSION:
             raise TurnError(f"{file} has version {version}; upgrade code-preview")
         if record is None:

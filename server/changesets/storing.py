@@ -37,21 +37,14 @@ async def _shown(
 
 
 async def store(
-    changeset: Changeset,
-    marks: Marks,
-    works: Works,
-    given: FileWork,
-    *,
-    clears: bool = False,
-    is_undo: bool = False,
+    changeset: Changeset, marks: Marks, works: Works, given: FileWork, action: str
 ) -> None:
     """Store a file's comments and correction, even if the file has changed since it was shown.
 
-    With `clears`, no text means that there is no correction. An undo discards the text, so its
-    comments get the line numbers of the agent's.
+    Only with "leave" does no text mean that there is no correction. An "undo" discards the text, so
+    its comments get the line numbers of the agent's.
     """
-    if not (clears or given.comments or given.removed or given.text is not None):
-        return
+    is_undo = action == "undo"
     change, texts = await _shown(changeset, marks, given)
     addressees = [await comments.addressee(changeset, change, each) for each in given.comments]
     shown = texts.new_lines if texts else None
@@ -62,7 +55,7 @@ async def store(
     work = works.of(changeset.root, change)
     works.add_comments(work, given, digests((shown if text is None else text) or ""), addressees)
     try:
-        if (clears or text is not None) and not is_undo:
+        if (action == "leave" or text is not None) and not is_undo:
             _correct(works, work, texts, text)
     finally:
         await works.save(work)

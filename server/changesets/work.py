@@ -166,9 +166,8 @@ class Works:
         renames = [change.names for change in changes if change.old_name] if works else []
         for work in works if renames else []:
             name = _present_name(work, renames)
-            if (work.root, name) not in self._works and self._works.pop(
-                (work.root, work.name), None
-            ):
+            if (work.root, name) not in self._works and (work.root, work.name) in self._works:
+                del self._works[work.root, work.name]
                 old_path = work.path
                 work.former_names = [*dict.fromkeys([*work.former_names, work.name])]
                 work.name = name

@@ -31,4 +31,4 @@ def test_both_holders_fill_the_table_of_sessions():
 def test_snapshots_fill_the_table_of_turns():
     samples = report.Samples()
     snapshots.measure(samples, rounds=1, files=100)
-    assert [row.count(" ms |") for row in report.turns(samples)] == [0, 2, 2, 1, 1]
+    assert [row.count(" ms |") for row in report.turns(samples)] == [0, 2, 2, 2, 1, 1]

@@ -112,6 +112,7 @@ def turns(samples):
         [
             ("The first snapshot, against `git add -A`", *pair("first"), 1.2),
             ("A snapshot with ten changed, against `git status`", *pair("later"), 2),
+            ("Listing a branch of 500 files, against `git diff --stat`", *pair("branch"), 2),
         ]
     )
     for name, measure in (

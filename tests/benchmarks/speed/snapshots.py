@@ -1,4 +1,4 @@
-"""Snapshots of a large repository, through the real hook, against git's own commands."""
+"""Snapshots of a large repository, and a list of its branch, against git's own commands."""
 
 import os
 import shutil
@@ -29,6 +29,24 @@ def first_snapshot(talker, daemon):
     return {"first": prompting.result(), "freeze": freeze}
 
 
+def branch(samples, scratch, daemon, files):
+    """List a branch in which one file in a hundred has changed, and has been committed."""
+    git(scratch, "commit", "-am", "base")
+    git(scratch, "tag", "base")
+    for file in files[::100]:
+        file.write_text("changed\n" + file.read_text())
+    time.sleep(SETTLE_SECONDS * (len(files) > 100))
+    git(scratch, "commit", "-am", "branch")
+    scope = {"kind": "branch", "folder": str(scratch.workspace), "base": "base"}
+
+    def listed():
+        assert len(daemon.call("review/files", scope=scope)["result"]["files"]) == len(files) // 100
+
+    for _ in range(5):
+        samples.add("git", "turns", {"branch": timed(git, scratch, "diff", "--stat", "base")})
+        samples.add("ours", "turns", {"branch": timed(listed)})
+
+
 def one_round(samples, world, files):
     scratch, talker = world.scratch, Talker(world)
     daemon = world.daemon(
@@ -54,6 +72,7 @@ def one_round(samples, world, files):
         change_ten()
         samples.add("ours", "turns", {"stop": timed(talker.stop)})
         assert len(talker.files()) == 10
+    branch(samples, scratch, daemon, files)
     daemon.stop()
     shutil.rmtree(scratch.state / "turns")
     shutil.rmtree(scratch.workspace / ".git")
