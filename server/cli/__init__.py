@@ -1,6 +1,6 @@
 """The `code-preview` command.
 
-Each module in GROUPS adds its commands to the parser, each with a handler. A handler returns its
+Each module in `parsing.GROUPS` adds its commands to the parser, each with a handler. A handler returns its
 exit code or raises CallError, whose message `main` prints. Most handlers make a few calls on the
 control socket and print the result through `output`; the rules are the daemon's. `detached` starts
 a daemon for those that need one, and `restarting` replaces one of another version.
@@ -8,67 +8,40 @@ a daemon for those that need one, and `restarting` replaces one of another versi
 All groups are loaded for every command, so each imports what is slow to load inside its handlers.
 """
 
-import argparse
 import os
 import sys
-import threading
 import time
+from contextlib import suppress
 
 from protocol.errors import CallError
-from server.cli import (
-    demo,
-    doctor,
-    hook,
-    install,
-    lifecycle,
-    requests,
-    restarting,
-    review,
-    run,
-    session,
-    start,
-    turn,
-    web,
-)
 from server.cli.output import warn
+from server.control import client, record
 from server.version import VERSION
 
-GROUPS = (
-    run,
-    web,
-    session,
-    start,
-    lifecycle,
-    restarting,
-    review,
-    requests,
-    turn,
-    install,
-    hook,
-    doctor,
-    demo,
-)
 _THREAD_SECONDS = 0.5
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="code-preview", description="Review your coding agents' edits in Neovim."
-    )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
-    parser.set_defaults(minds_version=True)
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in GROUPS:
-        group.add_commands(commands.add_parser)
-    return parser
+def _run(words: list[str]) -> int:
+    match words:
+        # People go in and out of sessions all day, and parsing would double the wait.
+        case ["session", "attach", name] if not name.startswith("-") and _is_current():
+            from server.cli import attaching
+
+            with suppress(client.NotRunningError):
+                return attaching.attach(name)
+    from server.cli import parsing
+
+    return parsing.run_command(words)
+
+
+def _is_current() -> bool:
+    found = record.read()
+    return found is not None and found.program == VERSION
 
 
 def main(argv: list[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
     try:
-        if arguments.minds_version:
-            restarting.mind_version()
-        code: int = arguments.handler(arguments) or 0
+        code = _run(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would flush again at exit.
@@ -86,6 +59,8 @@ def main(argv: list[str] | None = None) -> int:
 
 def _let_threads_end() -> None:
     """Wait briefly for the Neovims' threads: Python can crash if one wakes while it exits."""
+    import threading
+
     deadline = time.monotonic() + _THREAD_SECONDS
     for thread in threading.enumerate():
         if thread.daemon:

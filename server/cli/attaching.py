@@ -161,7 +161,7 @@ class _Relay:
         return None
 
 
-def attach(name: str, detach_key: str, typed: bytes = b"") -> int:
+def attach(name: str, detach_key: str = "\\", typed: bytes = b"") -> int:
     """Return the program's exit code, or 0 after detaching. `typed` are keys read already."""
     if os.environ.get("CODE_PREVIEW_SESSION") == name:
         raise CallError(f"This terminal is inside {name}, which cannot show itself")

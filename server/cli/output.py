@@ -1,13 +1,16 @@
 """Printing. Text from agents and files passes through `plain`, so it cannot drive the terminal."""
 
-import argparse
 import os
 import re
 import sys
 from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import argparse
 
 # What each group's add_commands() gets: the add_parser of the subcommands.
-AddCommand = Callable[..., argparse.ArgumentParser]
+AddCommand = Callable[..., "argparse.ArgumentParser"]
 
 # Controls other than tab, characters that reorder or hide text, and undecodable bytes.
 _UNSAFE = re.compile(

@@ -1,11 +1,9 @@
 """daemon.json: how to reach the daemon, and what to clear up if it was killed."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from server import hook
 from server.system import paths
 
 FORMAT = 1
@@ -64,6 +62,10 @@ def write(record: Record) -> None:
 
 def note_stop() -> None:
     """Remove what hooks and the next daemon go by after a crash. Call it only with the lock."""
+    import shutil
+
+    from server import hook
+
     (paths.state_folder() / hook.CONTACT_FILE).unlink(missing_ok=True)
     (paths.state_folder() / JOINS_FILE).unlink(missing_ok=True)
     if (gates := paths.state_folder() / hook.SHUT_GATES_FOLDER).exists():

@@ -2,24 +2,31 @@
 
 import os
 import sys
-import tempfile
 from itertools import takewhile
 from pathlib import Path
-
-import platformdirs
 
 NAME = "code-preview"
 # The copy of server/hook.py in the state folder. Installed wiring runs it by this name.
 HOOK_COPY = "code-preview-hook.py"
 # How we run ourselves. It has -I, since a project may have packages with our top-level names.
 OWN_COMMAND = (sys.executable, "-I", "-m", "server")
+_STATE_HOMES = {"linux": "~/.local/state", "darwin": "~/Library/Application Support"}
 
 
 def state_folder() -> Path:
+    """The folder that platformdirs names. Loading that takes a fifth of the time to attach."""
+    if (given := Path(os.environ.get("XDG_STATE_HOME", "").strip())).is_absolute():
+        return given / NAME
+    if usual := _STATE_HOMES.get(sys.platform):
+        return Path(usual, NAME).expanduser()
+    import platformdirs
+
     return platformdirs.user_state_path(NAME, appauthor=False)
 
 
 def config_file() -> Path:
+    import platformdirs
+
     return platformdirs.user_config_path(NAME, appauthor=False) / "config.toml"
 
 
@@ -48,6 +55,8 @@ def write_private(
     path: Path, content: str | bytes, mode: int = 0o600, *, durable: bool = False
 ) -> None:
     """Replace a file in one step, with one that only this user can read."""
+    import tempfile
+
     # With parents=True, only the innermost folder would be private.
     for folder in reversed([*takewhile(lambda each: not each.exists(), path.parents)]):
         folder.mkdir(mode=0o700, exist_ok=True)

@@ -23,9 +23,12 @@ def test_both_holders_fill_the_table_of_sessions():
     samples = report.Samples()
     for who, holder in (("ours", holders.Daemon), ("tmux", holders.Tmux)):
         with ExitStack() as stack:
-            samples.add(who, "held", holder(stack).measure(100))
+            small = holder(stack)
+            small.settling = 0
+            small.sessions = 2
+            samples.add(who, "held", small.measure(100))
     rows = list(report.sessions(samples))[1:]
-    assert [row.count(" ms |") + row.count(" MiB |") >= 2 for row in rows] == [True] * 10
+    assert [row.count(" ms |") + row.count(" MiB |") >= 2 for row in rows] == [True] * 10 + [False]
 
 
 def test_snapshots_fill_the_table_of_turns():

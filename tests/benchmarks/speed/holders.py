@@ -1,4 +1,4 @@
-"""Sessions, held by the daemon and by a tmux server of the benchmark's own."""
+"""Sessions, kept by our holders and by a tmux server of the benchmark's own."""
 
 import json
 import os
@@ -16,6 +16,7 @@ import psutil
 from tests.benchmarks.speed.contestants import Ours
 from tests.benchmarks.speed.editor import AFTERMATH, Timed, memory
 from tests.benchmarks.speed.texts import Case
+from tests.support.detached import holders
 from tests.support.review import settings
 from tests.support.sessions import start_fields
 from tests.support.waiting import until
@@ -60,6 +61,9 @@ class _Watcher(Timed):
 
 class Holder:
     """Each has a daemon and a Neovim, so that the two are alike but for who holds the sessions."""
+
+    settling = 5
+    sessions = SESSIONS
 
     def __init__(self, stack):
         self.stack, self.review = stack, Ours(stack)
@@ -116,15 +120,33 @@ class Holder:
         nvim.clear()
         return figures | {"Reattaching, in Neovim": seconds, "freeze": max(freezes)}
 
+    def settled_memory(self):
+        time.sleep(self.settling)
+        return memory(self.pid, *(each.pid for each in self.keepers()))
+
+    def wake_ups(self):
+        def switches():
+            return sum(sum(each.num_ctx_switches()) for each in keepers)
+
+        keepers = self.keepers() or [psutil.Process(self.pid)]
+        before = switches()
+        time.sleep(self.settling)
+        return switches() - before
+
+    def keepers(self):
+        """The processes that keep the sessions, if the server itself does not."""
+        return holders(self.scratch)
+
     def measure(self, flood_lines=150_000):
         self.scratch.file("history", _lines(10_000))
         self.fill("0")
         figures = {"One state, on the socket": self.read_states(["0"])}
-        before = memory(self.pid)
-        names = list(map(str, range(SESSIONS)))
+        before = self.settled_memory()
+        names = list(map(str, range(self.sessions)))
         for name in names[1:]:
             self.fill(name)
-        figures["memory"] = (memory(self.pid) - before) / (SESSIONS - 1)
+        figures["memory"] = (self.settled_memory() - before) / (self.sessions - 1)
+        figures["wake-ups"] = self.wake_ups()
         figures["20 states, on the socket"] = self.read_states(names)
         return figures | self.echo() | self.reattach() | self.output(flood_lines)
 

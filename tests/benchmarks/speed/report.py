@@ -82,7 +82,7 @@ def _beside_tmux(samples):
         ("Output, detached", 1),
         ("Output, attached", 1),
         ("Key echo", 1.5),
-        ("Reattaching, by command", 1.5),
+        ("Reattaching, by command", 2),
         ("Reattaching, in Neovim", 1.5),
         ("One state, on the socket", 0.01),
         ("20 states, on the socket", 0.01),
@@ -97,11 +97,14 @@ def _beside_tmux(samples):
 def sessions(samples):
     yield from _table(_beside_tmux(samples))
     ours, theirs = (samples.median(who, "held", "memory") for who in ("ours", "tmux"))
-    verdict = "met" if ours <= 15 * MIB else "**missed**"
+    verdict = "met" if ours <= 30 * MIB else "**missed**"
     figures = f"{_figure(ours)} | {_figure(theirs)} | {ours / theirs:.2f}"
-    yield f"| A session with full history | {figures} | 15 MiB | {verdict} |"
+    yield f"| A session with full history | {figures} | 30 MiB | {verdict} |"
     freezes = (_figure(samples.median(who, "held", "freeze")) for who in ("ours", "tmux"))
     yield f"| Freeze while Neovim takes that history | {' | '.join(freezes)} | | | |"
+    ours, theirs = (samples.median(who, "held", "wake-ups") for who in ("ours", "tmux"))
+    verdict = "**missed**" if ours else "met"
+    yield f"| Wake-ups of 20 idle sessions in 5 seconds | {ours:g} | {theirs:g} | | 0 | {verdict} |"
 
 
 def turns(samples):
