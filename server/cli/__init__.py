@@ -1,9 +1,10 @@
 """The `code-preview` command.
 
-Each module in `parsing.GROUPS` adds its commands to the parser, each with a handler. A handler returns its
-exit code or raises CallError, whose message `main` prints. Most handlers make a few calls on the
-control socket and print the result through `output`; the rules are the daemon's. `detached` starts
-a daemon for those that need one, and `restarting` replaces one of another version.
+Each module in `parsing.GROUPS` adds its commands to the parser, each with a handler. A handler
+returns its exit code or raises CallError, whose message `main` prints. Most handlers make a few
+calls on the control socket and print the result through `output`; the rules are the daemon's.
+`detached` starts a daemon for those that need one, and `restarting` replaces one of another
+version.
 
 All groups are loaded for every command, so each imports what is slow to load inside its handlers.
 """

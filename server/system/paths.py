@@ -15,7 +15,7 @@ _STATE_HOMES = {"linux": "~/.local/state", "darwin": "~/Library/Application Supp
 
 def state_folder() -> Path:
     """The folder that platformdirs names. Loading that takes a fifth of the time to attach."""
-    if (given := Path(os.environ.get("XDG_STATE_HOME", "").strip())).is_absolute():
+    if (given := Path(os.environ.get("XDG_STATE_HOME", ""))).is_absolute():
         return given / NAME
     if usual := _STATE_HOMES.get(sys.platform):
         return Path(usual, NAME).expanduser()

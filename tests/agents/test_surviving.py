@@ -1,6 +1,5 @@
 """The real Claude Code, in the middle of a turn, while its daemon is killed and then upgraded."""
 
-import os
 import subprocess
 from contextlib import closing
 
@@ -25,25 +24,26 @@ def test_claude_survives_kill_9_and_a_restart_and_its_next_edit_is_reviewed(
 
     newer = newer_install(scratch)
     model = world.enter_context(closing(Model()))
-    os.mkfifo(pause := scratch.root / "pause")
-    session = start_claude(world, model, "--allowedTools", "Bash")
+    scratch.file("pause.sh", ": >paused; while [ -e paused ]; do sleep 0.1; done")
+    session = start_claude(world, model, "--permission-mode", "manual", "--allowedTools", "Bash")
     pid = session.summary()["pid"]
     wait_until_connected()
     port = status()["port"]
     terminal = session.attach(size=(120, 40))
-    # The turn stands still in this command for as long as the test has the pipe open.
-    model.play(read(poem), ("Bash", {"command": "cat ../pause"}), edit(poem, "blue", "green"))
+    # The turn stands still in this command until the test removes its file.
+    model.play(read(poem), ("Bash", {"command": "sh pause.sh"}), edit(poem, "blue", "green"))
     run(scratch, "send", "claude", "recolour it")
 
-    with pause.open("w"):
-        kill([daemon_process(scratch)])
-        assert "claude  working" in run(scratch, "list")
-        wait_until_connected()
-        where = {"cwd": scratch.workspace, "env": scratch.environ()}
-        printed = subprocess.check_output([*newer, "restart"], **where, text=True)
-        assert "These sessions run on: claude" in printed
-        assert (status()["version"], status()["port"]) == (NEWER, port)
-        wait_until_connected()
+    until((paused := scratch.workspace / "paused").exists, session.tail)
+    kill([daemon_process(scratch)])
+    assert "claude  working" in run(scratch, "list")
+    wait_until_connected()
+    where = {"cwd": scratch.workspace, "env": scratch.environ()}
+    printed = subprocess.check_output([*newer, "restart"], **where, text=True)
+    assert "These sessions run on: claude" in printed
+    assert (status()["version"], status()["port"]) == (NEWER, port)
+    wait_until_connected()
+    paused.unlink()
 
     nvim.wait_for("require('code_preview').status() == '1 preview, waiting: claude'")
     assert nvim.lua("return require('code_preview').is_newer")

@@ -6,7 +6,7 @@ import importlib
 for name in (
     "filelock",
     "server.agents.claude.ide.endpoint",
-    "server.cli",
+    "server.cli.parsing",
     "server.daemon",
     "server.edits.shell",
     "server.system.logs",
