@@ -80,7 +80,9 @@ export function FileFacts({ shown, children }) {
   return (
     <>
       <StatusTag status={shown.status} />
-      <span title={plain(shown.path)}>{plain(shown.owner)}</span>
+      <span class="owner" title={plain(shown.path)}>
+        {plain(shown.owner)}
+      </span>
       {children}
     </>
   );
