@@ -240,4 +240,6 @@ async def _merge(preview: Preview, text: str) -> _Merged | None:
 
 
 def _on(preview: Preview, comments: Sequence[wire.Comment]) -> tuple[Comment, ...]:
-    return tuple(Comment(preview.path, **comment.model_dump()) for comment in comments)
+    return tuple(
+        Comment(preview.path, **comment.model_dump(exclude={"id"})) for comment in comments
+    )
