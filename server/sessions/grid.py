@@ -120,7 +120,7 @@ class Grid:
             self.feed("\x1b[?996n")
 
     def feed(self, data: bytes | str) -> None:
-        if isinstance(data, bytes):
+        if isinstance(data, bytes) and b"\x1b" in data:
             data = _LINK.sub(rb"\033\\", data)
         self._terminal.feed(data)
 

@@ -60,7 +60,7 @@ class Splitter:
         )
         cut = found.start() if found else len(data)
         self._kept = data[cut:] if len(data) - cut < _LONGEST_SEQUENCE else b"\x1bX"
-        return _UNRULY.sub(_tamed, data[:cut])
+        return _UNRULY.sub(_tamed, data[:cut]) if b"\x1b" in data else data[:cut]
 
 
 def _tamed(found: re.Match[bytes]) -> bytes:
@@ -78,7 +78,8 @@ def _stand_in(found: re.Match[bytes]) -> bytes:
 
 def without_queries(data: bytes) -> bytes:
     """The output as a viewer gets it. Only the grid may answer, or the program would hear twice."""
-    return _WITHHELD.sub(_stand_in, data).replace(b"\x05", b"\x00")
+    passed = _WITHHELD.sub(_stand_in, data) if b"\x1b" in data else data
+    return passed.replace(b"\x05", b"\x00")
 
 
 def signals(data: bytes) -> bytes:

@@ -1,11 +1,13 @@
 """A session's buffer behaves as one of :terminal's does."""
 
+import re
+
 from tests.nvim_bridge.test_sessions import NORMAL, show
 from tests.support.waiting import until
 
 HABITS = """
 vim.cmd([[
-  set noswapfile sessionoptions+=localoptions
+  set noswapfile nohidden sessionoptions+=localoptions
   autocmd TermOpen term://* tnoremap <buffer> <F3> mapped
   autocmd TermOpen * startinsert
 ]])
@@ -38,7 +40,7 @@ def test_terminal_mappings_apply_gf_opens_beside_and_a_saved_session_reattaches(
     until(lambda: other.eval("getbufvar(winbufnr(2), 'code_preview_session')"), other.screen)
     other.see("b.txt:3 there")
     assert (other.mode(), other.eval("winnr('$')"), other.eval(TERMINALS)) == ("n", 2, 1)
-    assert "E474" not in other.messages()
+    assert not re.search(r"E\d+:|code-preview:", other.messages())
     other.keys("<C-w>li<F3>")
     session.wait_for_keys(b"mapped" * 2)
 

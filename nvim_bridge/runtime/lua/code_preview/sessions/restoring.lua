@@ -58,7 +58,10 @@ local function replace(buf, session)
   local mode = vim.fn.mode()
   local is_typed_in = mode == "t" and vim.api.nvim_get_current_buf() == buf
   local viewer = windows[1] and viewer_in(windows, session)
-  notices.attempt(vim.api.nvim_buf_delete, buf, { force = true })
+  -- Under 'nohidden' it has gone with its last window.
+  if vim.api.nvim_buf_is_valid(buf) then
+    notices.attempt(vim.api.nvim_buf_delete, buf, { force = true })
+  end
   if not viewer then
     return
   end
