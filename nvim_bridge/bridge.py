@@ -46,7 +46,7 @@ class Bridge:
         self.editors = Editors(pidfiles, self._editors_changed, self._heard)
         self._changes: dict[str, ChangeStatus] = {}
         self.on_change: list[Callable[[], None]] = []
-        # A report goes to the listener under its name, else under its part before "/", else "".
+        # A report goes to the listener under its name, or else under "".
         self.on_report: dict[str, Callable[[Editor, str, dict[str, Any]], Awaitable[None]]] = {}
         self._offers: dict[str, Offer] = {}
         self._unplaced = asyncio.Event()
@@ -184,5 +184,4 @@ class Bridge:
             listener()
 
     async def _heard(self, editor: Editor, name: str, fields: dict[str, Any]) -> None:
-        key = next(key for key in (name, name.partition("/")[0], "") if key in self.on_report)
-        await self.on_report[key](editor, name, fields)
+        await self.on_report.get(name, self.on_report[""])(editor, name, fields)

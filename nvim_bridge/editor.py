@@ -14,7 +14,9 @@ import structlog
 from nvim_bridge.connection import Connection
 from protocol.editor import (
     ANSWER_SECONDS,
+    Answer,
     Change,
+    ChangesetNews,
     ChangeStatus,
     EditorState,
     Ended,
@@ -22,7 +24,6 @@ from protocol.editor import (
     Reply,
     SessionListing,
     Sync,
-    TurnListing,
 )
 from protocol.errors import EditorError
 from protocol.limits import PENDING_PREVIEWS
@@ -67,7 +68,8 @@ class Editor:
         self._longest = self._longest_sent = Longest()
         self._rests: list[Rest] = []
         self._rests_sent: list[Rest] = []
-        self._turns: TurnListing | None = None
+        self._answers: list[Answer] = []
+        self._news: Callable[[], ChangesetNews] | None = None
         self._behind = asyncio.Event()
         self.in_sync = asyncio.Event()
         self.in_sync.set()
@@ -138,8 +140,13 @@ class Editor:
             self._recording = workspaces
             self._changed()
 
-    def list_turns(self, turns: TurnListing) -> None:
-        self._turns = turns
+    def answer(self, answer: Answer) -> None:
+        self._answers.append(answer)
+        self._changed()
+
+    def bring_news(self, news: Callable[[], ChangesetNews]) -> None:
+        """`news` is called only when it is about to be sent, so a burst of changes costs one."""
+        self._news = news
         self._changed()
 
     def tell(self, notice: Notice) -> None:
@@ -168,14 +175,16 @@ class Editor:
             recording=None if self._recording is self._recording_sent else self._recording,
             rests=None if self._rests == self._rests_sent else self._rests,
             longest=None if self._longest == self._longest_sent else self._longest,
-            turns=self._turns,
+            answers=self._answers,
+            changesets=self._news() if self._news else None,
         )
         self._sessions_sent = self._sessions
         self._recording_sent = self._recording
         self._rests_sent = self._rests
         self._longest_sent = self._longest
         self._changes_sent = dict(self._changes)
-        self._turns = None
+        self._answers = []
+        self._news = None
         self._explanations = {}
         self._ended = []
         self._endings.clear()

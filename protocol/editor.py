@@ -9,13 +9,13 @@ from protocol.policy import Gate
 from protocol.preview import Notice, Passage, Reject, ShownEnding, ShownPreview, Status
 from protocol.rest import Rest
 from protocol.session import Resumable, SessionSummary, Word
-from protocol.turn import AskKeep, AskUndo, DecideFile, TurnFiles, TurnSummary, Undone
+from protocol.turn import DecideFile, TurnFiles, TurnSummary
 
 # How long an editor has to answer a question.
 ANSWER_SECONDS = 2.0
 
 ChangeStatus = Literal[Status, "bash_modified", "bash_created"]
-Ending = Literal["accepted", "rejected", "withdrawn", "aborted", "moved", "left"]
+Ending = Literal["accepted", "rejected", "withdrawn", "aborted", "moved"]
 
 
 class Ended(Model):
@@ -45,32 +45,46 @@ class SessionListing(Model):
     record: str
 
 
-class AskTurns(Model):
-    """Asks for a turn's files, or for the plan of an undo. Lua goes on until the answer comes."""
+class Call(Model):
+    """Calls one of the methods for changesets. Lua goes on until the answer comes."""
 
     # The answer repeats it.
-    request: int
-    folder: Word
-    # Without it, the latest turn is meant.
-    turn: ShortText | None = None
-    # A dry run.
-    undo: AskUndo | None = None
+    call: int
+    method: ShortText
+    params: dict[str, Any]
 
 
-class TurnListing(Model):
-    """The answer to AskTurns: the turns with the chosen one's files, a plan, or a problem."""
+class Answer(Model):
+    """The result of a call, or why it was refused."""
 
-    request: int
-    turns: list[TurnSummary] | None = None
-    chosen: TurnFiles | None = None
-    plan: Undone | None = None
+    call: int
+    result: dict[str, Any] | None = None
     problem: str | None = None
 
 
-class KeepWithShownFile(AskKeep):
-    """Keeps a whole turn. If one of its files is on show, this is the decision on that too."""
+class ChangesetNews(Model):
+    """How the changesets of a Neovim's workspaces stand, after any change to them."""
 
-    id: str | None = None
+    # How many files are unread.
+    unread: int
+    # Newest first.
+    turns: list[TurnSummary]
+    # The files on disk may have changed too, and not only marks and comments.
+    has_turn_ended: bool
+
+
+class OpenReview(Model):
+    """Asks for a review of the scope that follows :CodePreview review."""
+
+    words: ShortText
+    folder: Word
+
+
+class OpenedReview(Model):
+    """A scope's files, and the one at which its review resumes."""
+
+    listing: TurnFiles
+    shown: ShownPreview | None = None
 
 
 class NewError(Model):
@@ -90,16 +104,13 @@ class RejectShown(Reject):
     errors: list[NewError] = Field(default_factory=list)
 
 
-class DecideShownFile(DecideFile):
-    """A decision on the file of a turn that is on the screen."""
+class UndoForErrors(DecideFile):
+    """Undoes a changeset's file, with its new errors as the reason."""
 
-    # The id under which the file is shown.
-    id: str
-    # If there are any, they are the reason.
-    errors: list[NewError] = Field(default_factory=list)
+    errors: list[NewError]
 
 
-class Saved(Model):
+class SavedInReview(Model):
     """The person wrote a file. Bytes that are not UTF-8 come as lone surrogates."""
 
     path: Word
@@ -107,6 +118,11 @@ class Saved(Model):
     before: str | None = None
     # Absent if either text is too large to send.
     after: str | None = None
+
+
+class Saved(SavedInReview):
+    """The person wrote a file while a turn was open."""
+
     permissions: int
 
 
@@ -143,7 +159,8 @@ class Sync(Model):
     rests: list[Rest] | None = None
     # Absent unless it has changed.
     longest: Longest | None = None
-    turns: TurnListing | None = None
+    answers: list[Answer]
+    changesets: ChangesetNews | None = None
 
 
 class EditorState(Model):

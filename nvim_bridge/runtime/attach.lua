@@ -2,7 +2,7 @@
 -- another release, installed somewhere else, so the modules are always loaded anew.
 
 -- Raise this with each release that changes the fields in state.lua. Version 1 has no number.
-local STATE_VERSION = 2
+local STATE_VERSION = 3
 local RETRY_MILLISECONDS = 200
 
 ---@param channel? integer
@@ -55,7 +55,7 @@ return function(runtime, channel, pidfiles)
   elseif state.version ~= STATE_VERSION then
     -- Only the old modules know their own previews. They notice that their daemon has gone, keep
     -- the corrections, and close the windows once the user stops typing there.
-    if next(state.previews or {}) or state.view or vim.fn.getcmdwintype() ~= "" then
+    if next(state.previews or {}) or state.view or state.review or vim.fn.getcmdwintype() ~= "" then
       vim.defer_fn(function()
         notify(channel, "ready")
       end, RETRY_MILLISECONDS)

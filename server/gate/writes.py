@@ -178,7 +178,7 @@ class Writes:
         text = f"{preview.display_path} differs from what you accepted, as after a formatter"
         if conversation.has_hooks and conversation.is_recorded:
             text += ". Such files are left unreviewed in the turn"
-            self._reviewers.notice(preview.caller, text, command="turn")
+            self._reviewers.notice(preview.caller, text, command="review")
         else:
             self._reviewers.notice(preview.caller, text)
 

@@ -20,4 +20,4 @@ class TurnNotices:
                 self._told.add((workspace, turn.problem))
         elif count := len(turn.unreviewed):
             text = f"{turn.shown_owner.name} changed {count:,} file{'s' * (count != 1)}"
-            self._reviewers.notice(caller, text, warning=False, command="turn")
+            self._reviewers.notice(caller, text, warning=False, command=f"turn {turn.id}")

@@ -41,7 +41,9 @@ def compose(text: str, excerpt: Excerpt | None) -> Prompt:
     if excerpt is None:
         return Prompt(text)
     place = f"About {plain_mention(excerpt.path, excerpt.span)}"
-    place += f" (my cursor is on line {excerpt.first})" if excerpt.first and not excerpt.span else ""
+    place += (
+        f" (my cursor is on line {excerpt.first})" if excerpt.first and not excerpt.span else ""
+    )
     place += ", which has unsaved changes" * excerpt.is_unsaved
     parts, left_out = _details(excerpt)
     return Prompt("\n\n".join([*map(typable, [place, *parts]), text]), left_out)

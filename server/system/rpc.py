@@ -57,7 +57,7 @@ class Methods(Generic[C]):
         return await self._handlers[name](context, parsed)
 
 
-async def _guard(step: Callable[[], Awaitable[T]]) -> T | CallError:
+async def guard(step: Callable[[], Awaitable[T]]) -> T | CallError:
     """Turn any failure into an error to reply with, so that no call goes unanswered."""
     try:
         return await step()
@@ -145,7 +145,7 @@ class Dispatcher(Generic[C]):
             known = error.request_id if isinstance(error, jsonrpc.MalformedMessageError) else None
             await self._send(jsonrpc.failure(known, error))
             return
-        outcome = await _guard(lambda: self._handle(context, message))
+        outcome = await guard(lambda: self._handle(context, message))
         if not isinstance(message, jsonrpc.Request):
             # A notification gets no reply, so whatever would wait on its behalf is cancelled.
             if isinstance(outcome, Later) and outcome.cancel:
@@ -175,7 +175,7 @@ class Dispatcher(Generic[C]):
         return Empty()
 
     async def _reply_later(self, request_id: int | str, later: Later) -> None:
-        await self._reply(request_id, await _guard(later.wait))
+        await self._reply(request_id, await guard(later.wait))
 
     async def _reply(self, request_id: int | str, outcome: Model | CallError) -> None:
         # Replies go one at a time, so that a peer that is stuck has only one buffered for it.

@@ -59,7 +59,9 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
     assert model.conversation == []
     nvim.wait_for("(require('code_preview').sessions()[1] or {}).state == 'idle'")
     nvim.keys(":1,2CodePreview send<CR>")
-    until(lambda: "added to the prompt" in nvim.messages(), lambda: nvim.messages() + session.tail())
+    until(
+        lambda: "added to the prompt" in nvim.messages(), lambda: nvim.messages() + session.tail()
+    )
     if agent == "codex":
         # Its hooks are given by options, which must hold beside the person's own and `resume`.
         model.play(recolour("blue", "green"))
@@ -73,4 +75,6 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
     run(scratch, "send", agent, dialog)
     session.see(r"(?i)select model|theme +│")
     nvim.keys(":CodePreview ask not now<CR>")
-    until(lambda: "so nothing was sent" in nvim.messages(), lambda: nvim.messages() + session.tail())
+    until(
+        lambda: "so nothing was sent" in nvim.messages(), lambda: nvim.messages() + session.tail()
+    )

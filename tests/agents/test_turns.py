@@ -8,6 +8,7 @@ from tests.agents.claude import Claude
 from tests.agents.gemini import START_SECONDS, Gemini
 from tests.agents.opencode import OpenCode
 from tests.agents.patchers import Codex, Copilot
+from tests.support.panel import Panel
 from tests.support.turns import LINES, with_lines
 from tests.support.waiting import until
 
@@ -25,14 +26,14 @@ def review(nvim, scratch, agent):
     """Undo one hunk and the deletion, and keep the other hunk."""
     nvim.see(f"{agent} changed 2 files", START_SECONDS)
     before = nvim.snapshot()
-    nvim.type(":CodePreview turn\r")
-    nvim.see(rf"{agent} in project, .*: go[\s\S]*1: modified +a.txt +\+2 -2\s+2: deleted +poem.txt")
-    nvim.type("1\r")
-    nvim.wait_for_preview("first")
+    panel = Panel(nvim)
+    panel.open("turn", "a.txt")
+    panel.see(rf"{agent}[\s\S]*● a.txt +\+2 -2\s+● poem.txt")
     nvim.keys("]cgXggjgCa better word<CR>:w<CR>")
     nvim.see(r"poem.txt \(deleted\)")
     nvim.keys("gR<CR>")
     nvim.see("is reviewed")
+    panel.close()
     nvim.wait_until_as(before)
     assert (scratch.workspace / "a.txt").read_text() == with_lines(_2="first")
     assert (scratch.workspace / "poem.txt").exists()

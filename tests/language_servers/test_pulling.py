@@ -117,7 +117,6 @@ def test_servers_hear_of_writes_and_a_turns_file_is_judged(start, talker, scratc
     wait_for_diagnostics(nvim)
 
     nvim.type(":CodePreview turn\r")
-    nvim.type(nvim.see(r"(\d+): .*library.py[\s\S]*Type number")[1] + "\r")
     nvim.wait_for_preview("def triple")
     nvim.see("no new errors", PATIENCE)
     nvim.keys("4GVjgX")

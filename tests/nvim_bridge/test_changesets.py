@@ -3,56 +3,36 @@ import signal
 import pytest
 
 from tests.support.changesets import FOR_ALL, FOR_THOSE_THAT_EDIT
+from tests.support.panel import Panel
 from tests.support.waiting import until
-
-# The picker is the test's, which shows its entries and lets Neovim go on, as a plugin's does.
-PICKER = """
-vim.ui.select = function(entries, options, take)
-  picker = { labels = vim.tbl_map(options.format_item, entries), entries = entries, take = take }
-end
-function choose(text)
-  local open = picker
-  picker = nil
-  for place, label in ipairs(open.labels) do
-    if label:find(text, 1, true) then
-      return vim.schedule(function() open.take(open.entries[place]) end)
-    end
-  end
-  error(text)
-end
-"""
 
 
 class InNeovim:
     def __init__(self, nvim):
         self.nvim = nvim
-        self.labels = []
+        self.panel = Panel(nvim)
 
     def list(self):
-        self.nvim.lua("picker = nil")
+        if self.panel.text():
+            self.panel.close()
         self.nvim.keys(":CodePreview turn<CR>")
-        self.labels = self.nvim.wait_for("picker and picker.labels")
+        self.panel.see("q  close")
 
     def see(self, text):
         def shown():
             # A question on the screen blocks the API.
-            if text in " ".join([*self.labels, self.nvim.screen()]):
+            if text in self.nvim.screen():
                 return True
-            return self.nvim.mode() == "n" and text in self.nvim.messages()
+            said = self.nvim.mode() == "n" and self.panel.text() + self.nvim.messages()
+            return said and text in " ".join(said.split())
 
         until(shown, self.nvim.screen)
 
-    def _decide_all(self, entry, command):
-        if self.nvim.lua("return picker ~= nil"):
-            self.nvim.lua("choose(...)", entry)
-        else:
-            self.nvim.keys(f":CodePreview {command}<CR>")
-
     def keep_all(self):
-        self._decide_all("Keep everything", "accept-all")
+        self.nvim.keys(":CodePreview accept-all<CR>")
 
     def undo_all(self, uncertain=None):
-        self._decide_all("Undo everything", "reject-all")
+        self.nvim.keys(":CodePreview reject-all<CR>")
         self.nvim.see(r"^Undo \d.*\?\s+.Y.es")
         self.confirm()
         if uncertain is not None:
@@ -64,12 +44,10 @@ class InNeovim:
         self.nvim.type("y")
 
     def open(self, name):
-        self.nvim.lua("choose(...)", name)
-        self.see_file(name)
+        self.panel.choose(name)
 
     def see_file(self, name):
-        self.nvim.see(rf"{name} .*:w keep")
-        self.nvim.wait_for_preview("first")
+        self.panel.at(name)
 
     def comment(self, text):
         self.nvim.keys(f"28GgC{text}<CR>")
@@ -84,12 +62,12 @@ class InNeovim:
 
 @pytest.mark.parametrize("scenario", FOR_ALL + FOR_THOSE_THAT_EDIT)
 def test_neovim_follows_the_rules(scenario, start_review, talker, scratch):
-    nvim = start_review(init=PICKER, size=(200, 40)).nvim
+    nvim = start_review(size=(200, 40)).nvim
     scenario(InNeovim(nvim), talker, scratch)
 
 
 def test_a_slow_list_blocks_nothing_and_waits_until_typing_ends(start_review, talker, daemon):
-    nvim = start_review(init=PICKER).nvim
+    nvim = start_review().nvim
     with talker.turn():
         talker.shell("echo a > a.txt")
     daemon.process.send_signal(signal.SIGSTOP)
@@ -98,9 +76,9 @@ def test_a_slow_list_blocks_nothing_and_waits_until_typing_ends(start_review, ta
         nvim.see("typedmy notes")
     finally:
         daemon.process.send_signal(signal.SIGCONT)
-    nvim.wait_for("require('code_preview.state').turn_request.answer ~= nil")
+    nvim.wait_for("not next(require('code_preview.state').calls)")
     nvim.keys(" on ")
     nvim.see("typed on my notes")
-    assert nvim.lua("return picker == nil")
+    assert nvim.eval("tabpagenr('$')") == 1
     nvim.keys("<Esc>")
-    assert "a.txt" in nvim.wait_for("picker and picker.labels")[0]
+    Panel(nvim).at("a.txt")

@@ -12,6 +12,17 @@ return vim.tbl_map(function(option)
   return ("%s  (%s)  default: %s  %s"):format(option.name, option.kind.name, default, option.about)
 end, require("code_preview.config").schema)
 """
+REVIEW_KEYS = """
+local buf = vim.api.nvim_create_buf(false, true)
+require("code_preview.preview.keys").map(buf, "review.keys")
+local keys = {}
+for _, map in ipairs(vim.api.nvim_buf_get_keymap(buf, "n")) do
+  if map.rhs then
+    keys[map.rhs] = map.lhs
+  end
+end
+return keys
+"""
 
 
 def words(text):
@@ -33,7 +44,9 @@ def test_every_subcommand_key_and_highlight_is_described(review):
         for each in nvim.api.current.buffer.api.get_keymap("n")
         if "rhs" in each
     }
-    assert mapped == {plug: key for key, plug in re.findall(r"(\S+) +\*(<Plug>\S+)\*", HELP)}
+    described = {plug: key for key, plug in re.findall(r"(\S+) +\*(<Plug>\S+)\*", HELP)}
+    assert mapped == {plug: key for plug, key in described.items() if "-review-" not in plug}
+    assert nvim.lua(REVIEW_KEYS) == {p: key for p, key in described.items() if "-review-" in p}
     groups = nvim.lua("return vim.tbl_keys(require('code_preview.view.highlights').LINKS)")
     assert set(groups) <= set(HELP.split())
 

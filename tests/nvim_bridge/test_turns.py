@@ -5,6 +5,7 @@ import pytest
 from server.turns.store.objects import blob_name
 from tests.support.claude_hooks import edit
 from tests.support.detached import stop_daemon
+from tests.support.panel import Panel
 from tests.support.review import NEW, NOTES, both_renderers
 from tests.support.turns import LINES, tree, with_lines
 from tests.support.waiting import until
@@ -23,9 +24,10 @@ def turned(review, talker, scratch):
     return review
 
 
-def pick(nvim, label, keys=":CodePreview turn\r"):
-    nvim.type(keys)
-    nvim.type(nvim.see(rf"(\d+): .*{label}[\s\S]*Type number")[1] + "\r")
+def open_turn(nvim, name="a.txt"):
+    panel = Panel(nvim)
+    panel.open("turn", name)
+    return panel
 
 
 def indicators(nvim):
@@ -48,19 +50,23 @@ def wait_until_recording(nvim):
 def test_a_hunk_is_undone_a_file_kept_and_another_undone(turned, talker, scratch):
     nvim = turned.nvim
     assert sorted(indicators(nvim)) == ["a.txt", "b.txt", "c.txt"]
-    pick(nvim, r"a.txt +\+2 -2\s+2: created +b.txt +\+1 -0\s+3: deleted +c.txt +\+0 -1")
-    nvim.wait_for_preview("first")
+    panel = open_turn(nvim)
+    panel.see(r"● a.txt +\+2 -2\n ● b.txt +\+1\n ● c.txt +-1")
     nvim.see("a.txt.*:w keep")
-    assert nvim.lua("return require('code_preview').status()") == ""
+    assert nvim.lua("return require('code_preview').status()") == "3 unread"
     nvim.keys("gCwhy this?<CR>]cgX:w<CR>")
     nvim.wait_for_preview("fresh")
-    assert sorted(indicators(nvim)) == ["b.txt", "c.txt"]
+    until(lambda: sorted(indicators(nvim)) == ["b.txt", "c.txt"])
     nvim.keys(":w<CR>")
     nvim.see(r"c.txt \(deleted\)")
     nvim.keys("gRstill needed<CR>")
-    nvim.see("is reviewed")
+    nvim.see("all is reviewed")
+    panel.see("± a.txt[^↶]*✓ b.txt[^↶]*↶ c.txt")
+    panel.close()
 
     turned.assert_tidy()
+    closed = [(event["ending"], event["turn"]) for event in nvim.events("Closed")[:3]]
+    assert closed == [(end, talker.latest()["id"]) for end in ("accepted", "accepted", "rejected")]
     assert indicators(nvim) == []
     files = tree(scratch.workspace)
     assert [files[f"{name}.txt"][1].decode() for name in "abc"] == [
@@ -79,8 +85,7 @@ def test_a_hunk_is_undone_a_file_kept_and_another_undone(turned, talker, scratch
 @pytest.mark.parametrize("keys", [":q<CR>", ":tabclose<CR>", ":bwipeout<CR>"])
 def test_closing_the_window_writes_nothing_and_keeps_the_comments(turned, talker, scratch, keys):
     before, nvim = tree(scratch.workspace), turned.nvim
-    pick(nvim, "a.txt")
-    nvim.wait_for_preview("first")
+    open_turn(nvim)
     nvim.keys(f"gChmm<CR>{keys}")
 
     until(lambda: nvim.events("Closed"))
@@ -90,52 +95,51 @@ def test_closing_the_window_writes_nothing_and_keeps_the_comments(turned, talker
     until(lambda: "hmm" in talker.prompt())
 
 
-def test_quitting_neovim_undoes_nothing(turned, talker, scratch):
-    before, nvim = tree(scratch.workspace), turned.nvim
-    pick(nvim, "a.txt")
-    nvim.wait_for_preview("first")
-    nvim.type(":qa\r")
-    until(lambda: not turned.daemon.status()["editors"])
-    assert (tree(scratch.workspace), talker.latest()["unreviewed"]) == (before, 3)
-
-
 def test_everything_is_undone_after_a_question_and_open_buffers_follow(turned, scratch):
     nvim = turned.nvim
     nvim.command("edit a.txt")
-    pick(nvim, "Undo everything")
+    buffer = nvim.api.current.buffer
+    panel = open_turn(nvim)
+    nvim.keys(":CodePreview reject-all<CR>")
     nvim.see(r"Undo 3 files\?")
     nvim.type("y")
     undo = nvim.see("Undid 3 files; :(CodePreview turn \\w+)")[1]
-    until(lambda: nvim.lines() == LINES.splitlines())
+    until(lambda: buffer[:] == LINES.splitlines())
     assert not (scratch.workspace / "b.txt").exists()
 
-    pick(nvim, "Undo everything", f":{undo}\r")
+    panel.close()
+    panel.press(f":{undo}<CR>", "a.txt")
+    nvim.keys(":CodePreview reject-all<CR>")
     nvim.see(r"Undo 3 files\?")
     nvim.type("y")
-    until(lambda: nvim.lines() == EDITED.splitlines())
+    until(lambda: buffer[:] == EDITED.splitlines())
 
 
 def test_accept_all_in_a_turn_keeps_it_and_accepts_no_proposal(turned):
     nvim = turned.nvim
-    pick(nvim, "a.txt")
-    nvim.wait_for_preview("first")
+    panel = open_turn(nvim)
     call = turned.propose()
     nvim.see("an agent waits")
     nvim.keys(":CodePreview accept-all<CR>")
+    nvim.see("Kept 3 files")
+    panel.close()
     nvim.wait_for_preview("welcome")
     until(lambda: indicators(nvim) == ["app.py"])
     nvim.keys(":q<CR>")
     call.rejected()
 
 
-def test_the_list_key_goes_to_another_file_and_a_decision_elsewhere_closes_it(turned, scratch):
-    nvim = turned.nvim
-    pick(nvim, "a.txt")
-    nvim.wait_for_preview("first")
-    pick(nvim, "b.txt", "gQ")
-    nvim.wait_for_preview("fresh")
+def test_the_panel_leads_to_another_file_and_follows_a_decision_elsewhere(turned, talker, scratch):
+    panel = open_turn(turned.nvim)
+    panel.choose("b.txt")
+    turned.nvim.keys("gCwhy?<CR>")
+    panel.see("1 comment")
     scratch.cli("turn", "undo", "--yes", "b.txt")
+    panel.see("↶ b.txt")
+    turned.nvim.see("undone already")
+    panel.close()
     turned.assert_tidy()
+    assert "why?" in talker.prompt()
 
 
 def test_an_open_buffer_follows_what_a_script_wrote(review, talker, scratch):
@@ -147,8 +151,7 @@ def test_an_open_buffer_follows_what_a_script_wrote(review, talker, scratch):
 def test_an_unsaved_buffer_is_left_alone(turned, scratch):
     nvim = turned.nvim
     nvim.keys(":edit a.txt<CR>Gotyped<Esc>")
-    pick(nvim, "a.txt")
-    nvim.wait_for_preview("first")
+    open_turn(nvim)
     nvim.keys("gR<CR>")
     nvim.see("a.txt was left alone: it has unsaved changes in Neovim")
 
@@ -229,16 +232,17 @@ def test_a_file_that_was_reviewed_at_the_gate_is_marked_so(review, talker, scrat
 
     nvim.see("changed 1 file;")
     assert indicators(nvim) == ["notes.txt"]
-    nvim.type(":CodePreview turn\r")
-    nvim.see(r"app.py +\+1 -1 +reviewed at the gate\s+2: modified +notes.txt +\+2 -1\s+3:")
+    panel = open_turn(nvim, "notes.txt")
+    panel.see(r"✓ app.py +\+1 -1\s+reviewed at the gate\s+● notes.txt +\+2 -1")
+    assert panel.line() == "and something unseen"
 
 
 def test_undoing_an_uncertain_file_asks_first(review, talker, scratch):
     nvim = review.nvim
     talker.prompt()
     late = scratch.file("late.txt", "whose?\n")
-    pick(nvim, "late.txt.*uncertain")
-    nvim.wait_for_preview("whose?")
+    panel = open_turn(nvim, "late.txt")
+    panel.see(r"late.txt.*\s+uncertain")
     for answer in "ny":
         assert late.exists()
         nvim.type(":CodePreview reject\r")
@@ -246,6 +250,7 @@ def test_undoing_an_uncertain_file_asks_first(review, talker, scratch):
         nvim.type(answer)
         nvim.see_no("Undo it")
     until(lambda: not late.exists())
+    panel.close()
     review.assert_tidy()
 
 
@@ -255,26 +260,6 @@ def test_the_person_is_told_why_there_is_nothing_to_show(world, review, talker, 
     talker.folder = scratch.root
     talker.prompt()
     until(lambda: "is or holds your home folder" in review.nvim.messages())
-
-
-def test_keeping_everything_undoes_the_hunks_that_were_dropped(turned, talker, scratch):
-    pick(turned.nvim, "a.txt")
-    turned.nvim.wait_for_preview("first")
-    turned.nvim.keys("gX:CodePreview accept-all<CR>")
-    until(lambda: (scratch.workspace / "a.txt").read_text() == with_lines(_20="second"))
-    turned.assert_tidy()
-    assert [file["review"] for file in talker.files().values()] == ["partly undone", "kept", "kept"]
-
-
-def test_comments_reach_the_model_although_the_file_was_decided_elsewhere(turned, talker, scratch):
-    pick(turned.nvim, "a.txt")
-    turned.nvim.wait_for_preview("first")
-    turned.nvim.keys("gCwhy?<CR>")
-    turned.nvim.see("▌ why")
-    scratch.cli("turn", "keep")
-    turned.assert_tidy()
-    until(lambda: "why?" in talker.prompt())
-    assert "not applied" not in turned.nvim.messages()
 
 
 def test_a_save_that_is_too_large_to_report_makes_its_file_uncertain(review, talker, scratch):

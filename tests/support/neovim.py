@@ -29,7 +29,9 @@ vim.opt.shortmess:append("I")
 # each of its keys finds that moment over.
 _NO_GUARD = """
 vim.on_key(function()
-  for _, preview in ipairs((debug.getregistry().code_preview or {}).previews or {}) do
+  local state = debug.getregistry().code_preview or {}
+  local shown = { state.review and state.review.file }
+  for _, preview in ipairs(vim.list_extend(shown, state.previews or {})) do
     preview.guarded_until = nil
   end
 end)

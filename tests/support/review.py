@@ -53,7 +53,8 @@ class Review:
     def wait_until_known(self, count):
         """Wait until this many previews have reached the editor, on screen or not."""
         wanted = f"{count} preview{'s' * (count > 1)}" if count else ""
-        self.nvim.wait_for(f"require('code_preview').status() == '{wanted}'")
+        shown = "(require('code_preview').status():match('^%d+ previews?') or '')"
+        self.nvim.wait_for(f"{shown} == '{wanted}'")
 
     def assert_tidy(self):
         """No preview is left, each fired its two events once, and Neovim reported no error."""

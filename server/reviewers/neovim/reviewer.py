@@ -20,7 +20,7 @@ from server.review.preview import Caller, Preview
 from server.review.request import Request
 from server.review.reviewer import Reviewer, TextEditor
 from server.reviewers.neovim import reports
-from server.reviewers.neovim.turns import NeovimTurns
+from server.reviewers.neovim.changesets import NeovimChangesets
 from server.reviewers.services import Services
 from server.system import paths
 
@@ -46,16 +46,17 @@ class NeovimReviewer(Reviewer, TextEditor):
         bridge.editors.objection = self._objection
         # The Neovim that had each closed preview, for as long as further endings can come.
         self._had: WeakKeyDictionary[Preview, Editor] = WeakKeyDictionary()
-        turns = NeovimTurns(services.turns, bridge)
+        changesets = NeovimChangesets(services.turns, bridge)
         handle = partial(reports.handle, services, bridge)
-        bridge.on_report = {"": handle, "turn/saved": handle, "turn": turns.heard}
+        bridge.on_report = {"": handle, "changeset/call": changesets.heard}
         bridge.on_change += [self._follow_folders, services.reviewers.changed]
+        bridge.on_change.append(changesets.editors_changed)
         for source in (bridge, services.rests, services.waits):
             source.on_change.append(self._tell_of_all_projects)
         services.changes.on_change.append(bridge.indicate)
         services.sessions.on_change.append(self._list_sessions)
-        services.turns.archive.on_change.append(turns.changed)
-        services.recorder.on_end.append(turns.ended)
+        services.turns.on_change.append(changesets.changed)
+        services.recorder.on_end.append(changesets.ended)
 
     async def run(self) -> None:
         self._list_sessions()

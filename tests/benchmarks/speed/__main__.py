@@ -3,7 +3,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.benchmarks.speed import alone, contestants, holders, page, report, snapshots
+from tests.benchmarks.speed import alone, contestants, holders, page, report, reviews, snapshots
 from tests.benchmarks.speed.texts import Case
 
 GROWTH = {
@@ -25,6 +25,7 @@ def arguments():
     parser.add_argument("--rounds", type=int, default=7, help="each figure is their median")
     parser.add_argument("--chart", type=Path, help="where to write the chart")
     parts = ["drawing", "typing", "commands", "growth", "idle", "sessions", "turns", "page"]
+    parts.append("reviews")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the parts to run")
     return parser.parse_args()
 
@@ -58,9 +59,11 @@ def main():
         snapshots.measure(samples, given.rounds)
     if "page" in given.only:
         page.measure(samples, given.rounds)
+    if "reviews" in given.only:
+        reviews.measure(samples, given.rounds)
     if "idle" in given.only:
         samples.add("idle", "", alone.idle())
-    if set(given.only) - {"sessions", "turns", "page"}:
+    if set(given.only) - {"sessions", "turns", "page", "reviews"}:
         print(*report.targets(samples), sep="\n")
     if "sessions" in given.only:
         print("", *report.sessions(samples), sep="\n")
@@ -68,6 +71,8 @@ def main():
         print("", *report.turns(samples), sep="\n")
     if "page" in given.only:
         print("", *report.page(samples), sep="\n")
+    if "reviews" in given.only:
+        print("", *report.reviews(samples), sep="\n")
     if "drawing" in given.only:
         print("", *report.times(samples, everyone), sep="\n")
     if given.chart:

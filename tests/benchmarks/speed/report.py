@@ -125,6 +125,14 @@ def turns(samples):
         yield f"| {name} | {_figure(samples.median('ours', 'turns', measure))} | | | | |"
 
 
+def reviews(samples):
+    def comparison(lines):
+        figures = (samples.median(what, lines, "drawn") for what in ("next file", "preview"))
+        return f"A review's next file, against a preview, {lines:,} lines", *figures, 1
+
+    yield from _table(map(comparison, SIZES))
+
+
 def page(samples):
     def comparison(layout):
         figures = (samples.median(layout, lines, "opened") for lines in (50_000, 5_000))

@@ -13,7 +13,9 @@ def finding(line, message="wrong"):
 def test_lines_cannot_end_their_quote_or_act_as_keys():
     excerpt = Excerpt(path="/a.md", first=1, last=2, lines=["```\r", "\x1b[201~"])
 
-    assert compose("!why", excerpt).text == "About /a.md:1-2\n\n````\n```\n\\x1b[201~\n````\n\n!why "
+    assert (
+        compose("!why", excerpt).text == "About /a.md:1-2\n\n````\n```\n\\x1b[201~\n````\n\n!why "
+    )
 
 
 def test_a_whole_file_has_the_diagnostics_nearest_to_the_cursor():

@@ -51,7 +51,7 @@ local function on_key(key, typed)
       fate.note_cursor(state.view)
     end
   end
-  if state.previews[1] or (state.unsent and state.unsent.buf) then
+  if state.previews[1] or state.review or (state.unsent and state.unsent.buf) then
     consent.on_key(key, typed)
   end
 end
@@ -86,17 +86,24 @@ end
 local function on_exit()
   local current = state.view
   -- Quitting rejects the preview on the screen. Being ended by a signal decides nothing.
-  if current and vim.v.dying == 0 and vim.v.exiting == 0 and not current.preview.ending then
+  local is_pending = current and not (current.is_lent or current.preview.ending)
+  if current and is_pending and vim.v.dying == 0 and vim.v.exiting == 0 then
     local exists = vim.api.nvim_win_is_valid(current.win)
     -- A session outlives this Neovim, and so does its preview, unless :q closed that.
     if not exists or (view.is_on_screen(current) and not roster.owns(current.preview)) then
       decide.close(current.preview)
     end
   end
+  if state.review and state.review.file then
+    require("code_preview.review.work").store(state.review.file)
+  end
   -- A long message is written only while the event loop runs.
   vim.wait(EXIT_MILLISECONDS, function()
-    return not vim.tbl_filter(lifecycle.is_deciding, state.previews)[1]
+    return not (vim.tbl_filter(lifecycle.is_deciding, state.previews)[1] or next(state.calls))
   end, 5)
+  if next(state.storing) then
+    require("code_preview.review.work").rescue_unconfirmed()
+  end
   lifecycle.store_corrections()
   presence.remove_pidfile()
 end
@@ -107,6 +114,9 @@ local function on_presence(event)
   if name == "FocusGained" or name == "FocusLost" then
     state.unfocused = name == "FocusLost"
     state.focused_at = timers.now()
+    if state.review and not state.unfocused then
+      require("code_preview.review.following").refresh(true)
+    end
   elseif name == "VimSuspend" or name == "VimResume" then
     state.suspended = name == "VimSuspend"
   end
@@ -123,13 +133,16 @@ end
 
 local function define_for_view()
   on({ "WinClosed", "WinEnter", "BufWinEnter", "BufModifiedSet", "VimResized" }, function()
-    if state.previews[1] then
+    if state.previews[1] or state.review then
       scheduler.wake()
     end
   end)
   on({ "WinResized", "VimResized" }, function()
     if state.view and view.was_resized(state.view) then
       lifecycle.changed(state.view.preview)
+    end
+    if state.review then
+      scheduler.wake()
     end
   end)
   on("WinScrolled", function()
@@ -184,8 +197,8 @@ end
 local function define_for_turns()
   for step, suffix in pairs({ before = "Pre", after = "Post" }) do
     on({ "BufWrite" .. suffix, "FileWrite" .. suffix, "FileAppend" .. suffix }, function(event)
-      if state.recording[1] then
-        require("code_preview.turns.saves")[step](event)
+      if state.recording[1] or state.review then
+        require("code_preview.context.saves")[step](event)
       end
     end)
   end

@@ -91,9 +91,15 @@ M.SUBCOMMANDS = {
     end,
     takes = "session",
   },
+  review = {
+    run = function(request)
+      require("code_preview.review").open(request.text)
+    end,
+    takes = "scope",
+  },
   turn = {
     run = function(request)
-      require("code_preview.turns").list(request.text ~= "" and request.text or nil)
+      require("code_preview.review").open("turn " .. request.text)
     end,
     takes = "turn",
   },
@@ -159,7 +165,9 @@ function M.complete(lead, line)
   elseif takes == "session" then
     return require("code_preview.sessions.command").complete(lead)
   elseif takes == "turn" then
-    return require("code_preview.turns").complete(lead)
+    return require("code_preview.review").complete(lead, "turn")
+  elseif takes == "scope" then
+    return require("code_preview.review").complete(lead, line:match("%sreview%s+(%S+)%s"))
   end
   local choices = not name and vim.tbl_keys(M.SUBCOMMANDS) or type(takes) == "table" and takes or {}
   return vim.fn.sort(vim.tbl_filter(function(choice)

@@ -8,7 +8,7 @@
 --   view/      The windows of the preview that is on show.
 --   context/   What an agent may ask about the editor: selections, diagnostics, open files.
 --   language_servers/  Has the user's language servers judge a preview.
---   turns/     Lists a recorded turn's files, to keep or undo them.
+--   review/    A changeset's files beside a panel, to read, keep, undo or stage them.
 --   sessions/  Terminal buffers that show the daemon's sessions.
 --   tree/      Indicators in file trees.
 --
@@ -24,10 +24,12 @@ local M = {}
 ---Text for a statusline. It is empty when nothing waits. A session's name can hold no `%`.
 ---@return string
 function M.status()
-  local count = #lookup.proposed()
+  local count = #lookup.pending()
   local parts = {}
   local waiting = roster.waiting()
   parts[1] = count > 0 and ("%d preview%s"):format(count, count > 1 and "s" or "") or nil
+  local unread = state.changesets and state.changesets.unread or 0
+  parts[#parts + 1] = unread > 0 and ("%d unread"):format(unread) or nil
   parts[#parts + 1] = waiting[1] and "waiting: " .. table.concat(waiting, ", ") or nil
   for _, rest in ipairs(state.rests or {}) do
     parts[#parts + 1] = "let through: " .. rest.short_owner:gsub("%%", "")

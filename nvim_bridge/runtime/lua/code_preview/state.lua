@@ -16,14 +16,7 @@
 ---@field text string
 ---@field quote string
 ---@field mark? integer
-
----@class (exact) code_preview.OfTurn
----@field id string
----@field name string
----@field version string
----@field place integer
----@field count integer
----@field question? string What to ask before anything is written to it.
+---@field id? string In a review, the name under which the daemon stores it.
 
 ---What the daemon says has become of a preview.
 ---@class (exact) code_preview.ShownEnding
@@ -46,7 +39,8 @@
 ---@field text string
 ---@field comments code_preview.Comment[]
 
----@class (exact) code_preview.Preview
+---Two texts of a file, as the view shows them: a preview, or a file of a review.
+---@class code_preview.Diff
 ---@field id string
 ---@field path string
 ---@field display_path string
@@ -58,12 +52,7 @@
 ---@field old string
 ---@field new string
 ---@field warnings string[]
----@field held boolean Its agent shows no prompt of its own.
----@field patch? string The files of one edit have the same.
----@field patch_files? code_preview.Preview[] Those files, this one included.
----@field is_part? boolean Its texts are one part of the file, such as a notebook's cell.
 ---@field reports? table<string, code_preview.Report> By the key of each server that judges it.
----@field turn? code_preview.OfTurn Its change is on disk already, to be kept or undone.
 ---@field text string The proposal with its corrections, as last read from the buffer.
 ---@field comments code_preview.Comment[]
 ---@field buf? integer
@@ -76,25 +65,36 @@
 ---@field cursor? integer[] Where it was when the windows last closed.
 ---@field invisible? integer How many invisible characters the added lines hold.
 ---@field opened? boolean It has been on screen.
----@field parked? boolean The user went elsewhere, so it waits to be asked for.
 ---@field guarded_until? number It took the cursor just now, and cannot be decided yet.
----@field announced? boolean
----@field sent? string The text of a decision that the daemon has yet to confirm.
 ---@field refusal? string Why the last decision did not stand.
 ---@field told_of_auto_write? boolean
 ---@field ending? code_preview.Ending
----@field ended_at? number
----@field moves boolean Accepting it moves a file, even if every hunk is dropped.
 ---@field revision integer 0 as proposed, and higher for each merge with changes on disk.
+---@field backup? integer The buffer that has its corrections, if they cannot be stored.
+---@field patch? string The files of one edit have the same.
+---@field patch_files? code_preview.Preview[] Those files, this one included.
+---@field is_part? boolean Its texts are one part of the file, such as a notebook's cell.
+---@field sent? string The text of a decision that the daemon has yet to confirm.
+---@field applied? boolean
+---@field moves? boolean Accepting it moves a file, even if every hunk is dropped.
+---@field is_written? boolean It is a review's file, whose change is on disk already.
+---@field turn? string The id of the turn that wrote it.
+
+---A change for which an agent waits.
+---@class (exact) code_preview.Preview : code_preview.Diff
+---@field held boolean Its agent shows no prompt of its own.
+---@field parked? boolean The user went elsewhere, so it waits to be asked for.
+---@field announced? boolean
+---@field ended_at? number
 ---@field merged? { result: code_preview.Merged, of?: string } A merge that has yet to be shown.
 ---@field latest? code_preview.ShownEnding
 ---@field settled? boolean It is closed, and its corrections have been kept or discarded.
----@field backup? integer The buffer that has its corrections, if they cannot be stored.
----@field applied? boolean
 
----The one preview that has windows.
+---The one diff that has windows.
 ---@class (exact) code_preview.View
----@field preview code_preview.Preview
+---@field preview code_preview.Diff
+---@field is_lent boolean Its window is the review's, and stays when the view closes.
+---@field is_drawn? boolean The screen has been drawn since the last jump to an unread hunk.
 ---@field layout string
 ---@field renderer code_preview.Renderer
 ---@field win integer
@@ -147,12 +147,12 @@
 ---@field view? code_preview.View
 ---@field left_window? code_preview.LeftWindow
 ---@field session_file? table The identity, size and time of v:this_session at the last look.
----@field judged? code_preview.Preview The one that the language servers work on.
+---@field judged? code_preview.Diff The one that the language servers work on.
 ---@field servers table<string, code_preview.Server> Their second instances.
 ---@field asked_for? code_preview.Preview
 ---@field carry_focus? boolean A preview closed under the cursor, and the next takes its place.
 ---@field switched table<string, any> Options set by a key or a command, until Neovim exits.
----@field counted? integer The pending previews when statuslines were last redrawn.
+---@field status? string What status() said when statuslines were last redrawn.
 ---@field reconciling? boolean
 ---@field notices { text: string, level: integer }[]
 ---@field timers table<string, uv.uv_timer_t>
@@ -174,10 +174,11 @@
 ---@field rests? { short_owner: string }[] The turns whose edits are let through.
 ---@field recording string[] The workspaces in which a turn is open.
 ---@field saving table<string, table> The writes that are under way there.
----@field turns? code_preview.Turn[] As they were last listed.
----@field turn_versions table<string, string> By a turn's id, the version of it that was listed.
----@field turn_request? code_preview.TurnRequest
----@field turn_asked_for? boolean The next file of a turn to arrive was picked from the list.
+---@field review? code_preview.Review
+---@field changesets? { unread: integer, turns: code_preview.Turn[] } In this Neovim's workspaces.
+---@field calls table<integer, code_preview.Call> Those that the daemon has yet to answer.
+---@field last_call? integer
+---@field storing table<code_preview.ReviewFile, integer> How many of them carry each file's work.
 ---@field reported table<string, boolean> Problems with options that the user has been told of.
 
 local registry = debug.getregistry()
@@ -200,7 +201,8 @@ if not registry.code_preview.previews then
     switched = {},
     servers = {},
     viewers = {},
-    turn_versions = {},
+    calls = {},
+    storing = {},
     recording = {},
     saving = {},
   }

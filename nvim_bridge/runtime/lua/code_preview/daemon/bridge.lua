@@ -1,6 +1,7 @@
 -- What the daemon calls. It records what is wanted, and leaves the screen to the scheduler.
 local activity = require("code_preview.screen.activity")
 local autocommands = require("code_preview.autocommands")
+local calls = require("code_preview.daemon.calls")
 local changes = require("code_preview.tree.changes")
 local config = require("code_preview.config")
 local context = require("code_preview.context")
@@ -33,6 +34,10 @@ function M.attach(channel, pidfiles)
   presence.write_pidfile(pidfiles)
   config.report_problems()
   corrections.prune_if_due()
+  if state.review then
+    -- The daemon hears no report before this call has returned.
+    vim.schedule(require("code_preview.review").rejoin)
+  end
   return presence.describe(false)
 end
 
@@ -65,9 +70,6 @@ function M.sync(message)
   for _, preview in ipairs(message.opened) do
     preview.text, preview.comments = preview.new, {}
     table.insert(state.previews, preview)
-    if preview.turn and state.turn_asked_for then
-      state.asked_for, state.turn_asked_for = preview, nil
-    end
   end
   explanation.update(message.explanations)
   for _, notice in ipairs(message.notices) do
@@ -90,10 +92,16 @@ function M.sync(message)
   state.longest = message.longest or state.longest
   require("code_preview.longest").open_claimed()
   if message.rests then
-    state.rests, state.counted = message.rests, nil
+    state.rests = message.rests
   end
-  if message.turns then
-    require("code_preview.turns.asking").answered(message.turns)
+  for _, answer in ipairs(message.answers) do
+    calls.answered(answer)
+  end
+  if message.changesets then
+    state.changesets = message.changesets
+    if state.review then
+      require("code_preview.review.following").refresh(message.changesets.has_turn_ended)
+    end
   end
   if message.opened[1] then
     config.report_problems()

@@ -17,9 +17,11 @@ local PING_MILLISECONDS, SLOW_PING_MILLISECONDS = 500, 5000
 ---Forget a daemon that has gone. Nobody waits for its previews' answers any more.
 function M.forget()
   state.channel, state.recording = nil, {}
-  state.rests, state.counted = nil, nil
   state.longest = nil
+  state.rests = nil
+  state.changesets = nil
   endings.lose_all()
+  require("code_preview.daemon.calls").lose_all()
   for _, preview in ipairs(state.previews) do
     preview.ending = preview.ending or "aborted"
   end
@@ -46,9 +48,9 @@ end
 ---Notice the daemon's death, for as long as it would leave something behind.
 function M.watch()
   local is_urgent = state.previews[1] or roster.waiting()[1] or endings.any_at_stake()
-  is_urgent = is_urgent or (state.rests or {})[1]
+  is_urgent = is_urgent or (state.rests or {})[1] or next(state.calls)
   timers.start("ping", is_urgent and PING_MILLISECONDS or SLOW_PING_MILLISECONDS, function()
-    if (is_urgent or next(state.changes)) and M.send("ping") then
+    if (is_urgent or next(state.changes) or state.review) and M.send("ping") then
       M.watch()
     end
   end)

@@ -54,7 +54,7 @@ end
 
 ---Whether it says that a module cannot be imported which the same patch creates. Pyright looks for
 ---modules only on the disk.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param item lsp.Diagnostic
 ---@return boolean
 local function misses_created_file(preview, item)
@@ -69,7 +69,7 @@ local function misses_created_file(preview, item)
   return false
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param items lsp.Diagnostic[] The report on the preview's text as it stands.
 ---@param baseline lsp.Diagnostic[]
 ---@param is_doubted? boolean Then only what is on a changed line is known to be new.

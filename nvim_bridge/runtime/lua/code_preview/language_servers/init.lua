@@ -27,7 +27,7 @@ M.IS_SUPPORTED = vim.fn.has("nvim-0.10") == 1
 local START_MILLISECONDS = 30
 local ERROR, WARNING = 1, 2
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return boolean
 local function can_be_judged(preview)
   return config.get("language_servers")
@@ -76,7 +76,7 @@ function M.group(previews)
 end
 
 ---The new diagnostics of one severity, by line. A report on an earlier text does not count.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param severity integer
 ---@return lsp.Diagnostic[]
 local function new_diagnostics(preview, severity)
@@ -100,7 +100,7 @@ local function counted(count, noun)
 end
 
 ---What the bar says of the new diagnostics. It says nothing if no server judges the preview.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return string? text
 ---@return string? highlight
 function M.summary(preview)
@@ -122,7 +122,7 @@ function M.summary(preview)
 end
 
 ---The sign for the worst new diagnostic on some lines, where a window has no sign column.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param first integer
 ---@param last integer
 ---@return string? letter
@@ -143,7 +143,7 @@ function M.sign(preview, first, last)
 end
 
 ---The new errors in the text as it stands, or else the new warnings, for the daemon to word.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return table[] errors Each is a NewError of protocol/editor.py.
 function M.new_errors(preview)
   buffers.text(preview)

@@ -22,12 +22,12 @@ local TRY_AGAIN = { [-32800] = true, [-32801] = true, [-32802] = true }
 
 ---One server's work on one preview.
 ---@class (exact) code_preview.Job
----@field preview code_preview.Preview
+---@field preview code_preview.Diff
 ---@field buf integer
 ---@field name string The buffer's name, which is its address in Neovim.
 ---@field uri string The real file's address.
 ---@field stage "waiting"|"old"|"proposed" Which text the server has.
----@field open table<string, code_preview.Preview> The files that the server has open, by path.
+---@field open table<string, code_preview.Diff> The files that the server has open, by path.
 ---@field text? string The preview's text as last sent.
 ---@field version? integer The version of that.
 ---@field items? lsp.Diagnostic[] The latest report on that.
@@ -46,13 +46,13 @@ local TRY_AGAIN = { [-32800] = true, [-32801] = true, [-32802] = true }
 ---The preview whose text the server has for an address. Servers differ in how they escape one.
 ---@param job code_preview.Job
 ---@param uri string
----@return code_preview.Preview?
+---@return code_preview.Diff?
 function M.preview_at(job, uri)
   return vim.startswith(uri, "file:") and job.open[vim.uri_to_fname(uri)] or nil
 end
 
 ---@param server code_preview.Server
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param text string
 local function send(server, preview, text)
   local job = assert(server.job)
@@ -252,7 +252,7 @@ function M.when_proposed(server, action)
 end
 
 ---@param server code_preview.Server
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.begin(server, preview)
   server.job = {
     preview = preview,

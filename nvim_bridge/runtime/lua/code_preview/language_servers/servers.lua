@@ -97,7 +97,7 @@ local function show_messages(client_id)
   end
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param config table
 local function attach(preview, config)
   if state.judged ~= preview or not (preview.buf and vim.api.nvim_buf_is_loaded(preview.buf)) then
@@ -125,7 +125,7 @@ local function attach(preview, config)
   end
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 local function attach_all(preview)
   if state.judged == preview and preview.buf and vim.api.nvim_buf_is_loaded(preview.buf) then
     configs.find(preview.path, vim.bo[preview.buf].filetype, function(config)
@@ -135,7 +135,7 @@ local function attach_all(preview)
 end
 
 ---Have the servers judge this preview and no other.
----@param preview? code_preview.Preview
+---@param preview? code_preview.Diff
 function M.turn_to(preview)
   for _, server in pairs(state.servers) do
     if server.job and server.job.buf ~= (preview and preview.buf) then

@@ -176,7 +176,9 @@ function M.layout(current, request)
   local place = vim.fn.index(config.LAYOUTS, current.layout) + 1
   state.switched.layout = name or config.LAYOUTS[place % #config.LAYOUTS + 1]
   current.stale = true
-  state.asked_for = current.preview
+  if not current.is_lent then
+    state.asked_for = current.preview --[[@as code_preview.Preview]]
+  end
   scheduler.wake()
 end
 
@@ -191,7 +193,7 @@ end
 
 ---@type code_preview.Action
 function M.help(current)
-  help.open(current)
+  help.open(current, help.text(current.preview))
 end
 
 return M

@@ -19,7 +19,7 @@ function M.is_loaded(buf)
 end
 
 ---The proposal with its corrections. Each line ends in LF.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return string
 function M.text(preview)
   local buf = preview.buf
@@ -34,7 +34,7 @@ function M.text(preview)
   return preview.text
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return code_preview.Hunk[]
 function M.hunks(preview)
   local text = M.text(preview)
@@ -44,7 +44,7 @@ function M.hunks(preview)
   return preview.hunks
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param number integer
 ---@return string
 function M.old_line(preview, number)
@@ -52,7 +52,7 @@ function M.old_line(preview, number)
 end
 
 ---The lines that a hunk removes.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param hunk code_preview.Hunk
 ---@return string[]
 function M.removed(preview, hunk)
@@ -82,7 +82,7 @@ local function has_syntax(filetype)
 end
 
 ---@param buf integer
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 local function highlight(buf, preview)
   local filetype = vim.filetype.match({ buf = buf, filename = preview.path })
   if not filetype or preview.plain then
@@ -108,7 +108,7 @@ local function highlight(buf, preview)
   end
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param role string
 ---@return integer
 local function create(preview, role)
@@ -141,7 +141,7 @@ local function has_long_line(lines)
 end
 
 ---Put `preview.text` into the proposal's buffer, making that if need be.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param changed fun()
 function M.load(preview, changed)
   local role = kinds.of(preview).words.role
@@ -161,7 +161,7 @@ function M.load(preview, changed)
   vim.api.nvim_buf_attach(buf, false, { on_lines = changed })
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.load_original(preview)
   local buf = preview.old_buf or create(preview, "original")
   preview.old_buf = buf

@@ -2,7 +2,6 @@
 local buffers = require("code_preview.preview.buffers")
 local decide = require("code_preview.preview.decide")
 local hunks = require("code_preview.preview.hunks")
-local kinds = require("code_preview.preview.kinds")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
 local scheduler = require("code_preview.screen.scheduler")
@@ -12,7 +11,7 @@ local M = {}
 
 ---@return code_preview.Preview[]?
 local function pending()
-  local all = lookup.proposed()
+  local all = lookup.pending()
   if not all[1] then
     return notices.say(state.channel and "no preview is pending" or "the daemon is not running")
   end
@@ -43,16 +42,22 @@ function M.go_to(preview)
   end
 end
 
+---With no preview pending, it goes to the review of what is unread.
 function M.go_to_oldest()
-  M.go_to(lookup.proposed()[1] or lookup.pending()[1] or (pending() or {})[1])
+  local has_review = state.review or (state.changesets and state.changesets.unread > 0)
+  if has_review and not lookup.pending()[1] then
+    require("code_preview.review").open("")
+  else
+    M.go_to((pending() or {})[1])
+  end
 end
 
----In a file of a turn, that turn takes the place of the queue.
+---In a review, its changeset takes the place of the queue.
 ---@return code_preview.Whole?
 local function whole_under_cursor()
-  local preview = lookup.under_cursor()
-  local whole = preview and kinds.of(preview).whole
-  return preview and whole and whole(preview)
+  local review = state.review and require("code_preview.review")
+  local diff = lookup.under_cursor()
+  return review and review.is_here() and (not diff or diff.is_written) and review.whole or nil
 end
 
 function M.pick()

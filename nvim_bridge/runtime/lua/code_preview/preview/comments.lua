@@ -21,7 +21,7 @@ local function follow(buf, comment)
 end
 
 ---The comments as a decision carries them, in the order of their lines.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return code_preview.Comment[]
 function M.list(preview)
   local list = {}
@@ -30,6 +30,7 @@ function M.list(preview)
       follow(preview.buf, comment)
     end
     table.insert(list, {
+      id = comment.id,
       line = comment.line,
       end_line = comment.end_line,
       text = comment.text,
@@ -53,7 +54,7 @@ local function wrapped(text, width)
   return rows
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param width integer The window's columns for text.
 function M.draw(preview, width)
   local buf = assert(preview.buf)
@@ -74,7 +75,7 @@ function M.draw(preview, width)
   end
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param line integer
 ---@return code_preview.Comment?
 function M.at(preview, line)
@@ -86,7 +87,7 @@ function M.at(preview, line)
   end
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param comment code_preview.Comment
 function M.remove(preview, comment)
   preview.comments = vim.tbl_filter(function(other)

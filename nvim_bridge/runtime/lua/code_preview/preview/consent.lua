@@ -130,7 +130,7 @@ function M.on_cmdline_leave()
 end
 
 ---Whether the user means a write that may have come from a mapping or from fed keys.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return boolean
 local function is_confirmed(preview)
   if EVERY_BUFFER[consent.command] then

@@ -28,7 +28,7 @@ local function folder()
   return vim.fn.stdpath("state") .. "/code-preview/corrections"
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return string
 local function file_of(preview)
   return ("%s/%s.json"):format(folder(), preview.id)
@@ -85,7 +85,7 @@ local function lines_of(kept)
 end
 
 ---Put corrections that could not be stored into an ordinary buffer with no name.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param kept code_preview.Kept
 ---@param failure string
 local function back_up(preview, kept, failure)
@@ -99,7 +99,7 @@ local function back_up(preview, kept, failure)
 end
 
 ---Remove the buffer that `back_up` made, unless the person has taken it up.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 local function drop_backup(preview)
   local buf = preview.backup
   if not (buf and buffers.is_loaded(buf)) then
@@ -113,26 +113,26 @@ local function drop_backup(preview)
   end
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return boolean
 function M.exist(preview)
   return buffers.text(preview) ~= preview.new or #preview.comments > 0
 end
 
 ---Whether there are corrections, and the daemon took just these with an accept.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return boolean
 function M.are_accepted(preview)
   return preview.applied == true and M.exist(preview) and preview.sent == preview.text
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.discard(preview)
   remove(file_of(preview))
   drop_backup(preview)
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return boolean stored False if they are only in a buffer, of which the person has been told.
 function M.save(preview)
   if not M.exist(preview) then
@@ -164,7 +164,7 @@ function M.save(preview)
 end
 
 ---Make a preview show this text and these comments, as corrections to this revision if one is given.
----@param preview code_preview.Preview It has no buffer.
+---@param preview code_preview.Diff It has no buffer.
 ---@param work { text: string, comments: code_preview.Comment[] }
 ---@param revision? code_preview.Revision
 function M.restore(preview, work, revision)
@@ -176,7 +176,7 @@ function M.restore(preview, work, revision)
 end
 
 ---Take up the corrections that another Neovim made to this preview.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.resume(preview)
   local kept = read(file_of(preview))
   if kept then

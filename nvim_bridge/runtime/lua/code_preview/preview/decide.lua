@@ -14,14 +14,11 @@ local M = {}
 ---@param preview code_preview.Preview
 ---@param report string
 ---@param fields table
----@param question? string The person must say yes to it first.
-function M.send(preview, report, fields, question)
+function M.send(preview, report, fields)
   if preview.ending then
     notices.warn("too late: this preview is no longer pending")
     return
   elseif preview.sent or guard.refuses(preview) then
-    return
-  elseif question and vim.fn.confirm(notices.printable(question), "&Yes\n&No", 2) ~= 1 then
     return
   end
   preview.sent, preview.refusal = buffers.text(preview), nil
@@ -32,13 +29,13 @@ function M.send(preview, report, fields, question)
   scheduler.wake()
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param force? boolean Even if the file has changed on disk.
 function M.accept(preview, force)
   kinds.of(preview).accept(preview, force)
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param reason? string
 function M.reject(preview, reason)
   kinds.of(preview).reject(preview, reason ~= "" and reason or nil)
@@ -46,7 +43,7 @@ end
 
 ---@param preview code_preview.Preview Its window was closed.
 function M.close(preview)
-  kinds.of(preview).close(preview)
+  M.reject(preview)
 end
 
 ---The daemon refused the decision, so the preview waits again, on screen.
@@ -60,7 +57,7 @@ function M.refused(preview, cause, merged)
     buffers.wipe(preview.buf)
     preview.buf = nil
   end
-  notices.warn(kinds.of(preview).words.refused .. cause)
+  notices.warn("not accepted: " .. cause)
 end
 
 return M

@@ -52,7 +52,7 @@ end
 ---@field whole_hunks boolean
 
 ---What stands in a hunk's place once the chosen lines are dropped.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param hunk code_preview.Hunk
 ---@param choice code_preview.Choice
 ---@return string[]
@@ -77,7 +77,7 @@ local function remainder(preview, hunk, choice)
   return lines
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param choice code_preview.Choice
 ---@return boolean dropped Whether any change was there.
 function M.lines(preview, choice)

@@ -4,7 +4,6 @@
 -- preview is remembered in `state.awaited`, and its corrections stay on disk.
 local buffers = require("code_preview.preview.buffers")
 local corrections = require("code_preview.preview.corrections")
-local kinds = require("code_preview.preview.kinds")
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 
@@ -20,7 +19,6 @@ local function is_delivered(preview)
   if preview.sent ~= text then
     return false
   elseif preview.applied then
-    -- A changeset's file has no endings: the daemon has written it by the time that it closes.
     return not preview.latest or preview.latest.kind == "written"
   end
   return preview.ending == "rejected" and (text == preview.new or text == preview.old)
@@ -125,7 +123,7 @@ end
 ---The daemon has gone, which is the one ending that it cannot word itself.
 function M.lose_all()
   local lost = vim.tbl_filter(function(preview)
-    return kinds.of(preview).is_awaited and not preview.ending
+    return not preview.ending
   end, state.previews)
   vim.list_extend(lost, vim.tbl_filter(is_at_stake, state.awaited))
   for _, preview in ipairs(lost) do

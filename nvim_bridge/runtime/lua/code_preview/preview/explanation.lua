@@ -25,7 +25,7 @@ function M.update(explanations)
   end
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return integer buf
 local function whole_text(preview)
   local buf = vim.api.nvim_create_buf(false, true)

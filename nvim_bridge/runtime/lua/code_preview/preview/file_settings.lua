@@ -83,7 +83,7 @@ local function first_indent(text)
 end
 
 ---@param buf integer It has its 'filetype'.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 local function apply(buf, preview)
   local open = editor.loaded_buffer(preview.path)
   local options = vim.bo[buf]
@@ -99,7 +99,7 @@ local function apply(buf, preview)
 end
 
 ---@param buf integer It has its 'filetype'.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.apply(buf, preview)
   notices.attempt(apply, buf, preview)
 end

@@ -13,13 +13,13 @@ local M = {}
 
 local GUARD_MILLISECONDS = 300
 
----@param preview code_preview.Preview It has just taken the cursor.
+---@param preview code_preview.Diff It has just taken the cursor.
 function M.raise(preview)
   preview.guarded_until = timers.now() + GUARD_MILLISECONDS
 end
 
 ---Whether a decision must be dropped, since a key came too soon. If so, the user is told.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return boolean
 function M.refuses(preview)
   local raised_at = (preview.guarded_until or math.huge) - GUARD_MILLISECONDS
@@ -31,7 +31,7 @@ function M.refuses(preview)
 end
 
 ---Let a guarded preview whose window or buffer was closed be shown again later.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.set_aside(preview)
   if not buffers.is_loaded(preview.buf) then
     buffers.wipe(preview.buf)
@@ -41,7 +41,7 @@ end
 
 ---Lift each guard whose time is up, and see that a pass follows for the others.
 function M.lift_if_due()
-  for _, preview in ipairs(state.previews) do
+  for _, preview in ipairs(vim.list_extend({ state.review and state.review.file }, state.previews)) do
     local left = (preview.guarded_until or 0) - timers.now()
     if left > 0 then
       timers.start("guard", left, scheduler.wake)

@@ -56,26 +56,46 @@ function M.totals(hunks)
   return added, removed
 end
 
----The original's number for a line of the proposal, or nil for an added line.
+---The last hunk that starts at or before a line of one side.
 ---@param hunks code_preview.Hunk[]
+---@param side "old"|"new"
 ---@param line integer
----@return integer?
-function M.old_line(hunks, line)
+---@return code_preview.Hunk?
+function M.last_before(hunks, side, line)
+  local start = side .. "_start"
   local low, high = 0, #hunks
   while low < high do
     local middle = math.ceil((low + high) / 2)
-    if hunks[middle].new_start <= line then
+    if hunks[middle][start] <= line then
       low = middle
     else
       high = middle - 1
     end
   end
-  local hunk = hunks[low]
+  return hunks[low]
+end
+
+---The original's number for a line of the proposal, or nil for an added line.
+---@param hunks code_preview.Hunk[]
+---@param line integer
+---@return integer?
+function M.old_line(hunks, line)
+  local hunk = M.last_before(hunks, "new", line)
   if not hunk then
     return line
   end
   local past = line - hunk.new_start - hunk.new_count
   return past >= 0 and hunk.old_start + hunk.old_count + past or nil
+end
+
+---The same, but an added line gets the number of the line that it stands in place of, or before.
+---@param hunks code_preview.Hunk[]
+---@param line integer
+---@return integer
+function M.nearest_old_line(hunks, line)
+  local hunk = M.last_before(hunks, "new", line)
+  local within = hunk and math.min(line - hunk.new_start, math.max(hunk.old_count - 1, 0))
+  return M.old_line(hunks, line) or assert(hunk).old_start + within
 end
 
 ---The lines on which the cursor is "in" a hunk. For an empty side, that is the line after it.

@@ -16,8 +16,8 @@ local SAVE_MILLISECONDS = 300
 local LIVE_BYTES, PAUSE_MILLISECONDS = 200000, 200
 
 ---@param name string
----@param preview code_preview.Preview
-local function fire(name, preview)
+---@param preview code_preview.Diff
+function M.fire(name, preview)
   notices.attempt(vim.api.nvim_exec_autocmds, "User", {
     pattern = name,
     modeline = false,
@@ -29,13 +29,13 @@ local function fire(name, preview)
       owner = preview.owner,
       buf = not preview.ending and preview.buf or nil,
       ending = preview.ending,
-      turn = preview.turn and preview.turn.id,
+      turn = preview.turn,
     },
   })
 end
 
 ---Redraw and store the corrections, both a moment later, so this is safe under textlock.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.changed(preview)
   timers.start("draw", #preview.text > LIVE_BYTES and PAUSE_MILLISECONDS or 0, function()
     if state.view and state.view.preview == preview then
@@ -44,19 +44,19 @@ function M.changed(preview)
   end)
   timers.start("save", SAVE_MILLISECONDS, function()
     if not preview.ending then
-      corrections.save(preview)
+      kinds.of(preview).store(preview)
     end
   end)
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.load(preview)
   buffers.load(preview, function()
     -- A proposal never counts as modified, so that nothing saves it by itself (consent.lua).
     vim.bo[preview.buf].modified = false
     M.changed(preview)
   end)
-  keys.map(preview.buf)
+  keys.map(preview.buf, unpack(kinds.of(preview).keys))
 end
 
 ---Put the daemon's merge in place of the text that was sent. If the person has typed since, their
@@ -87,14 +87,14 @@ function M.show(preview, focus)
   end
   local current = state.view or view.open(preview, focus)
   if preview.old_buf then
-    keys.map(preview.old_buf)
+    keys.map(preview.old_buf, "keys")
   end
   if focus then
     view.enter(current)
   end
   if not preview.opened then
     preview.opened = true
-    fire("CodePreviewOpened", preview)
+    M.fire("CodePreviewOpened", preview)
   end
 end
 
@@ -114,15 +114,11 @@ function M.discard_ended()
   state.previews = kept
   for _, preview in ipairs(gone) do
     if preview.buf or preview.opened then
-      local ended = kinds.of(preview).ended
-      if ended then
-        ended(preview)
-      end
       endings.settle(preview)
       buffers.wipe(preview.buf)
     end
     if preview.opened then
-      fire("CodePreviewClosed", preview)
+      M.fire("CodePreviewClosed", preview)
     end
     corrections.prune_if_due()
   end

@@ -4,8 +4,7 @@
 -- shown. The keys run actions.lua, or bulk.lua for the whole queue. The user may edit the text,
 -- drop hunks (drop.lua) and comment (comments.lua); corrections.lua keeps that work on disk.
 -- decide.lua sends the decision, unless consent.lua or guard.lua finds that it was not meant.
--- A turn's file is shown by the same code, and kinds.lua says what differs for it.
-local kinds = require("code_preview.preview.kinds")
+-- A review's file is shown and edited by the same code, and kinds.lua says what differs for it.
 local state = require("code_preview.state")
 
 local M = {}
@@ -15,14 +14,6 @@ function M.pending()
   return vim.tbl_filter(function(preview)
     return not preview.ending
   end, state.previews)
-end
-
----The pending previews for which an agent waits.
----@return code_preview.Preview[]
-function M.proposed()
-  return vim.tbl_filter(function(preview)
-    return kinds.of(preview).is_awaited
-  end, M.pending())
 end
 
 ---@param id? string
@@ -35,9 +26,14 @@ function M.with_id(id)
   end
 end
 
+---The preview, or the review's file, that has this buffer.
 ---@param buf integer
----@return code_preview.Preview?
+---@return code_preview.Diff?
 function M.in_buffer(buf)
+  local file = state.review and state.review.file
+  if file and (file.buf == buf or file.old_buf == buf) then
+    return file
+  end
   for _, preview in ipairs(state.previews) do
     if preview.buf == buf or preview.old_buf == buf then
       return preview
@@ -45,7 +41,7 @@ function M.in_buffer(buf)
   end
 end
 
----@return code_preview.Preview?
+---@return code_preview.Diff?
 function M.under_cursor()
   return M.in_buffer(vim.api.nvim_get_current_buf())
 end

@@ -1,16 +1,16 @@
 -- The kind of file for which an agent waits. See kinds.lua.
 local buffers = require("code_preview.preview.buffers")
+local corrections = require("code_preview.preview.corrections")
 local decide = require("code_preview.preview.decide")
 local lookup = require("code_preview.preview.lookup")
 
-local M = { is_awaited = true }
+local M = { keys = { "keys" }, store = corrections.save }
 
 ---@type code_preview.Words
 M.words = {
   role = "proposed",
   reject = "Reject",
   all_dropped = "rejects",
-  refused = "not accepted: ",
   endings = {},
   help = { write = "Accept, with your corrections", quit = "Reject" },
 }
@@ -23,7 +23,7 @@ end
 ---@param preview code_preview.Preview
 ---@return string?, integer
 function M.place(preview)
-  local queue = lookup.proposed()
+  local queue = lookup.pending()
   for place, other in ipairs(queue) do
     if other == preview and #queue > 1 then
       return ("%d/%d"):format(place, #queue), 5
@@ -44,8 +44,6 @@ function M.reject(preview, reason, errors)
     revision = preview.revision,
   })
 end
-
-M.close = M.reject
 
 ---@param preview code_preview.Preview
 ---@param fields table Those of an Accept of protocol/preview.py that the caller chooses.
@@ -69,7 +67,7 @@ end
 ---@param force? boolean
 function M.accept_rest(preview, force)
   local spared = {}
-  for _, other in ipairs(lookup.proposed()) do
+  for _, other in ipairs(lookup.pending()) do
     local is_worked_on = other.comments[1] or buffers.text(other) ~= other.new
     spared[#spared + 1] = is_worked_on and other.id or nil
   end

@@ -1,5 +1,6 @@
 -- One pass of the scheduler. It takes in what the user did to the preview's windows, closes a
--- preview that has ended, opens the next, and then shows the notices that have waited.
+-- preview that has ended, opens the next, and then shows the notices that have waited. A review of a
+-- changeset has its turn first (review/screen.lua).
 local activity = require("code_preview.screen.activity")
 local buffers = require("code_preview.preview.buffers")
 local changes = require("code_preview.tree.changes")
@@ -20,9 +21,15 @@ local view = require("code_preview.view")
 
 local RETRY_MILLISECONDS = 100
 
+---The view, unless a review has it.
+---@return code_preview.View?
+local function preview_view()
+  return state.view and not state.view.is_lent and state.view or nil
+end
+
 ---Take in what the user did to the preview's windows and buffers.
 local function observe()
-  local current = state.view
+  local current = preview_view()
   local fate = current and fate_of(current)
   for _, preview in ipairs(lookup.pending()) do
     local wiped = preview.buf and not buffers.is_loaded(preview.buf)
@@ -44,7 +51,7 @@ end
 
 ---Resume a review whose buffer the user has come back to, as with CTRL-O or CTRL-^.
 local function resume_under_cursor()
-  local preview = not state.view and not state.asked_for and lookup.under_cursor()
+  local preview = not state.view and not state.asked_for and lookup.under_cursor() --[[@as any]]
   if preview and preview.parked and not preview.sent and not editor.is_float(0) then
     preview.cursor = vim.api.nvim_win_get_cursor(0)
     state.asked_for = preview
@@ -108,11 +115,11 @@ end
 ---@param fate? string
 ---@return number? wait
 local function close_if_due(fate)
-  local current, asked_for = state.view, state.asked_for
+  local current, asked_for = preview_view(), state.asked_for
   if not current then
     return nil
   end
-  local preview = current.preview
+  local preview = current.preview --[[@as code_preview.Preview]]
   if fate == "intact" and asked_for == preview and is_squeezed(current) then
     fate = "stale"
   end
@@ -206,14 +213,20 @@ end
 ---@param nested boolean
 ---@return number? wait Milliseconds until there may be more to do.
 return function(nested)
-  local has_news = state.notices[1] or state.unpublished or state.sessions_changed
-  if not (state.previews[1] or state.view or has_news) then
+  local has_news = state.notices[1]
+    or state.unpublished
+    or state.sessions_changed
+    or (state.status or "") ~= require("code_preview").status()
+  if not (state.previews[1] or state.view or state.review or has_news) then
     return nil
   elseif activity.lock(nested) then
     return RETRY_MILLISECONDS
   end
   if state.sessions_changed then
     require("code_preview.sessions").tidy()
+  end
+  if state.review then
+    require("code_preview.review.screen").update(state.review)
   end
   local wait = close_if_due(observe())
   lifecycle.discard_ended()
@@ -234,8 +247,9 @@ return function(nested)
   if not wait or not activity.until_idle() or wait > config.get("idle_ms") then
     announce()
   end
-  if state.counted ~= #lookup.pending() then
-    state.counted = #lookup.pending()
+  local status = require("code_preview").status()
+  if state.status ~= status then
+    state.status = status
     vim.cmd("redrawstatus!")
   end
   language_servers.update()

@@ -22,11 +22,13 @@ function M.look()
     and os.time() - stat.mtime.sec <= FRESH_SECONDS
 end
 
----The command that closes the preview's tab: :mksession leaves our windows out, but not their tab.
+---The command that closes a tab of ours: :mksession leaves our windows out, but not their tab.
+---@param tab integer
 ---@return string?
-local function closing_tab()
-  local tab = state.view and state.view.own_tab
-  if not (tab and vim.api.nvim_tabpage_is_valid(tab) and vim.o.sessionoptions:find("tabpages")) then
+local function closing_tab(tab)
+  local is_ours = tab == (state.view and state.view.own_tab)
+    or tab == (state.review and state.review.tab)
+  if not (is_ours and vim.o.sessionoptions:find("tabpages")) then
     return nil
   end
   for _, win in ipairs(editor.split_windows(tab)) do
@@ -42,9 +44,12 @@ function M.on_written()
   if not M.look() then
     return
   end
-  local command = closing_tab()
-  if command then
-    vim.fn.writefile({ command }, vim.v.this_session, "a")
+  local commands = {}
+  for _, tab in ipairs(vim.fn.reverse(vim.api.nvim_list_tabpages())) do
+    commands[#commands + 1] = closing_tab(tab)
+  end
+  if commands[1] then
+    vim.fn.writefile(commands, vim.v.this_session, "a")
     M.look()
   end
   -- A session plugin may go on to rewrite the file, or to move it.

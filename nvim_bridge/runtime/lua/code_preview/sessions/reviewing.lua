@@ -20,7 +20,7 @@ local function wanted()
   local session = viewer and require("code_preview.sessions.viewers").session(viewer)
   return vim.tbl_filter(function(preview)
     return vim.tbl_contains(session and session.previews or {}, preview.id)
-  end, lookup.proposed())[1] or lookup.proposed()[1]
+  end, lookup.pending())[1] or lookup.pending()[1]
 end
 
 ---Map the key in a viewer's buffer. While no preview waits, it reaches the program as ever.

@@ -33,7 +33,7 @@ local function item(text, group, rank, right)
   return { text = text, group = "CodePreview" .. group, rank = rank, right = right }
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return code_preview.BarItem[]
 local function identity(preview)
   local added, removed = hunks.totals(preview.hunks or buffers.hunks(preview))
@@ -52,10 +52,9 @@ local function identity(preview)
   table.insert(items, item(" -" .. removed, "Removed", 4))
   local summary, group = language_servers.summary(preview)
   items[#items + 1] = summary and { text = "  " .. summary, group = group, rank = 8 }
-  local kind = kinds.of(preview)
-  local place, rank = kind.place(preview)
+  local place, rank = kinds.of(preview).place(preview)
   items[#items + 1] = place and item("  " .. place, "Bar", rank)
-  if not kind.is_awaited and lookup.proposed()[1] then
+  if preview.is_written and lookup.pending()[1] then
     table.insert(items, item("  an agent waits", "Warning", 8))
   end
   return items

@@ -11,7 +11,7 @@ local M = {}
 -- Whether the last look found any. Without this, each pass would look, the one that opens a view too.
 local were_found = false
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param first integer
 ---@param last integer
 ---@return boolean

@@ -77,7 +77,7 @@ local function draw_on_top(view, rows)
   end)
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.clear(preview)
   for _, buf in pairs({ preview.buf, preview.old_buf }) do
     if buffers.is_loaded(buf) then

@@ -8,35 +8,46 @@ local warnings = require("code_preview.view.warnings")
 
 local M = {}
 
----@param preview code_preview.Preview
+---A line for each key of these groups of options.
+---@param groups string[]
+---@param words table<string, string|false> Where a key does something else, or nothing.
 ---@return string[]
-local function text(preview)
-  local lines = { " " .. notices.printable(preview.path) }
-  for _, warning in ipairs(warnings.of(preview)) do
-    table.insert(lines, " ⚠ " .. warning)
-  end
-  local words = kinds.of(preview).words.help
-  table.insert(lines, "")
-  table.insert(lines, " :w      " .. words.write)
-  table.insert(lines, " :q      " .. words.quit)
-  for _, option in ipairs(config.schema) do
-    if vim.startswith(option.name, "keys.") and config.get(option.name) then
-      local about = words[option.name] or option.about
-      table.insert(lines, (" %-7s %s "):format(config.get(option.name), about))
+function M.keys(groups, words)
+  local lines = {}
+  for _, group in ipairs(groups) do
+    for _, option in ipairs(config.schema) do
+      local key = vim.startswith(option.name, group .. ".") and config.get(option.name)
+      if key and words[option.name] ~= false then
+        table.insert(lines, (" %-7s %s "):format(key, words[option.name] or option.about))
+      end
     end
   end
   return lines
 end
 
----@param view code_preview.View
-function M.open(view)
+---@param preview code_preview.Diff
+---@return string[]
+function M.text(preview)
+  local lines = { " " .. notices.printable(preview.path) }
+  for _, warning in ipairs(warnings.of(preview)) do
+    table.insert(lines, " ⚠ " .. warning)
+  end
+  local kind = kinds.of(preview)
+  table.insert(lines, "")
+  table.insert(lines, " :w      " .. kind.words.help.write)
+  table.insert(lines, " :q      " .. kind.words.help.quit)
+  return vim.list_extend(lines, M.keys(kind.keys, kind.words.help))
+end
+
+---@param view { help_win?: integer } The view or the review with which the float closes.
+---@param lines string[]
+function M.open(view, lines)
   local function close()
     if view.help_win and vim.api.nvim_win_is_valid(view.help_win) then
       vim.api.nvim_win_close(view.help_win, true)
     end
   end
   close()
-  local lines = text(view.preview)
   local buf = vim.api.nvim_create_buf(false, true)
   local widths = vim.tbl_map(vim.api.nvim_strwidth, lines)
   local rows = 0

@@ -1,8 +1,9 @@
--- The windows of the one preview that is on show. Only the scheduler opens and closes them.
+-- The windows of the one diff that is on show. Only the scheduler opens and closes them.
 --
 -- To open a view, arrangement.lua remembers the user's windows and placement.lua finds room. The
 -- layout's renderer (layouts.lua) then draws the diff, inline or side by side, under bar.lua's
 -- window bar. Closing it puts back the windows, and the options that borrow.lua changed.
+-- A review has a window of its own, which it lends to the view for each file in turn.
 --
 -- Other plugins act on these windows as on any other. pinned.lua keeps their options, and
 -- covers.lua keeps their text in sight. fate.lua finds out what the user has done to them.
@@ -16,9 +17,9 @@ local covers = require("code_preview.view.covers")
 local editor = require("code_preview.editor")
 local highlights = require("code_preview.view.highlights")
 local invisible = require("code_preview.view.invisible")
+local kinds = require("code_preview.preview.kinds")
 local layouts = require("code_preview.view.layouts")
 local left_window = require("code_preview.view.left_window")
-local notices = require("code_preview.screen.notices")
 local pinned = require("code_preview.view.pinned")
 local placement = require("code_preview.view.placement")
 local scheduler = require("code_preview.screen.scheduler")
@@ -27,6 +28,10 @@ local timers = require("code_preview.timers")
 local warnings = require("code_preview.view.warnings")
 
 local M = {}
+
+---@class code_preview.LentWindow A window that outlasts the view.
+---@field win integer
+---@field before code_preview.Arrangement How the user's windows stood before it was opened.
 
 -- A new window inherits these, and each could hide part of the proposal or tie it to another.
 local FRESH = {
@@ -62,6 +67,14 @@ function M.is_on_screen(view)
   return vim.api.nvim_win_get_tabpage(view.win) == vim.api.nvim_get_current_tabpage()
 end
 
+---Whether its windows are there, and show its buffers.
+---@param view code_preview.View
+---@return boolean
+function M.is_whole(view)
+  return shows(view.win, view.preview.buf)
+    and (not view.old_win or shows(view.old_win, view.preview.old_buf))
+end
+
 ---Bring the bar and the warnings up to date, and uncover the text. Only a pass may call this.
 ---@param view code_preview.View
 function M.refresh(view)
@@ -74,7 +87,11 @@ function M.refresh(view)
   end
 end
 
-local function look_for_covers()
+local function after_redraw()
+  local drawn = state.view and kinds.of(state.view.preview).drawn
+  if drawn then
+    drawn(state.view)
+  end
   if state.view and (covers.look(state.view) or bar.is_outdated(state.view)) then
     scheduler.wake()
   end
@@ -85,7 +102,8 @@ end
 function M.before_redraw(view)
   if vim.api.nvim_win_is_valid(view.win) and M.is_on_screen(view) then
     pinned.restore(view)
-    timers.start("covers", 0, look_for_covers)
+    view.is_drawn = true
+    timers.start("redrawn", 0, after_redraw)
   end
 end
 
@@ -110,6 +128,10 @@ function M.draw(view)
     buffers.hunks(view.preview)
     view.renderer.draw(view)
     invisible.draw(view.preview)
+    local draw_more = kinds.of(view.preview).draw
+    if draw_more then
+      draw_more(view)
+    end
     comments.draw(view.preview, info.width - info.textoff)
     bar.draw(view)
     if view.overflow or view.warnings_window then
@@ -125,13 +147,14 @@ function M.scrolled(view)
   end
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param focus boolean
+---@param lent? code_preview.LentWindow
 ---@return code_preview.View
-local function build(preview, focus)
+local function build(preview, focus, lent)
   local name = config.get("layout")
   local layout = layouts[name]
-  local left = focus and left_window.take(preview.buf) or nil
+  local left = lent or (focus and left_window.take(preview.buf) or nil)
   local before = left and left.before or arrangement.remember()
   local wish = { own_tab = layout.own_tab, panes = layout.renderer.panes }
   local win, panes = placement.open(preview.buf, wish, focus, left and left.win)
@@ -144,6 +167,7 @@ local function build(preview, focus)
     renderer = panes < wish.panes and layouts.inline.renderer or layout.renderer,
     win = win,
     own_tab = own_tab,
+    is_lent = lent ~= nil,
     before = before,
     borrowed = {},
     pinned = {},
@@ -160,16 +184,17 @@ local function build(preview, focus)
 end
 
 ---Build the windows, unseen by autocommands. Entering them is a step of its own.
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param focus boolean
+---@param lent? code_preview.LentWindow It shows the buffer already.
 ---@return code_preview.View
-function M.open(preview, focus)
+function M.open(preview, focus, lent)
   highlights.define()
   if layouts[config.get("layout")].renderer.panes > 1 then
     buffers.load_original(preview)
   end
   return editor.quietly(function()
-    local view = build(preview, focus)
+    local view = build(preview, focus, lent)
     -- A jump into the buffer lists it, which would put it in a bufferline and in a session file.
     vim.bo[preview.buf].buflisted = false
     bar.draw(view)
@@ -205,20 +230,6 @@ function M.enter(view)
   end
 end
 
----@param win integer
-local function close_window(win)
-  local function close()
-    if not vim.api.nvim_win_is_valid(win) then
-      return
-    elseif editor.is_float(win) or #editor.split_windows(0) > 1 or vim.fn.tabpagenr("$") > 1 then
-      vim.api.nvim_win_hide(win)
-    end
-  end
-  notices.attempt(close)
-  -- An autocommand's error can leave it standing.
-  editor.quietly(close)
-end
-
 ---@param view code_preview.View
 ---@param left boolean The user has put a buffer of their own in one of the windows.
 function M.close(view, left)
@@ -231,26 +242,30 @@ function M.close(view, left)
     view.renderer.close(view)
   end)
   if view.help_win then
-    close_window(view.help_win)
+    placement.close(view.help_win)
   end
   local wins = left and {} or { view.win, view.old_win }
   for _, buf in pairs({ preview.buf, preview.old_buf }) do
     vim.list_extend(wins, vim.fn.win_findbuf(buf))
   end
-  if view.inside and not left then
+  if view.inside and not (left or view.is_lent) then
     arrangement.go_to(view.before.win)
   end
   warnings.close(view)
   for _, win in ipairs(wins) do
-    close_window(win)
+    if not (view.is_lent and win == view.win) then
+      placement.close(win)
+    end
   end
-  if left then
+  if left and not view.is_lent then
     left_window.remember(view)
   end
   buffers.wipe(preview.old_buf)
   preview.old_buf = nil
   borrow.give_back(view)
-  arrangement.restore(view.before)
+  if not view.is_lent then
+    arrangement.restore(view.before)
+  end
 end
 
 return M

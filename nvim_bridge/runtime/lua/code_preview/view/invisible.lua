@@ -67,7 +67,7 @@ local function has_candidate(text)
   return false
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 function M.draw(preview)
   local buf = assert(preview.buf)
   local count = 0

@@ -5,6 +5,8 @@
 ---@field open fun(view: code_preview.View) Sets up the windows.
 ---@field draw fun(view: code_preview.View) Follows a change of text or size.
 ---@field jump fun(view: code_preview.View, hunk: code_preview.Hunk) Brings a hunk into sight.
+---@field shows_old_line fun(view: code_preview.View, line: integer): boolean
+---@field reveal_old_lines fun(view: code_preview.View, line: integer, last: integer)
 ---@field scrolled? fun(view: code_preview.View)
 ---@field close fun(view: code_preview.View)
 

@@ -9,7 +9,7 @@ local M = {}
 
 ---@class (exact) code_preview.LeftWindow
 ---@field win integer
----@field preview code_preview.Preview
+---@field preview code_preview.Diff
 ---@field before code_preview.Arrangement
 ---@field neighbours integer How many windows its tab had then.
 

@@ -1,5 +1,6 @@
 -- Finds room for a preview's window. It never reuses one of the user's, and moves no cursor.
 local editor = require("code_preview.editor")
+local notices = require("code_preview.screen.notices")
 
 local M = {}
 
@@ -31,7 +32,7 @@ end
 
 ---@param buf integer
 ---@return integer win
-local function in_tab(buf)
+function M.in_tab(buf)
   local origin = vim.api.nvim_get_current_win()
   -- On the side from which Neovim, when the tab closes, goes back to this one.
   local side = vim.fn.tabpagenr() == vim.fn.tabpagenr("$") and "" or "-"
@@ -40,6 +41,29 @@ local function in_tab(buf)
   local win = split_here(side .. "tab split", buf)
   vim.api.nvim_set_current_win(origin)
   return win
+end
+
+---Show a buffer in a window of ours.
+---@param buf integer
+---@param win integer
+function M.put(buf, win)
+  editor.set_local(win, { winfixbuf = false })
+  vim.fn.win_execute(win, "silent keepalt keepjumps hide buffer " .. buf)
+end
+
+---Close a window, unless it is the last.
+---@param win integer
+function M.close(win)
+  local function close()
+    if not vim.api.nvim_win_is_valid(win) then
+      return
+    elseif editor.is_float(win) or #editor.split_windows(0) > 1 or vim.fn.tabpagenr("$") > 1 then
+      vim.api.nvim_win_hide(win)
+    end
+  end
+  notices.attempt(close)
+  -- An autocommand's error can leave it standing.
+  editor.quietly(close)
 end
 
 ---@param win integer
@@ -216,7 +240,7 @@ function M.open(buf, wish, focus, reused)
   -- A tab has one diff, and ours would join the user's.
   local panes = has_diff(0) and 1 or wish.panes
   if focus and (wish.own_tab or not host or panes < wish.panes) then
-    return in_tab(buf), wish.panes
+    return M.in_tab(buf), wish.panes
   elseif host then
     return beside(buf, host, panes, focus), panes
   end

@@ -6,6 +6,7 @@ local explanation_rows = require("code_preview.view.explanation_rows")
 local hunks = require("code_preview.preview.hunks")
 local pinned = require("code_preview.view.pinned")
 local placement = require("code_preview.view.placement")
+local sight = require("code_preview.view.sight")
 
 local M = { panes = 2 }
 
@@ -13,7 +14,7 @@ local M = { panes = 2 }
 local HIDING = { "iblank", "icase", "iwhite", "iwhiteall", "iwhiteeol" }
 local MOST_REFINED_LINES = 2000
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return string[]
 local function unwanted_flags(preview)
   local flags = vim.list_slice(HIDING)
@@ -46,6 +47,9 @@ function M.open(view)
     })
     pinned.set(view, win, { foldmethod = "diff" })
   end
+  for _, line in ipairs(sight.worked_lines(view.preview)) do
+    vim.fn.win_execute(view.win, ("silent! %dfoldopen"):format(line))
+  end
 end
 
 ---Share a change of width between both sides: Neovim would take it all from the proposal. Diff mode
@@ -75,6 +79,20 @@ function M.jump(view, hunk)
     vim.cmd("normal! ^zz")
   end)
   explanation_rows.draw_side_by_side(view)
+end
+
+---@param view code_preview.View
+---@param line integer
+---@return boolean
+function M.shows_old_line(view, line)
+  return sight.shows_line(view.old_win, line)
+end
+
+---@param view code_preview.View
+---@param line integer
+---@param last integer
+function M.reveal_old_lines(view, line, last)
+  sight.reveal_lines(view, view.old_win, line, last)
 end
 
 ---Leave diff mode. Closing a window that is still in it can crash Neovim under some plugins.

@@ -16,7 +16,7 @@ local BARE = {
   winhighlight = "Normal:CodePreviewWarning,NormalNC:CodePreviewWarning",
 }
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return string[]
 function M.of(preview)
   local all = {}

@@ -8,13 +8,13 @@ local M = {}
 M.OPTION = "%!v:lua.require'code_preview.view.inline.gutter'.column()"
 M.FOLD_TEXT = "v:lua.require'code_preview.view.inline.gutter'.fold_text()"
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@return integer
 local function digits(preview)
   return #tostring(math.max(#preview.old_starts - 1, vim.api.nvim_buf_line_count(preview.buf), 10))
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param old? integer
 ---@param new? integer
 ---@param sign string

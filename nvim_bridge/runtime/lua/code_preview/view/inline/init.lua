@@ -12,9 +12,11 @@ local hunks = require("code_preview.preview.hunks")
 local pinned = require("code_preview.view.pinned")
 local removed = require("code_preview.view.inline.removed")
 local scroll = require("code_preview.view.inline.scroll")
+local sight = require("code_preview.view.inline.sight")
 local words = require("code_preview.view.inline.words")
+local worked_lines = require("code_preview.view.sight").worked_lines
 
-local M = { panes = 1 }
+local M = { panes = 1, shows_old_line = sight.shows_old_line }
 
 local namespace = vim.api.nvim_create_namespace("code_preview.inline")
 
@@ -33,10 +35,16 @@ local function fold_unchanged(view)
       table.insert(commands, ("%d,%dfold"):format(from, to))
     end
   end
-  local all = buffers.hunks(view.preview)
+  local all = vim.list_slice(buffers.hunks(view.preview))
+  for _, line in ipairs(all[1] and worked_lines(view.preview) or {}) do
+    table.insert(all, { new_start = line, new_count = 1 })
+  end
+  table.sort(all, function(a, b)
+    return a.new_start < b.new_start
+  end)
   for _, hunk in ipairs(all) do
     fold(hunk.new_start - context - 1)
-    from = hunk.new_start + hunk.new_count + context
+    from = math.max(from, hunk.new_start + hunk.new_count + context)
   end
   fold(#all > 0 and last or 0)
   vim.cmd(table.concat(commands, "\n"))
@@ -66,7 +74,7 @@ function M.open(view)
   end)
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param block code_preview.Block
 local function draw_removed(preview, block)
   local heading = block.heading or {}
@@ -85,7 +93,7 @@ local function draw_removed(preview, block)
   end
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param block code_preview.Block
 local function draw_words(preview, block)
   local hunk = block.hunk
@@ -221,6 +229,17 @@ function M.jump(view, hunk)
     end
     show_top(view)
   end)
+end
+
+---@param view code_preview.View
+---@param line integer
+function M.reveal_old_lines(view, line)
+  local block = sight.block_with(view, line)
+  if block then
+    block.offset = math.min(sight.rows_of(block, line) - 1, removed.last_offset(block))
+    draw_removed(view.preview, block)
+    M.jump(view, block.hunk)
+  end
 end
 
 ---@param view code_preview.View

@@ -70,7 +70,7 @@ local function wrap(rows, index, line, width, tabstop)
   rows[#rows + 1] = { index, from, #line }
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param hunk code_preview.Hunk
 ---@param size { width: integer, height: integer, tabstop: integer }
 ---@return code_preview.Block
@@ -119,7 +119,7 @@ local function append(chunks, text, group, column, tabstop)
   return column + vim.api.nvim_strwidth(shown)
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param block code_preview.Block
 ---@param row integer[]
 ---@param tabstop integer
@@ -144,7 +144,7 @@ local function chunks_of(preview, block, row, tabstop)
   return chunks
 end
 
----@param preview code_preview.Preview
+---@param preview code_preview.Diff
 ---@param block code_preview.Block
 ---@return string[][][]
 function M.lines(preview, block)
