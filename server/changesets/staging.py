@@ -22,7 +22,7 @@ from server.changesets.texts import Texts
 from server.turns.records import Change, Entry, blob_of
 from server.turns.store import worktrees
 
-_UNREAD = "it has changed since you read it, or your own changes are mixed into those lines"
+_UNREAD = "it has changed since you read it, or has other changes, in the index or on disk"
 
 
 @dataclass(frozen=True)
@@ -67,23 +67,21 @@ def _sort_hunks(
     on_disk = digests(unstaged.new_lines)
     known = [*read, *shown.readings(selection.hunks, 0)]
     progress = Progress.of(indexed, on_disk, known)
-    unread = [bool(spans) for spans in progress.unread]
-    if starts_at_commit and any(unread):
-        # The person saw all that the lines will be, so they replace a version staged earlier.
-        result = readings.applied(
-            shown.old, (shown.hunks[n].as_edit(shown.new) for n in sorted(selection.hunks))
-        )
-        step = Reading.of(indexed, result, differences(indexed, result), 0)
-        again = Progress.of(indexed, on_disk, [step]).unread
-        unread = [first and bool(second) for first, second in zip(unread, again, strict=True)]
     places = _chosen_places(selection, on_disk)
-    takes_all = starts_at_commit and selection.is_whole
-    chosen = [
-        index
-        for index, hunk in enumerate(progress.hunks)
-        if takes_all or readings.touching(places, readings.reach(hunk, indexed, on_disk).new)
-    ]
-    return progress, [n for n in chosen if not unread[n]], [n for n in chosen if unread[n]]
+    reaches = (readings.reach(hunk, indexed, on_disk).new for hunk in progress.hunks)
+    chosen = {index for index, span in enumerate(reaches) if readings.touching(places, span)}
+    unread = {index for index, spans in enumerate(progress.unread) if spans}
+    if starts_at_commit and chosen & unread:
+        # The person saw all that the lines will be, so they replace a version staged earlier.
+        edits = (shown.hunks[index].as_edit(shown.new) for index in sorted(selection.hunks))
+        result = readings.applied(shown.old, edits)
+        step = Reading.of(indexed, result, differences(indexed, result), 0)
+        still = Progress.of(indexed, on_disk, [step]).unread
+        unread -= {index for index in chosen if not still[index]}
+    if starts_at_commit and selection.is_whole:
+        # A hunk that was staged and then dropped is no longer shown, and goes with its file.
+        chosen = set(range(len(progress.hunks)))
+    return progress, sorted(chosen - unread), sorted(chosen & unread)
 
 
 @dataclass

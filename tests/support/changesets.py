@@ -6,11 +6,14 @@ Each takes a driver, which does as a person would in its reviewer:
 - `keep_all()` and `undo_all(uncertain=...)` decide the turn that was last listed.
 - Those that can edit also have `open(name)`, `drop_hunk()`, `comment(text)`, `keep_file()`,
   `see_file(name)` and `confirm()`.
+- For scopes, `review(kind)` opens "unreviewed", or "branch" since main. After it,
+  `keep_all()` and `stage_all()` act on that scope.
 """
 
 import os
 
-from tests.support.turns import LINES, tree, with_lines
+from tests.support.scopes import commit, indexed
+from tests.support.turns import LINES, git, tree, with_lines
 from tests.support.waiting import until
 
 _TWO_HUNKS = "sed -i -e 's/^line 2$/first/' -e 's/^line 28$/second/'"
@@ -133,6 +136,28 @@ def writing_to_an_uncertain_file_asks_even_when_all_is_kept(driver, talker, scra
     until(lambda: file.read_text() == with_lines(_28="second"))
 
 
+def what_is_read_in_one_scope_is_read_in_all_and_only_that_is_staged(driver, talker, scratch):
+    commit(scratch, **{"a.txt": LINES, "b.txt": LINES})
+    git(scratch, "switch", "-qc", "topic")
+    for line in (2, 28):
+        with talker.turn():
+            talker.shell(f"sed -i 's/^line {line}$/read/' a.txt")
+    driver.review("unreviewed")
+    driver.see("0 of 1 file read")
+    driver.keep_all()
+    driver.see("Kept 1 file")
+
+    scratch.file("b.txt", with_lines(_2="unread"))
+    scratch.file("uv.lock", "untracked\n")
+    driver.review("branch")
+    driver.see("1 of 3 files read, 1 folded away")
+    driver.stage_all()
+    driver.see("Staged 2 hunks in 1 file")
+    assert indexed(scratch, "a.txt") == with_lines(_2="read", _28="read")
+    assert indexed(scratch, "b.txt") == LINES
+
+
+FOR_SCOPES = [what_is_read_in_one_scope_is_read_in_all_and_only_that_is_staged]
 FOR_ALL = [
     a_turn_that_has_grown_is_not_kept_unseen,
     an_uncertain_file_needs_a_confirmation_of_its_own,

@@ -71,3 +71,15 @@ def test_filters_and_line_endings_apply_as_in_git_add(daemon, scratch):
     assert (scratch.workspace / ".git/index").stat().st_mode == (
         scratch.workspace / "caps"
     ).stat().st_mode
+
+
+def test_what_only_the_index_has_stays_unless_its_hunk_was_dropped(daemon, scratch):
+    commit(scratch, a=LINES)
+    scratch.file("a", with_lines(_1="only staged"))
+    git(scratch, "add", "a")
+    scratch.file("a", with_lines(_10="x", _20="y"))
+    review = Reader(scratch, "uncommitted")
+    assert "line 1 of a is not staged" in review.decide("a", "stage")["summary"]
+    assert indexed(scratch, "a") == with_lines(_1="only staged", _10="x", _20="y")
+    review.decide("a", "stage", text=with_lines(_10="x"))
+    assert indexed(scratch, "a") == with_lines(_1="only staged", _10="x")

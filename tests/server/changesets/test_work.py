@@ -1,9 +1,12 @@
 """Comments and corrections are stored, follow their lines, and reach the right conversation."""
 
+import json
 import re
+import shlex
 from pathlib import Path
 
 from tests.support.scopes import Reader, commit
+from tests.support.scratch import COMMAND
 from tests.support.turns import LINES, Talker, with_lines
 from tests.support.waiting import until
 
@@ -38,7 +41,7 @@ def test_work_outlasts_a_restart_a_revision_and_a_rename(world, daemon, talker, 
         (6, "why?"),
         (26, "how?"),
     ]
-    assert "2 comments" not in str(review.call("send")["left_out"])
+    assert review.call("send")["summary"] == "Nothing was sent now"
 
     assert talker.prompt() == "The user commented on b:6:\n> first\nwhy?"
     assert other.prompt() == "The user commented on b:26:\n> second\nhow?"
@@ -60,3 +63,28 @@ def test_a_correction_that_no_longer_fits_is_set_aside_and_named(daemon, scratch
     assert Path(re.search("is in (.*)", warning)[1]).read_text() == with_lines(_5="mine")
     assert warning in review.refusal("keep")
     assert review.call("keep")["summary"] == "Kept 1 file"
+
+
+def test_comments_go_at_once_only_to_a_session_whose_turn_has_ended(hold, scratch):
+    def hook(event):
+        payload = json.dumps({"session_id": "one", "cwd": str(scratch.workspace), "prompt": "go"})
+        return f"printf %s {shlex.quote(payload)} | {shlex.join(COMMAND)} hook claude {event}"
+
+    prompt = hook("UserPromptSubmit")
+    script = f"{prompt}; echo new > a; echo working; read _; {hook('Stop')}; echo stopped; "
+    session = hold(
+        "sh", "-c", script + f'read said; echo "got $said"; {prompt}; cat', size=(200, 24)
+    )
+    session.see("working")
+    review = Reader(scratch, "unreviewed")
+    review.decide("a", "leave", comments=[comment(1, "new", "why?")])
+    assert review.call("send")["left_out"] == [
+        "1 comment will go with the next prompt, as sh has not reported the end of its turn"
+    ]
+
+    session.call("send", text="")
+    session.see("stopped")
+    assert review.call("send")["summary"] == "Sending 1 comment to sh"
+    session.see("got Please address my review comments")
+    session.see("The user commented on a:1")
+    until(lambda: review.call("send")["summary"] == "No comment waits to be sent")
