@@ -12,19 +12,20 @@ from nvim_bridge.editors import Editors
 from nvim_bridge.routing import Origin
 from protocol.editor import ChangeStatus, Ended, Ending, SessionListing
 from protocol.preview import ShownPreview
+from protocol.request import ShownRequest
 
 _SEARCH_SECONDS = 2.0
 
 
 @dataclass
 class Offer:
-    """A pending preview, as far as the bridge needs to know it."""
+    """A pending preview or request, as far as the bridge needs to know it."""
 
     id: str
-    path: Path
+    path: Path | None
     origin: Origin
     # Called only when the text is about to be sent.
-    shown: Callable[[], ShownPreview]
+    shown: Callable[[], ShownPreview | ShownRequest]
     editor: Editor | None = None
     # The Neovim in which the person has asked for it, whatever project that is in.
     claimed_by: Editor | None = None

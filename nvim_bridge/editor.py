@@ -28,6 +28,7 @@ from protocol.editor import (
 from protocol.errors import EditorError
 from protocol.limits import PENDING_PREVIEWS
 from protocol.preview import Notice, Passage, ShownEnding, ShownPreview
+from protocol.request import ShownRequest
 from protocol.rest import Rest
 
 log = structlog.get_logger()
@@ -53,7 +54,7 @@ class Editor:
         self.focused_at = 0.0
         # The workspaces that it was named for with --nvim.
         self.paired = paired
-        self._unsent: dict[str, Callable[[], ShownPreview]] = {}
+        self._unsent: dict[str, Callable[[], ShownPreview | ShownRequest]] = {}
         self._explanations: dict[str, list[Passage]] = {}
         self._ended: list[Ended] = []
         self._endings: deque[ShownEnding] = deque(maxlen=PENDING_PREVIEWS)
@@ -93,7 +94,7 @@ class Editor:
     def folders(self) -> list[Path]:
         return [Path(folder) for folder in (*self.own_folders, *self.paired)]
 
-    def show(self, preview_id: str, shown: Callable[[], ShownPreview]) -> None:
+    def show(self, preview_id: str, shown: Callable[[], ShownPreview | ShownRequest]) -> None:
         self._unsent[preview_id] = shown
         self._changed()
 
@@ -159,8 +160,10 @@ class Editor:
 
     def _take_sync(self) -> Sync:
         ids = list(itertools.islice(self._unsent, _PREVIEWS_A_SYNC))
+        items = [self._unsent.pop(item_id)() for item_id in ids]
         sync = Sync(
-            opened=[self._unsent.pop(preview_id)() for preview_id in ids],
+            opened=[item for item in items if isinstance(item, ShownPreview)],
+            requests=[item for item in items if isinstance(item, ShownRequest)],
             explanations=self._explanations,
             ended=self._ended,
             endings=list(self._endings),

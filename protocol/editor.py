@@ -7,6 +7,7 @@ from pydantic import Field
 from protocol.base import Model, ShortText, Text
 from protocol.policy import Gate
 from protocol.preview import Notice, Passage, Reject, ShownEnding, ShownPreview, Status
+from protocol.request import ShownRequest
 from protocol.rest import Rest
 from protocol.session import Resumable, SessionSummary, Word
 from protocol.turn import DecideFile, TurnFiles, TurnSummary
@@ -19,7 +20,7 @@ Ending = Literal["accepted", "rejected", "withdrawn", "aborted", "moved"]
 
 
 class Ended(Model):
-    """Closes a preview's window. `ending` is what the CodePreviewClosed event reports."""
+    """Closes a preview or a request. `ending` is what the CodePreviewClosed event reports."""
 
     id: str
     ending: Ending
@@ -143,6 +144,7 @@ class Sync(Model):
     """The wanted state, as the difference from what this connection has sent so far."""
 
     opened: list[ShownPreview]
+    requests: list[ShownRequest]
     # By preview id, those that have grown since their previews were sent.
     explanations: dict[str, list[Passage]]
     ended: list[Ended]
@@ -186,6 +188,13 @@ class SwitchGate(Model):
 
     # Absent to toggle it.
     gate: Gate | None = None
+
+
+class FocusedTerminal(Model):
+    """The terminal buffer that has the person's cursor: a session's viewer, or a job's."""
+
+    session: str | None = None
+    pid: int | None = None
 
 
 class ShowFailed(Model):

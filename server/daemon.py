@@ -35,6 +35,7 @@ from server.gate.launches import Launches
 from server.gate.owners import Owners
 from server.gate.policy import Policy
 from server.gate.recording import Recording
+from server.gate.requests import Requests
 from server.gate.rests import Rests
 from server.gate.shut_gates import ShutGates
 from server.notifications.delivery import Delivery
@@ -117,6 +118,7 @@ class Daemon:
             self._rests,
             recording,
             Explainer(owners, reviewers),
+            Requests(self._registry, reviewers, owners, self._sessions),
             self._callers,
         )
         self._ides = IdeEndpoints(IDES, Services(self._gatekeeper, reviewers, self._workspaces))
@@ -124,8 +126,8 @@ class Daemon:
         self._registry.on_end += [_log_ended, reviewers.closed, self._changes.follow]
         self._registry.on_open += [self._sessions.follow]
         self._registry.on_end += [self._sessions.follow]
-        self._registry.requests.on_open.append(reviewers.request_opened)
-        self._registry.requests.on_end.append(reviewers.request_ended)
+        self._registry.requests.on_open += [reviewers.request_opened, self._sessions.follow_request]
+        self._registry.requests.on_end += [reviewers.request_ended, self._sessions.follow_request]
         self._sessions.on_shown.append(reviewers.editors.move_home)
         self._gatekeeper.on_state.append(self._sessions.hooked)
         self._turns.on_write.append(self._gatekeeper.writes.overtake)
@@ -205,6 +207,7 @@ class Daemon:
                     await ways_in.aclose()
                     await self._gatekeeper.writes.stop()
                     await self._gatekeeper.explainer.stop()
+                    await self._gatekeeper.requests.stop()
                     await self._flush()
                 # Before the reviewers, which their handlers use.
                 await ide.aclose()

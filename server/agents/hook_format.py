@@ -1,6 +1,6 @@
 """The form of hook settings, events and replies that Claude Code and Codex share."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from typing import Any
 
 from protocol.base import Model
@@ -72,16 +72,13 @@ def output(event: str, fields: dict[str, Any]) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": event, **fields}} if fields else {}
 
 
-def entries(
-    commands: HookCommands, events: Collection[str], only: Mapping[str, Sequence[str]], **more: str
-) -> dict[str, object]:
-    """Build a settings entry for each event. It matches every tool, unless `only` lists some."""
+def entries(commands: HookCommands, events: Collection[str], **more: str) -> dict[str, object]:
+    """Build a settings entry for each event. It matches every tool."""
 
     def entry(event: str) -> object:
         hook: dict[str, object] = {"type": "command", "command": commands.native(event), **more}
         if event in WAITING_EVENTS:
             hook["timeout"] = WAIT_SECONDS
-        matcher = {"matcher": "|".join(only[event])} if event in only else {}
-        return {**matcher, "hooks": [hook]}
+        return {"hooks": [hook]}
 
     return {event: entry(event) for event in events}

@@ -62,6 +62,9 @@ def _wiring(integration: Integration, project: Path | None) -> Finding | None:
     ]
     if gone := [path for path in (*programs, *links, hook_file()) if not path.exists()]:
         return Finding("broken", name, f"{text}, but {gone[0]} is gone", remedy)
+    if lacking := installing.lacking_events(wiring):
+        loss = "so some of what the agent does or waits for goes unnoticed"
+        return Finding("note", name, f"{text}, but it lacks {', '.join(lacking)}, {loss}", remedy)
     if not installing.is_installed(wiring):
         return Finding("note", name, f"{text}, but not as this version would write it", remedy)
     return Finding("ok", name, text)

@@ -14,7 +14,7 @@ from pathlib import Path
 import structlog
 
 from protocol.hook import HookHeader
-from server.gate.actions import Action, Propose, ToolEnd
+from server.gate.actions import Action, AskPerson, Propose, ToolEnd
 
 log = structlog.get_logger()
 
@@ -59,10 +59,13 @@ class ShellNoise:
         """If the shell prints, say that the action's answer can carry no text and no note.
 
         The gate then sends a correction as a refusal, which survives, and lets its repeat through.
+        An approval would be lost, so a request is left to the agent's own prompt.
         """
         if isinstance(action, Propose) and sys.platform != "win32":
             self._prints = await asyncio.to_thread(_prints, header)
             return replace(action, takes_input=False, takes_note=False) if self._prints else action
+        if isinstance(action, AskPerson) and action.is_answerable and sys.platform != "win32":
+            return replace(action, is_answerable=not await asyncio.to_thread(_prints, header))
         if isinstance(action, ToolEnd) and self._prints:
             return replace(action, takes_note=False)
         return action

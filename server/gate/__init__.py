@@ -20,7 +20,10 @@ One edit goes from hook to disk like this:
    reviewers its ending.
 
 An IDE connection's `openDiff` enters at `Gatekeeper.open_diff` and joins at step 3. Where an agent
-tells of one edit in both ways, `pairing` gives them one proposal. A shell command is never
-reviewed: its files get indicators while it runs (`running`). Every action also goes to the turn's
-record (`recording`), and shows that its agent's hooks work (`launches`).
+tells of one edit in both ways, `pairing` gives them one proposal. A shell command's files get
+indicators while it runs (`running`). Every action also goes to the turn's record (`recording`), and
+shows that its agent's hooks work (`launches`).
+
+A command, a plan or a question that the agent would put to the person is an `AskPerson`. It takes a
+shorter path, through `requests`, while `prompts` watches for an answer in the agent's terminal.
 """

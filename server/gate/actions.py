@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from server.edits.file_edit import FileEdit, Reviewed
+from server.review.request import Subject
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,8 @@ class TurnEdge(Action):
     withdraws: bool = True
     # The diffs of its IDE connection are dead too, although the agent has not closed them.
     withdraws_diffs: bool = False
+    # What the agent asks in its own terminal once it has stopped.
+    then_asks: "AskPerson | None" = None
     takes_note: bool = False
 
 
@@ -111,7 +114,7 @@ class RunShell(Action):
 class RunTool(Action):
     """Another tool that could write, such as an MCP server's, is about to run.
 
-    A tool that only reads, waits for the person or wraps a subagent gives no action at all.
+    A tool that only reads, waits for the person or wraps a subagent gives no RunTool.
     """
 
     key: str
@@ -127,6 +130,33 @@ class ToolEnd(Action):
     # The call has returned, but its command may go on in the background. No event marks that end.
     leaves_running: bool = False
     takes_note: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskPerson(Action):
+    """The agent asks the person for something other than an edit. It may get an Approve or a Deny.
+
+    What the agent's rules settle gives no such action, and nor does a run with no person.
+    """
+
+    # The ToolEnd or RequestEnd of the same call has this key.
+    key: str
+    subject: Subject
+    # Whether the hook's reply can stand for the person's answer, and overrule none of their rules.
+    is_answerable: bool = False
+    # The agent shows its own prompt only once the hook has returned.
+    hides_prompt: bool = False
+    # The agent's own word on whether it shows a prompt now, or None if it gives none.
+    is_waiting: Callable[[], bool | None] = lambda: None
+    powershell: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequestEnd(Action):
+    """What an AskPerson asked has been answered, and no ToolEnd will say so. It may get a Tell."""
+
+    key: str
+    takes_note: bool = False
 
 
 @dataclass(frozen=True)
@@ -160,6 +190,18 @@ class Allow:
 
 
 @dataclass(frozen=True)
+class Approve:
+    """The person has approved a request, or answered its questions."""
+
+    # A plan, as corrected.
+    text: str = ""
+    # The agent may do the like from now on without asking.
+    always: bool = False
+    # For each question: the labels of the chosen options, and any free text.
+    answers: Sequence[Sequence[str]] = ()
+
+
+@dataclass(frozen=True)
 class Tell:
     """Something for the model to read."""
 
@@ -168,4 +210,4 @@ class Tell:
     withholds: bool = False
 
 
-Verdict = NoOpinion | Ask | Deny | Allow | Tell
+Verdict = NoOpinion | Ask | Deny | Allow | Approve | Tell

@@ -16,9 +16,11 @@ from server.gate.actions import (
     AgentStart,
     Allow,
     Ask,
+    AskPerson,
     Deny,
     NoOpinion,
     Propose,
+    RequestEnd,
     RunShell,
     Tell,
     ToolEnd,
@@ -32,6 +34,7 @@ from server.gate.explaining import Explainer, announced_edit
 from server.gate.files import ProposedFile, Target, locate
 from server.gate.proposal import Proposal
 from server.gate.recording import Recording
+from server.gate.requests import Requests
 from server.gate.rests import Cover, Rests
 from server.gate.results import Result
 from server.gate.writes import Writes
@@ -82,6 +85,7 @@ class Gatekeeper:
         rests: Rests,
         recording: Recording,
         explainer: Explainer,
+        requests: Requests,
         connected: Callable[[], Iterable[Caller]],
     ) -> None:
         """`connected` gives the agents that have an IDE connection."""
@@ -91,6 +95,7 @@ class Gatekeeper:
         self._rests = rests
         self._recording = recording
         self.explainer = explainer
+        self.requests = requests
         self._connected = connected
         self.writes = Writes(conversations, reviewers, recording)
         # Each hears what a hook shows of its agent's state.
@@ -105,6 +110,10 @@ class Gatekeeper:
         """Give a hook's action its verdict. For an edit, that waits until the person decides."""
         self.conversations.follow(call.conversation, action)
         self.explainer.follow(call, action)
+        self.requests.follow(call, action)
+        if isinstance(action, AskPerson):
+            has_ide = bool(self._connections_of(call.caller))
+            return await self.requests.ask(call, action, has_ide=has_ide)
         for key in running.keys_of(action) if isinstance(action, ToolEnd) else ():
             call.conversation.end_tool(key)
         await self.writes.look(call.conversation, action)
@@ -113,7 +122,7 @@ class Gatekeeper:
                 verdict = await self._edit(call, action)
             case RunShell():
                 verdict = await self._command(call, action)
-            case ToolEnd():
+            case ToolEnd() | RequestEnd():
                 verdict = await self._tool_end(call, action)
             case TurnEdge():
                 verdict = await self._turn_edge(call, action)
@@ -124,6 +133,8 @@ class Gatekeeper:
             self._reviewers.notice(call.caller, news)
         for listener in self.on_state:
             listener(call.caller, _session_state(action, verdict))
+        if isinstance(action, TurnEdge) and action.then_asks:
+            await self.requests.ask(call, action.then_asks)
         return verdict
 
     async def open_diff(self, diff: DiffCall) -> Callable[[], None]:
@@ -301,13 +312,15 @@ class Gatekeeper:
         return proposal
 
     async def _command(self, call: HookCall, action: RunShell) -> Verdict:
-        indicators, detaches = await asyncio.to_thread(running.effects_of, action, call.folder)
+        indicators, detaches = await asyncio.to_thread(
+            running.effects_of, action.command, call.folder, powershell=action.powershell
+        )
         call.conversation.tools.start((action.conversation, action.key), indicators)
         await self._recording.follow(call, action)
         await self._recording.runs(call, action, indicators, detaches=detaches)
         return NoOpinion()
 
-    async def _tool_end(self, call: HookCall, action: ToolEnd) -> Verdict:
+    async def _tool_end(self, call: HookCall, action: ToolEnd | RequestEnd) -> Verdict:
         await self._recording.follow(call, action)
         return _tell(call, action, action.subagent or "") if action.takes_note else NoOpinion()
 

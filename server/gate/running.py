@@ -9,7 +9,7 @@ import structlog
 
 from protocol.editor import ChangeStatus
 from protocol.errors import CallError
-from server.gate.actions import RunShell, ToolEnd
+from server.gate.actions import ToolEnd
 from server.review.changes import Changes
 
 log = structlog.get_logger()
@@ -27,7 +27,9 @@ def keys_of(end: ToolEnd) -> set[ToolKey]:
     return {(end.conversation, key) for key in (end.key, end.asked_key or end.key)}
 
 
-def effects_of(action: RunShell, folder: Path) -> tuple[dict[Path, ChangeStatus], bool]:
+def effects_of(
+    command: str, folder: Path, *, powershell: bool
+) -> tuple[dict[Path, ChangeStatus], bool]:
     """Return the files that a command seems to write, and whether it leaves a program running.
 
     A command is never denied for a fault here.
@@ -36,7 +38,7 @@ def effects_of(action: RunShell, folder: Path) -> tuple[dict[Path, ChangeStatus]
         # The parsers are slow to load, and many daemons never see a shell command.
         from server.edits import shell
 
-        effects = shell.effects_of(action.command, folder, powershell=action.powershell)
+        effects = shell.effects_of(command, folder, powershell=powershell)
     except (ImportError, OSError, CallError) as error:
         log.warning("cannot tell what a command writes", cause=str(error))
         return {}, False

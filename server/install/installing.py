@@ -80,6 +80,19 @@ def files_with_ours(wiring: Wiring) -> list[Path]:
     return [file.path for file in files if _has_ours(file)]
 
 
+def lacking_events(wiring: Wiring) -> list[str]:
+    """Name the events that today's wiring hooks, and the installed one does not."""
+    events = []
+    for file in _files(wiring):
+        text = file.text or ""
+        if file.own is None:
+            events += settings_text.lacking(text, file.parts)
+        elif any(f'"{event}"' in text for event in file.own.events):
+            # A file that names none only imports what the daemon renews.
+            events += [event for event in file.own.events if f'"{event}"' not in text]
+    return events
+
+
 def _outdated(wiring: Wiring) -> list[OwnFile]:
     return [shared for shared in wiring.shared if _read(shared.file) != shared.text]
 

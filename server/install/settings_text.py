@@ -25,6 +25,18 @@ def has_ours(text: str, parts: Sequence[Entry | Setting]) -> bool:
     return any(_find_ours(text, parts))
 
 
+def lacking(text: str, parts: Sequence[Entry | Setting]) -> list[str]:
+    """Name the events for which the text has no entry of ours, or one for only some tools."""
+    present = {ours.keys: ours.item.node for ours in _find_ours(text, parts)}
+    events = []
+    for keys in (part.keys for part in parts if isinstance(part, Entry)):
+        if keys not in present:
+            events.append(keys[-1])
+        elif present[keys].member("matcher"):
+            events.append(f"{keys[-1]} for every tool")
+    return events
+
+
 def empty_places(text: str, parts: Sequence[Entry | Setting]) -> dict[Keys, str]:
     """Find the empty lists and objects that our parts would go into, with the text of each."""
     if (root := jsonc.parse(text)) is None:

@@ -48,6 +48,8 @@ class OwnFile:
 
     file: Path
     text: str
+    # The agent's events that it hooks. An older text of it that lacks one does not name it.
+    events: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
+from protocol import preview as wire
 from protocol.editor import Ending
 from protocol.preview import ShownPreview, Status
 from server.review.explanation import Explanation
@@ -26,6 +27,10 @@ class Comment:
     quote: str = field(repr=False)
     # For a comment on a removed line, its number in the text before the edit.
     old_line: int | None = None
+
+    @classmethod
+    def of(cls, path: Path, sent: wire.Comment) -> "Comment":
+        return cls(path, sent.line, sent.end_line, sent.text, sent.quote, sent.old_line)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import sys
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from protocol.preview import Passage
 from protocol.request import (
@@ -81,7 +81,7 @@ class Subject:
     questions: Sequence[Question] = field(default=(), repr=False)
     # Why the agent wants it.
     description: str = field(default="", repr=False)
-    # What an approval for the conversation would allow, if the agent offers one.
+    # What an approval for the conversation would allow and for how long, if the agent offers one.
     always: str | None = None
     # What else an approval allows, such as running outside a sandbox.
     warnings: Sequence[str] = ()
@@ -149,10 +149,14 @@ class Request:
             return []
         labels = list(_LABELS[self.subject.kind].items())
         if always := self.subject.always:
-            labels.insert(1, ("always", f"Approve, and allow {spelled_out(always)} from now on"))
+            labels.insert(1, ("always", f"Approve, and allow {_line(always)}"))
         if self.hides_prompt:
             labels.append(("hand_back", "Answer in the terminal"))
         return [OfferedAct(act=act, label=label) for act, label in labels]
+
+    def for_terminal(self) -> "Request":
+        """A new request for the same subject, which only the agent's own prompt can answer."""
+        return replace(self, id=new_id(), outcome=None, is_answerable=False, hides_prompt=False)
 
     def summary(self) -> RequestSummary:
         shown = self.shown()

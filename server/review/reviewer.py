@@ -59,6 +59,10 @@ class Reviewer(ABC):
         """Whether this agent's own terminal is here, in a window that has the person's focus."""
 
     @abstractmethod
+    async def has_focus(self, caller: Caller) -> bool:
+        """Whether this agent's reviewer is here, and is not known to have lost the focus."""
+
+    @abstractmethod
     def request_opened(self, request: Request) -> None:
         """Offer a new request to the person. It must not take their cursor."""
 
@@ -204,6 +208,9 @@ class Reviewers:
 
     async def sees_terminal(self, caller: Caller) -> bool:
         return True in [await reviewer.sees_terminal(caller) for reviewer in self]
+
+    async def has_focus(self, caller: Caller) -> bool:
+        return True in [await reviewer.has_focus(caller) for reviewer in self]
 
     def request_opened(self, request: Request) -> None:
         if request.outcome is None:

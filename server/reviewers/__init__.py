@@ -5,5 +5,7 @@
 3. `decisions` looks at the file again. It ends the preview, or refuses and leaves it pending.
 4. Each reviewer hears the ending, and later ones up to "written", as words to show.
 
+A request goes the same way, but `requests` decides it, and it has one ending.
+
 A new reviewer is a folder here with a `Reviewer` that takes `Services`, and one line in daemon.py.
 """

@@ -240,6 +240,4 @@ async def _merge(preview: Preview, text: str) -> _Merged | None:
 
 
 def _on(preview: Preview, comments: Sequence[wire.Comment]) -> tuple[Comment, ...]:
-    return tuple(
-        Comment(preview.path, **comment.model_dump(exclude={"id"})) for comment in comments
-    )
+    return tuple(Comment.of(preview.path, comment) for comment in comments)

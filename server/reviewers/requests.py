@@ -71,9 +71,7 @@ def _outcome(request: Request, decision: DecideRequest, reviewer: str) -> Outcom
     comments = decision.comments
     if decision.act == "refuse":
         comments = on_agents_text(comments, text, shown)
-    said = tuple(
-        Comment(Path(request.subject.kind), **each.model_dump(exclude={"id"})) for each in comments
-    )
+    said = tuple(Comment.of(Path(request.kind), each) for each in comments)
     if decision.act == "refuse":
         return Refused(decision.reason, said, corrected=text if is_corrected else None)
     if is_corrected and not text.strip():

@@ -18,6 +18,7 @@ from protocol.holder import State
 from protocol.limits import SESSIONS
 from protocol.session import Killed, Resumable, SessionSummary, Start
 from server.review.preview import Caller, Preview
+from server.review.request import Request
 from server.sessions import UNAVAILABLE, family, sockets
 from server.sessions.session import Session
 from server.sessions.storing import Agent, Storing, free_name
@@ -222,6 +223,11 @@ class Sessions:
         """Tell an agent's session that one of its previews has opened or ended."""
         if session := self._of(preview.caller):
             session.follow_preview(preview.id, is_pending=preview.outcome is None)
+
+    def follow_request(self, request: Request) -> None:
+        """Count a session as waiting while a request keeps its agent's own prompt back."""
+        if request.hides_prompt and (session := self._of(request.caller)):
+            session.follow_request(request.id, is_pending=request.outcome is None)
 
     def hooked(self, caller: Caller, state: State) -> None:
         """Tell an agent's session what its latest hook shows of its state."""

@@ -37,6 +37,7 @@ class Session:
         self._replies: dict[int, asyncio.Future[dict[str, Any]]] = {}
         self._label: dict[str, Any] = {}
         self._previews: list[str] = []
+        self._requests: set[str] = set()
         self._state_changed = asyncio.Event()
         # Locked from a prompt's paste until its Enter.
         self.typing = asyncio.Lock()
@@ -63,9 +64,13 @@ class Session:
         return self._report["pid"]
 
     @property
+    def _has_pending(self) -> bool:
+        return bool(self._previews or self._requests)
+
+    @property
     def state(self) -> State:
         state = self._report["state"]
-        return "waiting" if self._previews and state != "exited" else state
+        return "waiting" if self._has_pending and state != "exited" else state
 
     @property
     def problem(self) -> str | None:
@@ -125,7 +130,14 @@ class Session:
     def follow_preview(self, preview_id: str, *, is_pending: bool) -> None:
         self._previews = [each for each in self._previews if each != preview_id]
         self._previews += [preview_id] if is_pending else []
-        self._send(None, "previews", {"are_pending": bool(self._previews)})
+        self._announce_pending()
+
+    def follow_request(self, request_id: str, *, is_pending: bool) -> None:
+        (self._requests.add if is_pending else self._requests.discard)(request_id)
+        self._announce_pending()
+
+    def _announce_pending(self) -> None:
+        self._send(None, "previews", {"are_pending": self._has_pending})
         self._announce()
 
     async def wait(self, states: Collection[State]) -> None:
@@ -164,7 +176,7 @@ class Session:
                 # What the holder has heard may be the last daemon's, or from before its renewal.
                 self._is_new_link = False
                 self._send(None, "label", self._label)
-                self._send(None, "previews", {"are_pending": bool(self._previews)})
+                self._send(None, "previews", {"are_pending": self._has_pending})
             if before != self.state:
                 self._announce()
         elif self.problem:

@@ -27,7 +27,7 @@ def patch(*lines):
 
 
 class OpenCode:
-    def __init__(self, world, *, model="scripted", asks=False):
+    def __init__(self, world, *, model="scripted", asks=False, permission=None):
         self._world = world
         self.model = world.enter_context(closing(OpenAIModel()))
         provider = {
@@ -36,8 +36,8 @@ class OpenCode:
             "options": {"baseURL": self.model.url, "apiKey": "not-a-key"},
         }
         settings = {"model": f"local/{model}", "provider": {"local": provider}, "snapshot": False}
-        if asks:
-            settings["permission"] = {"edit": "ask"}
+        if asks or permission:
+            settings["permission"] = permission or {"edit": "ask"}
         self.env = {
             "PATH": f"{PROGRAM.parent}{os.pathsep}{os.defpath}",
             "OPENCODE_CONFIG_CONTENT": json.dumps(settings),

@@ -57,6 +57,20 @@ def test_each_agents_hook_still_waits_for_a_review(world, scratch, daemon, nvim)
         assert re.search(r'"deny".*not this one|not this one.*"deny"', json.dumps(hook.answer()))
 
 
+def test_doctor_names_the_events_that_it_lacks(scratch):
+    for agent in (*CREATIONS, "opencode"):
+        scratch.file(scratch.folder("bin") / agent, "#!/bin/sh\n").chmod(0o755)
+    printed = scratch.cli("doctor", env={"PATH": f"{scratch.root / 'bin'}:{os.defpath}"}).stdout
+
+    for event in (
+        "PermissionRequest for every tool",
+        "notification",
+        "Notification",
+        "request.asked",
+    ):
+        assert re.search(f"but it lacks .*{event}", printed), printed
+
+
 @pytest.mark.parametrize("is_reinstalled", [False, True])
 def test_uninstalling_gives_back_what_was_there(scratch, is_reinstalled):
     targets = [*([agent] for agent in CREATIONS), ["nvim"]]

@@ -5,6 +5,7 @@
    decision and replies with the reviewed input.
 2. `PermissionRequest` comes wherever Claude Code would prompt. It carries a rejection's reason,
    which `openDiff` has no room for, and answers the prompt for an edit that was accepted.
+3. For any other tool that event is a request: a command, a plan or a question (`requests.py`).
 
 `PreToolUse` never replies "allow": that would skip the user's own hooks and overrule `dontAsk`.
 """

@@ -10,7 +10,7 @@ from protocol.base import Model, PathText, Text
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
 from server.agents import hook_format
-from server.agents.claude import settings
+from server.agents.claude import requests, settings
 from server.agents.command import Command
 from server.agents.integration import Origin, Variables, could_write, own_files
 from server.edits import notebook, replacing
@@ -19,8 +19,11 @@ from server.edits.matching import Matching, Replacement
 from server.gate.actions import (
     Action,
     Allow,
+    Approve,
     Ask,
+    AskPerson,
     Propose,
+    RequestEnd,
     Resume,
     RunShell,
     RunTool,
@@ -29,7 +32,6 @@ from server.gate.actions import (
 )
 
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-_SHELLS = ("Bash", "PowerShell")
 # These only read, wait for the person, or wrap a subagent whose own tools are reported.
 _NOT_WRITING = (
     *("Read", "Glob", "Grep", "LSP", "WebFetch", "WebSearch", "ToolSearch", "Agent", "Task"),
@@ -112,7 +114,17 @@ def _is_from_copilot(payload: dict[str, Any]) -> bool:
 def translate(event: HookEvent) -> Action | None:
     if event.name not in EVENTS or _is_from_copilot(event.payload):
         return None
-    if event.name in _TOOL_EVENTS and not could_write(event.payload.get("tool_name"), _NOT_WRITING):
+    tool = event.payload.get("tool_name")
+    is_asking = (
+        event.name == "PermissionRequest" and isinstance(tool, str) and tool not in EDIT_TOOLS
+    )
+    is_answered = event.name.startswith("PostToolUse") and tool in (
+        requests.QUESTION,
+        requests.PLAN,
+    )
+    if event.name in _TOOL_EVENTS and not (
+        is_asking or is_answered or could_write(tool, _NOT_WRITING)
+    ):
         return None
     call = parse_params(_Payload, event.payload, event.name)
     origin = Origin(
@@ -121,6 +133,10 @@ def translate(event: HookEvent) -> Action | None:
         subagent=call.agent_id or None,
         subagent_kind=call.agent_type,
     )
+    if is_asking:
+        return _request(event, call, origin)
+    if is_answered:
+        return RequestEnd(**origin, key=_asked_key(call), takes_note=True)
     if event.name in _TOOL_EVENTS:
         return _tool_action(event, call, origin)
     if str(call.prompt).lstrip().startswith(TASK_NOTICE):
@@ -128,19 +144,47 @@ def translate(event: HookEvent) -> Action | None:
     return hook_format.edge(event.name, call, origin)
 
 
-def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
+def _asked_key(call: _Payload) -> str:
+    """PermissionRequest has no id, so a call is named by its subagent and what it acts on."""
+    given = call.tool_input if isinstance(call.tool_input, dict) else {}
+    target = given.get("file_path") or given.get("notebook_path") or given.get("command")
+    return f"{call.agent_id} {target or call.tool_name}"
+
+
+def _request(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
+    command = _command_line(event)
+    is_scripted = event.variables.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    if (
+        is_scripted
+        or call.permission_mode == "dontAsk"
+        or (command and command.given("-p", "--print"))
+    ):
+        return None
+    subject = requests.subject(event.payload)
+    return AskPerson(
+        **origin,
+        key=_asked_key(call),
+        subject=subject,
+        is_answerable=subject.kind != "permission" and _may_answer_prompt(event),
+        # A subagent in the background shows its prompt only after the hooks.
+        hides_prompt=bool(call.agent_id),
+        is_waiting=requests.own_report(settings.home(event.variables), agent_pid(event.variables)),
+        powershell=call.tool_name == "PowerShell",
+    )
+
+
+def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action:
     tool = call.tool_name
     asking = event.name == "PermissionRequest"
     given = call.tool_input if isinstance(call.tool_input, dict) else {}
-    # PermissionRequest has no id, so its key is made of the subagent and the file.
-    asked_key = f"{call.agent_id} {given.get('file_path') or given.get('notebook_path')}"
+    asked_key = _asked_key(call)
     key = call.tool_use_id or asked_key
     if event.name.startswith("PostToolUse"):
         response = call.tool_response if isinstance(call.tool_response, dict) else {}
         return ToolEnd(
             **origin,
             key=key,
-            asked_key=asked_key if tool in EDIT_TOOLS else None,
+            asked_key=asked_key,
             leaves_running=tool == "Monitor" or bool(response.get("backgroundTaskId")),
         )
     if tool in EDIT_TOOLS:
@@ -156,30 +200,35 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
             takes_input=not asking or _may_answer_prompt(event),
             takes_note=not asking,
         )
-    if asking:
-        return None
-    if tool in _SHELLS:
+    if tool in requests.SHELLS:
         command = str(given.get("command", ""))
         return RunShell(**origin, key=key, command=command, powershell=tool == "PowerShell")
     return RunTool(**origin, key=key)
 
 
+def _command_line(event: HookEvent) -> Command | None:
+    """Return how Claude Code was started, or None if its process cannot be seen."""
+    try:
+        pid = agent_pid(event.variables)
+        return Command("claude", psutil.Process(pid).cmdline()[1:] if pid else [])
+    except (psutil.Error, OverflowError):
+        return None
+
+
 def _may_answer_prompt(event: HookEvent) -> bool:
     """Return whether an "allow" in PermissionRequest can overrule none of the user's rules.
 
-    It would overrule plan mode. It would also beat a slower hook of the user's that denies, since
-    Claude Code takes the first reply.
+    It would overrule plan mode, except for the tools that plan mode is meant for. It would also
+    beat a slower hook of the user's that denies, since Claude Code takes the first reply.
     """
-    if event.payload.get("permission_mode") == "plan":
+    tool = event.payload["tool_name"]
+    is_planning = event.payload.get("permission_mode") == "plan"
+    if is_planning and tool not in (requests.QUESTION, requests.PLAN):
         return False
-    try:
-        pid = agent_pid(event.variables)
-        command = Command("claude", psutil.Process(pid).cmdline()[1:] if pid else [])
-    except (psutil.Error, OverflowError):
+    if (command := _command_line(event)) is None:
         # Its flags may name other hooks, and cannot be seen.
         return False
     folder = Path(project(event.variables) or event.payload.get("cwd") or "/")
-    tool = event.payload["tool_name"]
     return not settings.has_other_hook(command, folder, event.variables, event.name, tool)
 
 
@@ -214,6 +263,8 @@ def reply(event: HookEvent, verdict: Verdict) -> HookReply:
             fields: dict[str, Any] = {"permissionDecision": "ask"}
         case Allow():
             fields = _allowing(event, verdict)
+        case Approve():
+            fields = {"decision": requests.decision(event.payload, verdict)}
         case _:
             fields = hook_format.words(event.name, verdict)
     return HookReply(hook_format.output(event.name, fields))

@@ -29,8 +29,7 @@ _ELSEWHERE = "With {} the conversation runs outside this terminal, so edits may 
 
 def _entries(commands: HookCommands) -> dict[str, object]:
     shell = {"shell": "powershell"} if sys.platform == "win32" else {}
-    only = {"PermissionRequest": hooks.EDIT_TOOLS}
-    return hook_format.entries(commands, hooks.EVENTS, only, **shell)
+    return hook_format.entries(commands, hooks.EVENTS, **shell)
 
 
 def wiring(project: Path | None) -> Wiring:

@@ -2,7 +2,8 @@
 
 1. `PreToolUse` waits for the decision, and replies with the reviewed patch.
 2. `PermissionRequest` comes only where Codex would prompt. It answers that prompt for a patch that
-   was accepted, unless there is no person whom Codex could have asked.
+   was accepted, unless there is no person whom Codex could have asked. For a command it is a
+   request (`requests.py`).
 
 Codex runs a hook only once the person has trusted it, so `checks.py` asks Codex itself which of
 ours it would run. It runs them through the user's shell, and discards a reply that has anything

@@ -1,8 +1,8 @@
 """Translates Codex's hook events, and the verdicts on them."""
 
 import hashlib
-import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +10,28 @@ from protocol.base import Model, Text
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
 from server.agents import hook_format
+from server.agents.codex import requests
 from server.agents.integration import Origin, Variables, agent_home, could_write, own_files
 from server.edits import patching
 from server.edits.file_edit import EditError, FileEdit
 from server.edits.hunks import Dialect
-from server.gate.actions import Action, Allow, Deny, Propose, RunShell, RunTool, ToolEnd, Verdict
+from server.gate.actions import (
+    Action,
+    Allow,
+    Approve,
+    Deny,
+    Propose,
+    RunShell,
+    RunTool,
+    ToolEnd,
+    TurnEdge,
+    Verdict,
+)
 
 PATCH = "apply_patch"
-_SHELL = "Bash"
-# These only read, wait for the person, or manage a subagent whose own tools are reported.
+# These only read, or manage a subagent whose own tools are reported.
 _NOT_WRITING = (
-    *("view_image", "update_plan", "request_user_input", "list_agent_models", "list_agents"),
+    *("view_image", "update_plan", "list_agent_models", "list_agents"),
     *("spawn_agent", "wait_agent", "send_input", "resume_agent", "close_agent"),
 )
 _TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse")
@@ -72,12 +83,17 @@ def translate(event: HookEvent) -> Action | None:
     )
     if event.name in _TOOL_EVENTS:
         return _tool_action(event, call, origin)
-    return hook_format.edge(event.name, call, origin)
+    edge = hook_format.edge(event.name, call, origin)
+    if isinstance(edge, TurnEdge) and edge.stops:
+        return replace(edge, then_asks=requests.plan(event, origin))
+    return edge
 
 
 def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
     key = call.tool_use_id
     asking = event.name == "PermissionRequest"
+    if call.tool_name == requests.QUESTION:
+        return requests.question(event, origin, key)
     if event.name == "PostToolUse":
         # For a command that outlasts its call, this event comes only once the command has ended.
         return ToolEnd(**origin, key=key, asked_key=_asked_key(call))
@@ -92,29 +108,16 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
             takes_note=not asking,
         )
     if asking:
-        return None
-    if call.tool_name != _SHELL:
+        return requests.permission(event, origin, _asked_key(call))
+    if call.tool_name != requests.SHELL:
         return RunTool(**origin, key=key)
-    command = parse_params(_Input, call.tool_input, _SHELL).command
+    command = parse_params(_Input, call.tool_input, requests.SHELL).command
     return RunShell(**origin, key=key, command=command, powershell=sys.platform == "win32")
-
-
-def _has_a_person(event: HookEvent) -> bool:
-    """Return whether Codex can put its prompt to anyone. The transcript's first line tells.
-
-    Under `codex exec` every prompt fails, and that is what enforces a read-only sandbox.
-    """
-    try:
-        with Path(event.payload["transcript_path"]).open("rb") as transcript:
-            return bool(json.loads(transcript.readline())["payload"]["originator"] != "codex_exec")
-    except (OSError, ValueError, KeyError, TypeError):
-        # An ephemeral run has no transcript. Leaving the prompt to Codex is always safe.
-        return False
 
 
 def _allowing(event: HookEvent, verdict: Allow) -> dict[str, Any]:
     if event.name == "PermissionRequest":
-        answers = verdict.skips_prompt and _has_a_person(event)
+        answers = verdict.skips_prompt and requests.has_a_person(event)
         return {"decision": {"behavior": "allow"}} if answers else {}
     # The patch is sent even if it is unchanged. Of two hooks that rewrite it the slower one wins,
     # and ours has waited for a person. This "allow" skips no prompt and no rule.
@@ -128,6 +131,8 @@ def _allowing(event: HookEvent, verdict: Allow) -> dict[str, Any]:
 def reply(event: HookEvent, verdict: Verdict) -> HookReply:
     if isinstance(verdict, Allow):
         return HookReply(hook_format.output(event.name, _allowing(event, verdict)))
+    if isinstance(verdict, Approve):
+        return HookReply(hook_format.output(event.name, {"decision": {"behavior": "allow"}}))
     output = hook_format.output(event.name, hook_format.words(event.name, verdict))
     if isinstance(verdict, Deny):
         return HookReply(output, _BLOCKING_STATUS, verdict.reason)

@@ -24,12 +24,16 @@ PLAIN_COMMANDS = frozenset(
 # These talk to the shared server, which takes no settings from one launch.
 _SHARED_COMMANDS = {"agents", "queue", "remote-control"}
 _PRINTING_COMMANDS = ("exec", "e", "review")
+_WAITING = "Waiting for your decision in code-preview"
 _ELSEWHERE_FLAGS = ("--cloud", "--remote")
 
 
 def _entries(commands: HookCommands) -> dict[str, object]:
     """Build our hooks. Codex asks for trust again whenever one of them changes."""
-    return hook_format.entries(commands, hooks.EVENTS, {"PermissionRequest": [hooks.PATCH]})
+    entries = hook_format.entries(commands, hooks.EVENTS)
+    # Codex shows this in place of its prompt, for as long as the hook waits.
+    waiting = hook_format.entries(commands, ["PermissionRequest"], statusMessage=_WAITING)
+    return entries | waiting
 
 
 def wiring(project: Path | None) -> Wiring:

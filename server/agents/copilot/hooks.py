@@ -7,6 +7,7 @@ from typing import Any
 from protocol.base import CamelModel, Model, PathText, Text
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
+from protocol.request import RequestKind
 from server.agents.integration import Origin, Variables, agent_home, could_write, own_files
 from server.edits import patching, replacing
 from server.edits.file_edit import FileEdit
@@ -16,8 +17,10 @@ from server.gate.actions import (
     Action,
     AgentStart,
     Allow,
+    AskPerson,
     Deny,
     Propose,
+    RequestEnd,
     Resume,
     RunShell,
     RunTool,
@@ -27,19 +30,22 @@ from server.gate.actions import (
     TurnEdge,
     Verdict,
 )
+from server.review.request import Subject
 
 EDIT_TOOLS = ("edit", "create", "apply_patch")
 _SHELLS = ("bash", "powershell")
-# These only read, wait for the person, or wrap a subagent whose own tools are reported.
+# These only read, or wrap a subagent whose own tools are reported.
 _NOT_WRITING = (
     *("view", "glob", "grep", "rg", "web_fetch", "web_search", "skill", "report_intent", "task"),
-    *("ask_user", "exit_plan_mode", "read_agent", "write_agent", "list_agents", "list_bash"),
+    *("read_agent", "write_agent", "list_agents", "list_bash"),
 )
+_ASKING_TOOLS: dict[str, RequestKind] = {"ask_user": "question", "exit_plan_mode": "plan"}
 PROMPT = "userPromptSubmitted"
 _TOOL_EVENTS = ("preToolUse", "postToolUse", "postToolUseFailure")
 EVENTS = (
     *_TOOL_EVENTS,
     *("sessionStart", PROMPT, "subagentStart", "subagentStop", "agentStop", "sessionEnd"),
+    "notification",
 )
 WAITING_EVENTS = {"preToolUse": 30}
 # Only this prefix tells a background task's notice from the person's prompt.
@@ -79,6 +85,7 @@ class _Payload(CamelModel):
     tool_args: Any = None
     tool_result: Any = None
     prompt: Any = None
+    message: str = ""
 
 
 class _Edit(Model):
@@ -136,9 +143,31 @@ def translate(event: HookEvent) -> Action | None:
         subagent=subagent,
         parent=call.parent_agent_id,
     )
+    if event.name == "notification":
+        return _permission(event, call, origin)
+    if call.tool_name in _ASKING_TOOLS:
+        return _asking_tool(event, call, origin)
     if event.name in _TOOL_EVENTS:
         return _tool_action(event, call, origin)
     return _edge(event.name, str(call.prompt or ""), origin)
+
+
+def _permission(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
+    """Only this event shows that Copilot CLI asks, and it takes no answer."""
+    if event.payload.get("notification_type") != "permission_prompt":
+        return None
+    command = call.message.removeprefix("Run command: ")
+    subject = Subject(kind="permission" if command == call.message else "command", text=command)
+    return AskPerson(**origin, key=f"bash {command}", subject=subject)
+
+
+def _asking_tool(event: HookEvent, call: _Payload, origin: Origin) -> Action:
+    tool = call.tool_name
+    if event.name != "preToolUse":
+        return RequestEnd(**origin, key=tool)
+    given = call.tool_args if isinstance(call.tool_args, dict) else {}
+    text = given.get("question") or given.get("message") or given.get("summary") or ""
+    return AskPerson(**origin, key=tool, subject=Subject(kind=_ASKING_TOOLS[tool], text=str(text)))
 
 
 def _edge(event: str, prompt: str, origin: Origin) -> Action:

@@ -51,7 +51,8 @@ def wiring(project: Path | None) -> Wiring:
     steps = ["Restart Copilot CLI."]
     if project:
         steps.append("It skips a project's hooks until you trust the folder (-p: --trust-folder).")
-    return Wiring([OwnFile(file, _hooks_file(commands))], steps, shared=commands.links())
+    own = OwnFile(file, _hooks_file(commands), hooks.EVENTS)
+    return Wiring([own], steps, shared=commands.links())
 
 
 def wire(command: Command) -> Launch:

@@ -10,14 +10,18 @@ from pydantic import Field
 from protocol.base import Model, PathText, ShortText, Text
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
+from protocol.request import RequestKind
+from server.agents import request_format
 from server.agents.gemini import edit_tools, settings
 from server.agents.integration import Origin, could_write, own_files
 from server.gate.actions import (
     Action,
     AgentStart,
     Allow,
+    AskPerson,
     Deny,
     Propose,
+    RequestEnd,
     RunShell,
     RunTool,
     Tell,
@@ -25,22 +29,25 @@ from server.gate.actions import (
     TurnEdge,
     Verdict,
 )
+from server.review.request import Subject
 
 EDIT_TOOLS = ("replace", "write_file")
 _SHELL = "run_shell_command"
+_QUESTION = "ask_user"
 # These only read, wait for the person, or wrap a subagent whose own tools are reported. A subagent
 # ends before the tool that started it does, and its events look like its parent's.
 _NOT_WRITING = (
     *("read_file", "read_many_files", "glob", "grep_search", "list_directory", "web_fetch"),
-    *("google_web_search", "activate_skill", "ask_user", "enter_plan_mode", "exit_plan_mode"),
+    *("google_web_search", "activate_skill", "enter_plan_mode", "exit_plan_mode"),
     *("write_todos", "update_topic", "invoke_agent", "complete_task"),
 )
 PROMPT = "BeforeAgent"
 _TOOL_EVENTS = ("BeforeTool", "AfterTool")
-EVENTS = (*_TOOL_EVENTS, "SessionStart", PROMPT, "AfterAgent", "SessionEnd")
+EVENTS = (*_TOOL_EVENTS, "SessionStart", PROMPT, "AfterAgent", "SessionEnd", "Notification")
 WAITING_EVENTS = {"BeforeTool": 60}
 # What a shell command's result says if any of it still runs.
 _IN_BACKGROUND = re.compile(r"Command (is running in|moved to) background|Background PIDs: ")
+_REQUEST_KINDS: dict[str, RequestKind] = {"exec": "command", "exit_plan_mode": "plan"}
 _OWN_FILES = ("tmp/*/plans", "tmp/*/*/plans", "tmp/*/memory")
 
 
@@ -51,6 +58,9 @@ class _Payload(Model):
     tool_name: str = ""
     tool_input: dict[str, Any] = Field(default_factory=dict)
     tool_response: Any = None
+    notification_type: str = ""
+    message: str = ""
+    details: dict[str, Any] = Field(default_factory=dict)
 
 
 class _Shell(Model):
@@ -67,6 +77,8 @@ def translate(event: HookEvent) -> Action | None:
     origin = Origin(conversation=call.session_id, folder=call.cwd, project=call.cwd)
     if event.name in _TOOL_EVENTS:
         return _tool_action(event, call, origin)
+    if event.name == "Notification":
+        return _request(call, origin)
     if event.name == "SessionStart":
         return AgentStart(**origin)
     return TurnEdge(
@@ -81,8 +93,25 @@ def translate(event: HookEvent) -> Action | None:
     )
 
 
+def _request(call: _Payload, origin: Origin) -> Action | None:
+    """Only this event shows that Gemini CLI asks, and it takes no answer."""
+    kind = call.details.get("type")
+    # An edit has its preview, and a question's text is only in its BeforeTool.
+    if call.notification_type != "ToolPermission" or kind in ("edit", _QUESTION):
+        return None
+    text = str(call.details.get("command") or call.message)
+    subject = Subject(kind=_REQUEST_KINDS.get(str(kind), "permission"), text=text)
+    return AskPerson(**origin, key=f"{_SHELL} {text}", subject=subject)
+
+
 def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action:
     tool = call.tool_name
+    if tool == _QUESTION and event.name == "AfterTool":
+        return RequestEnd(**origin, key=tool)
+    if tool == _QUESTION:
+        return AskPerson(
+            **origin, key=tool, subject=request_format.questions(call.tool_input, tool)
+        )
     # Calls have no id, and a correction changes all of an edit's input but its file.
     key = f"{tool} {call.tool_input.get('command' if tool == _SHELL else 'file_path')}"
     if event.name == "AfterTool":

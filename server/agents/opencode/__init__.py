@@ -4,6 +4,7 @@
    reviewed text into the tool's arguments.
 2. `permission.asked` comes only where OpenCode prompts. The plugin answers that prompt for an edit
    that was accepted. Under `gate = "agent"` the review happens here instead.
+3. Any other prompt, for a command or with questions, goes to the hook as `request.asked`.
 
 What `install` writes only imports a copy of the plugin, which each daemon renews.
 """

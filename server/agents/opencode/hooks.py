@@ -11,6 +11,7 @@ from protocol.base import CamelModel, PathText, Text
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
 from server.agents.integration import Origin, agent_home, could_write, own_files
+from server.agents.opencode import requests
 from server.edits import patching, replacing
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
 from server.edits.hunks import Dialect
@@ -19,6 +20,7 @@ from server.gate.actions import (
     Action,
     AgentStart,
     Allow,
+    Approve,
     Deny,
     Propose,
     Resume,
@@ -47,7 +49,7 @@ _BEFORE = "tool.execute.before"
 _ASKED = "permission.asked"
 _AFTER = "tool.execute.after"
 _TOOL_EVENTS = (_BEFORE, _ASKED, _AFTER, "tool.failed")
-EVENTS = (*_TOOL_EVENTS, _LOADED, PROMPT, _IDLE)
+EVENTS = (*_TOOL_EVENTS, *requests.EVENTS, _LOADED, PROMPT, _IDLE)
 # OpenCode itself would wait for ever.
 WAITING_EVENTS = {_BEFORE: WAIT_SECONDS, _ASKED: WAIT_SECONDS}
 # How its edit tools find the text to replace, and what they do to the rest of the file.
@@ -105,6 +107,8 @@ def translate(event: HookEvent) -> Action | None:
         subagent_kind=call.subagent_kind,
         parent=call.parent,
     )
+    if event.name in requests.EVENTS:
+        return requests.translate(event, origin)
     action = (_tool_action if event.name in _TOOL_EVENTS else _edge)(event, call, origin)
     return action and replace(action, reports_all_tools=call.all_tools)
 
@@ -208,6 +212,8 @@ def reply(event: HookEvent, verdict: Verdict) -> HookReply:
             return HookReply({"deny": reason})
         case Tell(note):
             return HookReply({"note": note})
+        case Approve(always=always, answers=answers):
+            return HookReply({"approve": "always" if always else "once", "answers": answers})
         case Allow():
             fields: dict[str, Any] = {"reviewed": "accepted" if verdict.skips_prompt else "partly"}
             if not verdict.as_proposed:

@@ -3,26 +3,16 @@
 import json
 import os
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
+from server.agents import javascript
 from server.agents.command import Command, Launch
 from server.agents.integration import agent_home
 from server.agents.opencode import hooks
 from server.config import ConfigError
 from server.install import settings_text
 from server.install.jsonc import PlacedError
-from server.install.wiring import (
-    LINKS,
-    SIGNATURE,
-    Entry,
-    OwnFile,
-    Wiring,
-    hook_arguments,
-    hook_file,
-    hook_words,
-)
-from server.system import paths
+from server.install.wiring import LINKS, SIGNATURE, Entry, OwnFile, Wiring
 from server.system.finding import Finding
 
 PLAIN_COMMANDS = frozenset(
@@ -49,43 +39,29 @@ export async function CodePreview(context) {{
 """
 
 
-def _copy() -> Path:
-    """Return the plugin's place. Its name has SIGNATURE, so an entry that names it is ours."""
-    return paths.state_folder() / f"{SIGNATURE}.opencode.js"
-
-
-@cache
-def _template() -> str:
-    """Read the plugin once, since the package may move while a daemon runs."""
-    return Path(__file__).with_name("plugin.js").read_text(encoding="utf-8")
-
-
 def refresh() -> None:
-    values = {
-        "script": str(hook_file()),
-        "editTools": hooks.EDIT_TOOLS,
-        "ignoredTools": hooks.NOT_WRITING,
-        "commands": {e: hook_words() + hook_arguments("opencode", e) for e in hooks.EVENTS},
-    }
-    text = _template().replace('JSON.parse("{}")', json.dumps(values, indent=2), 1)
-    paths.write_private(_copy(), text)
+    tools = {"editTools": hooks.EDIT_TOOLS, "ignoredTools": hooks.NOT_WRITING}
+    javascript.refresh("opencode", "CodePreview", hooks.EVENTS, **tools)
 
 
 def wiring(project: Path | None) -> Wiring:
-    direct = _IMPORTER.format(file=json.dumps(str(_copy())))
+    direct = _IMPORTER.format(file=json.dumps(str(javascript.entry_file("opencode"))))
     steps = ["Restart OpenCode."]
     if project is None:
         # OpenCode uses this folder on macOS and Windows too.
         config = agent_home(os.environ, "XDG_CONFIG_HOME", ".config")
-        return Wiring([OwnFile(config / "opencode/plugins/code-preview.js", direct)], steps)
+        return Wiring(
+            [OwnFile(config / "opencode/plugins/code-preview.js", direct, hooks.EVENTS)], steps
+        )
     linked = _IMPORTER.format(file=json.dumps(_LINK))
-    plugin = OwnFile(project / ".opencode/plugins/code-preview.js", linked)
+    plugin = OwnFile(project / ".opencode/plugins/code-preview.js", linked, hooks.EVENTS)
     return Wiring([plugin], steps, shared=[OwnFile(Path.home() / _LINK, direct)])
 
 
 def wire(command: Command) -> Launch:
     refresh()
-    entry = Entry(_copy(), ("plugin",), _copy().as_uri())
+    plugin = javascript.entry_file("opencode")
+    entry = Entry(plugin, ("plugin",), plugin.as_uri())
     try:
         settings = settings_text.with_ours(os.environ.get(_SETTINGS, ""), [entry], {})
     except PlacedError as error:

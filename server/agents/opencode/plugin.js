@@ -1,106 +1,20 @@
-// code-preview's plugin for OpenCode 1.x. Each daemon writes this copy anew.
+// code-preview's plugin for OpenCode 1.x.
 // It carries events to the hook command and acts on the answers. The daemon decides everything.
 
-import { spawn } from "node:child_process";
-import { existsSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
+import { runHook } from "../javascript/hook.js";
+import { Prompts } from "./prompts.js";
+import { Replies } from "./replies.js";
 
 /**
- * @typedef {Record<string, unknown>} Args
- * @typedef {{tool: string, sessionID: string, callID: string}} Input
- *
- * @typedef {object} Answer
- * @property {string} [deny] The reason, for the model.
- * @property {Args} [args] What to change in the tool's arguments.
- * @property {"accepted" | "partly"} [reviewed] With "partly", OpenCode's own prompt stays.
- * @property {string} [note] For the model.
- *
- * @typedef {object} Call A tool call that has yet to end.
- * @property {Input} input
- * @property {Args} args
- * @property {AbortController} life Aborted when the call ends, however it does.
- * @property {Answer["reviewed"]} [reviewed]
- * @property {boolean} [refused] We answered its prompt with a rejection.
- *
- * @typedef {{id: string, sessionID: string, permission: string, tool?: {callID: string}}} Request
- * @typedef {{id: string, type: string, sessionID: string, text?: string, callID?: string,
- *   state?: {status: string}}} Part
- * @typedef {{type: "permission.asked", properties: Request}
- *   | {type: "permission.replied", properties: {requestID: string}}
- *   | {type: "message.part.updated", properties: {part: Part}}
- *   | {type: "message.part.delta", properties: {sessionID: string, partID: string, delta: string}}
- *   | {type: "session.error", properties: {sessionID?: string, error?: {name: string}}}
- *   | {type: "session.created", properties: {info: {id: string, parentID?: string}}}
- *   | {type: "session.idle", properties: {sessionID: string}}} BusEvent
- *
- * @typedef {{id: string, type: string, text?: string, synthetic?: boolean}} PromptPart
- * @typedef {{message: {id: string}, parts: PromptPart[]}} Prompt
- *
- * @typedef {Partial<Input> & Record<string, unknown>} Payload
- *
- * @typedef {{post(options: {url: string, body: object}): Promise<unknown>}} Http
- * @typedef {{directory: string, client: {_client: Http}}} Context
+ * @import {Answer, Args, BusEvent, Call, Context, Input} from "./types.js"
+ * @import {Message, Payload, Prompt, Wiring} from "./types.js"
  */
-
-/**
- * Filled in when the plugin is written out.
- * @type {{script: string, editTools: string[], ignoredTools: string[],
- *   commands: Record<string, string[]>}}
- */
-const WIRING = JSON.parse("{}");
 
 const INTERRUPTED = "The user interrupted this edit. Nothing was written.";
-
-/**
- * A fault of ours refuses an edit, and never a shell command or another tool.
- * @param {Payload} payload
- * @param {string} cause
- * @returns {Answer}
- */
-function refusal({ tool = "" }, cause) {
-  const deny = `code-preview's hook ${cause}, so this edit cannot be reviewed. Nothing was written. Ask the user to run \`code-preview start\`.`;
-  return WIRING.editTools.includes(tool) ? { deny } : {};
-}
-
-/**
- * The program has moved or been removed. As in hook.py, which names a shut gate's file, only a turn
- * whose gate was shut is refused, and only until the next prompt.
- * @param {string} event
- * @param {Payload} payload
- * @returns {Answer}
- */
-function withoutHook(event, payload) {
-  const name = Buffer.from(`opencode "${payload.parentID ?? payload.sessionID}"`).toString("hex");
-  const gate = resolve(WIRING.script, "../shut-gates", name);
-  if (event === "chat.message" && !payload.parentID && !payload.syntheticPrompt) {
-    rmSync(gate, { force: true });
-  }
-  return existsSync(gate) ? refusal(payload, "is missing") : {};
-}
-
-/**
- * Ending the hook is what withdraws its previews.
- * @param {string} event
- * @param {Payload} payload
- * @param {AbortSignal} [signal]
- * @returns {Promise<Answer>}
- */
-async function hook(event, payload, signal) {
-  const [program, ...words] = WIRING.commands[event];
-  if (!existsSync(program) || !existsSync(WIRING.script)) return withoutHook(event, payload);
-  const child = spawn(program, words, {
-    signal,
-    stdio: ["pipe", "pipe", "ignore"],
-    windowsHide: true,
-  });
-  let printed = "";
-  child.stdout.setEncoding("utf8").on("data", (text) => (printed += text));
-  const failure = await new Promise((done) => {
-    child.on("error", done).on("close", (code, killer) => done(killer ?? code));
-    child.stdin.on("error", done).end(JSON.stringify(payload));
-  });
-  return failure ? refusal(payload, `failed (${failure})`) : JSON.parse(printed || "{}");
-}
+const PROMPT_ENDS = ["permission.replied", "question.replied", "question.rejected"];
+// `opencode run` answers every prompt by itself.
+const IS_SCRIPTED = process.argv.includes("run");
 
 /**
  * @param {Call} call
@@ -110,69 +24,43 @@ async function ended({ life: { signal } }) {
   return signal.aborted || new Promise((done) => signal.addEventListener("abort", done));
 }
 
-/** The text of the reply that each session is getting. OpenCode stores it only at its end. */
-class Replies {
-  /** @type {Map<string | undefined, {texts: Map<string, string>, calls: Set<string>}>} */
-  #bySession = new Map();
-
-  /** @param {BusEvent} event */
-  hear({ type, properties }) {
-    if (type === "message.part.updated") {
-      const { id, type: kind, sessionID, text = "", callID } = properties.part;
-      if (kind === "step-start")
-        this.#bySession.set(sessionID, { texts: new Map(), calls: new Set() });
-      if (kind === "text") this.#bySession.get(sessionID)?.texts.set(id, text);
-      if (callID) this.#bySession.get(sessionID)?.calls.add(callID);
-      if (kind === "step-finish") this.#bySession.delete(sessionID);
-    } else if (type === "message.part.delta") {
-      const { sessionID, partID, delta } = properties;
-      const texts = this.#bySession.get(sessionID)?.texts;
-      if (texts?.has(partID)) texts.set(partID, texts.get(partID) + delta);
-    }
-  }
-
-  /**
-   * The text so far of the reply that made a call.
-   * @param {Partial<Input>} input
-   */
-  textBefore({ sessionID, callID = "" }) {
-    const reply = this.#bySession.get(sessionID);
-    return reply?.calls.has(callID) ? [...reply.texts.values()].join("\n\n") : undefined;
-  }
-}
-
 class Relay {
   /** @type {Set<Call>} */
   #calls = new Set();
-  /** @type {Map<string, AbortController>} The reviews that wait beside a prompt, by its id. */
-  #prompts = new Map();
-  /** @type {Promise<unknown>} The report of the last stop or of the start. Others wait for it. */
-  #lastStop;
+  #prompts;
+  /** @type {Promise<unknown>} The latest `#report`, or that of the start. Others wait for it. */
+  #lastReport;
   /** @type {Map<string | undefined, string>} For a subagent's session, that of its agent. */
   #parents = new Map();
   #replies = new Replies();
   /** @type {Map<string | undefined, string | undefined>} The kind of each subagent's session. */
   #kinds = new Map();
   #context;
+  #wiring;
 
-  /** @param {Context} context */
-  constructor(context) {
+  /**
+   * @param {Context} context
+   * @param {Wiring} wiring
+   */
+  constructor(context, wiring) {
+    this.#wiring = wiring;
+    this.#prompts = new Prompts(context.client._client);
     this.#context = context;
-    this.#lastStop = hook("plugin.loaded", this.#payload({ input: {} }));
+    this.#lastReport = this.#hook("plugin.loaded", this.#payload({ input: {} }));
   }
 
   /**
    * @param {{sessionID: string, agent?: string}} input
-   * @param {Prompt} prompt
+   * @param {Message} message
    */
   async prompted(input, { message, parts }) {
     if (this.#parents.has(input.sessionID)) this.#kinds.set(input.sessionID, input.agent);
-    await this.#lastStop;
+    await this.#lastReport;
     const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;
     // Left out when false, so that the key alone shows that no person sent the message.
     const syntheticPrompt = parts.every((part) => part.synthetic) || undefined;
     const payload = { ...this.#payload({ input }), prompt, syntheticPrompt };
-    const { note } = await hook("chat.message", payload);
+    const { note } = await this.#hook("chat.message", payload);
     if (!note) return;
     // Parts are sorted by id.
     const id = `${parts.at(-1)?.id ?? "prt_"}z`;
@@ -182,7 +70,7 @@ class Relay {
 
   /** OpenCode does not wait for what its events start. */
   async finish() {
-    await this.#lastStop;
+    await this.#lastReport;
   }
 
   /**
@@ -196,11 +84,11 @@ class Relay {
     // OpenCode runs a reply's calls at once, yet each diff must start from the result of the last.
     const ahead = [...this.#calls].filter((other) => this.#shareFile(call, other));
     this.#calls.add(call);
-    await Promise.all([this.#lastStop, ...ahead.map(ended)]);
+    await Promise.all([this.#lastReport, ...ahead.map(ended)]);
     const { signal } = call.life;
     const answer = signal.aborted
       ? {}
-      : await hook("tool.execute.before", this.#payload(call), signal);
+      : await this.#hook("tool.execute.before", this.#payload(call), signal);
     // After an interrupt OpenCode would still run the tool, if we returned.
     const reason = signal.aborted ? INTERRUPTED : answer.deny;
     if (reason !== undefined) {
@@ -218,7 +106,7 @@ class Relay {
    */
   async after(input, result) {
     if (!this.#watches(input)) return;
-    const { note } = await hook("tool.execute.after", this.#payload({ input }));
+    const { note } = await this.#hook("tool.execute.after", this.#payload({ input }));
     if (note) result.output += `\n\n${note}`;
     this.#end(this.#find(input.sessionID, input.callID));
   }
@@ -227,10 +115,10 @@ class Relay {
   async hear(event) {
     this.#replies.hear(event);
     const { type, properties } = event;
-    if (type === "permission.asked") {
+    if (type === "permission.asked" || type === "question.asked") {
       await this.#answerPrompt(properties);
-    } else if (type === "permission.replied") {
-      this.#prompts.get(properties.requestID)?.abort();
+    } else if (PROMPT_ENDS.includes(type) && "requestID" in properties) {
+      this.#prompts.close(properties.requestID);
     } else if (type === "message.part.updated" && properties.part.state?.status === "error") {
       await this.#fail(this.#find(properties.part.sessionID, properties.part.callID));
     } else if (type === "session.error" && properties.error?.name === "MessageAbortedError") {
@@ -240,37 +128,52 @@ class Relay {
       this.#parents.set(id, this.#parents.get(parentID) ?? parentID);
     } else if (type === "session.idle") {
       this.#endSession(properties.sessionID);
-      this.#lastStop = hook(type, this.#payload({ input: properties }));
+      this.#report(type, this.#payload({ input: properties }));
     }
   }
 
-  /** @param {Request} request */
-  async #answerPrompt({ id, sessionID, permission, tool }) {
-    const call = this.#find(sessionID, tool?.callID);
+  /** @param {Prompt} prompt */
+  async #answerPrompt(prompt) {
+    const call = this.#find(prompt.sessionID, prompt.tool?.callID);
     // The same call can also ask to leave the project, which no review has shown.
-    if (!call || permission !== "edit") return;
-    const { deny, reviewed } = call.reviewed
-      ? { reviewed: call.reviewed }
-      : await this.#reviewBeside(id, call);
-    if (deny === undefined && reviewed !== "accepted") return;
-    call.refused = deny !== undefined;
-    const body = deny === undefined ? { reply: "once" } : { reply: "reject", message: deny };
-    // The client's own method for this takes no message, and without one a rejection ends the turn.
-    await this.#context.client._client.post({ url: `/permission/${id}/reply`, body });
+    if (prompt.permission === "edit") {
+      if (!call) return;
+      await this.#prompts.answerEdit(prompt, call, (signal) =>
+        this.#hook("permission.asked", this.#payload(call), signal),
+      );
+    } else if (!IS_SCRIPTED) {
+      const input = { sessionID: prompt.sessionID };
+      const payload = { ...this.#payload({ input, args: call?.args }), request: prompt };
+      await this.#prompts.answerRequest(
+        prompt,
+        (signal) => this.#hook("request.asked", payload, signal),
+        () => this.#report("request.ended", payload),
+      );
+    }
   }
 
   /**
-   * @param {string} prompt
-   * @param {Call} call
+   * Tells of an event that OpenCode does not wait for, after those before it.
+   * @param {string} event
+   * @param {Payload} payload
+   */
+  #report(event, payload) {
+    this.#lastReport = this.#lastReport.then(() => this.#hook(event, payload));
+  }
+
+  /**
+   * @param {string} event
+   * @param {Payload} payload
+   * @param {AbortSignal} [signal]
    * @returns {Promise<Answer>}
    */
-  async #reviewBeside(prompt, call) {
-    const review = new AbortController();
-    this.#prompts.set(prompt, review);
-    ended(call).then(() => review.abort());
-    const answer = await hook("permission.asked", this.#payload(call), review.signal);
-    this.#prompts.delete(prompt);
-    return review.signal.aborted ? {} : answer;
+  #hook(event, payload, signal) {
+    return runHook(this.#wiring, event, payload, {
+      conversation: payload.parentID ?? payload.sessionID,
+      isEdit: this.#wiring.editTools.includes(payload.tool ?? ""),
+      isPrompt: event === "chat.message" && !payload.parentID && !payload.syntheticPrompt,
+      signal,
+    });
   }
 
   /**
@@ -280,17 +183,18 @@ class Relay {
   async #fail(call) {
     this.#end(call);
     // The daemon must remember a correction until the model has proposed it.
-    if (call && !call.refused) await hook("tool.failed", this.#payload({ input: call.input }));
+    if (call && !call.refused)
+      await this.#hook("tool.failed", this.#payload({ input: call.input }));
   }
 
   /** @param {Input} input */
   #watches({ tool }) {
-    return !WIRING.ignoredTools.includes(tool);
+    return !this.#wiring.ignoredTools.includes(tool);
   }
 
   /** @param {Call[]} calls */
   #shareFile(...calls) {
-    if (calls.some(({ input }) => !WIRING.editTools.includes(input.tool))) return false;
+    if (calls.some(({ input }) => !this.#wiring.editTools.includes(input.tool))) return false;
     const names = calls.map(({ args }) => args?.filePath);
     // A patch can touch any file.
     if (!names.every((name) => typeof name === "string")) return true;
@@ -327,9 +231,12 @@ class Relay {
   }
 }
 
-/** @param {Context} context */
-export async function CodePreview(context) {
-  const relay = new Relay(context);
+/**
+ * @param {Context} context
+ * @param {Wiring} wiring
+ */
+export async function start(context, wiring) {
+  const relay = new Relay(context, wiring);
   return {
     /** @type {Relay["prompted"]} */
     "chat.message": (input, output) => relay.prompted(input, output),

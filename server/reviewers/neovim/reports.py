@@ -12,6 +12,7 @@ from protocol.base import Empty
 from protocol.editor import Claim, RejectShown, Saved, ShowFailed, SwitchGate
 from protocol.errors import CallError, FileChangedError
 from protocol.preview import Accept, Notice
+from protocol.request import DecideRequest
 from protocol.rest import EndRest
 from protocol.session import Named
 from protocol.tools import Mention, Selection
@@ -85,6 +86,12 @@ async def _reject(source: _Source, report: RejectShown) -> Empty:
         reason = new_errors.as_reason(report.errors, *(original.path for original in originals))
         report = report.model_copy(update={"reason": reason})
     source.services.decisions.reject(report)
+    return Empty()
+
+
+@_reports.add("request/decide", DecideRequest)
+async def _decide_request(source: _Source, report: DecideRequest) -> Empty:
+    source.services.decisions.requests.decide(report, NAME)
     return Empty()
 
 

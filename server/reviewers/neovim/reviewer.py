@@ -13,7 +13,7 @@ from nvim_bridge.bridge import Bridge, Offer
 from nvim_bridge.editor import Editor
 from protocol import control
 from protocol.base import Model
-from protocol.editor import SessionListing
+from protocol.editor import FocusedTerminal, SessionListing
 from protocol.errors import EditorError
 from protocol.preview import Notice, ShownEnding
 from server.review.preview import Caller, Preview
@@ -87,13 +87,33 @@ class NeovimReviewer(Reviewer, TextEditor):
             return False
 
     async def sees_terminal(self, caller: Caller) -> bool:
-        return False
+        editor = self._bridge.reviewer_of(caller, caller.folder)
+        try:
+            said = await editor.ask("terminal") if editor else None
+        except EditorError as error:
+            log.debug("cannot tell whether a terminal is in view", cause=str(error))
+            return False
+        terminal = FocusedTerminal.model_validate(said or {})
+        if terminal.session:
+            return terminal.session == self._services.sessions.name_of(caller)
+        return terminal.pid is not None and terminal.pid == caller.leader
+
+    async def has_focus(self, caller: Caller) -> bool:
+        editor = self._bridge.reviewer_of(caller, caller.folder)
+        try:
+            return bool(editor and editor.has_ui and await editor.ask("focused"))
+        except EditorError:
+            # It is at a prompt or in a command, which the person has probably begun.
+            return True
 
     def request_opened(self, request: Request) -> None:
-        pass
+        self._bridge.offer(Offer(request.id, request.caller.folder, request.caller, request.shown))
 
     def request_ended(self, request: Request, ending: ShownEnding) -> None:
-        pass
+        assert request.outcome
+        applied = ending.where == reports.NAME
+        if editor := self._bridge.retract(request.id, request.outcome.ending, applied=applied):
+            editor.announce(ending)
 
     def opened(self, preview: Preview) -> None:
         self._bridge.offer(Offer(preview.id, preview.path, preview.caller, preview.shown))

@@ -47,6 +47,10 @@ class WebReviewer(Reviewer):
         name = self._pages.services.sessions.name_of(caller)
         return bool(name) and any(page.looking.session == name for page in self._pages.open)
 
+    async def has_focus(self, caller: Caller) -> bool:
+        # A phone's page has none until its notification is opened, so any open page counts.
+        return bool(self._pages.open)
+
     def request_opened(self, request: Request) -> None:
         self._pages.refresh()
 

@@ -88,7 +88,7 @@ def test_a_review_outlasts_a_stop_since_a_script_may_still_write(event, withdraw
     assert translate(event).withdraws == withdraws
 
 
-def test_what_is_unknown_or_a_shell_approval_is_of_no_interest():
+def test_what_is_unknown_or_an_approval_with_no_person_is_of_no_interest():
     assert translate("PermissionRequest-shell") is None
     assert translate("PreToolUse-patch_update", tool_name="view_image", cwd=3) is None
     assert codex.action(HookEvent("Novel")) is None

@@ -95,7 +95,7 @@ def test_a_permission_is_left_to_copilots_own_rules():
 
 
 def test_what_is_unknown_is_of_no_interest():
-    assert translate("notification-permission") is None
+    assert translate("notification-permission", notification_type="agent_idle") is None
     assert translate("preToolUse-edit", toolName="view", cwd=3) is None
     assert isinstance(translate("preToolUse-edit", novel=[1]), Propose)
 

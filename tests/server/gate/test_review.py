@@ -175,12 +175,11 @@ def test_three_waiting_hooks_each_end_separately(review, claude):
     review.assert_tidy()
 
 
-def test_a_shell_command_is_marked_never_approved_and_followed(start_review, claude):
+def test_a_shell_command_is_marked_and_followed(start_review, claude):
     review = start_review("app.py")
     commands = {"a": "sed -i s/hello/welcome/ app.py && rm notes.txt", "b": "echo > out.log"}
     for key, command in commands.items():
         assert claude("PreToolUse", "Bash", {"command": command}, tool_use_id=key).answer() == {}
-        assert claude("PermissionRequest", "Bash", {"command": command}).answer() == {}
     changes = "return vim.fn.sort(vim.tbl_values(require('code_preview').changes()))"
     until(lambda: review.nvim.lua(changes) == ["bash_created", "bash_modified", "deleted"])
     review.path.write_text(NEW)

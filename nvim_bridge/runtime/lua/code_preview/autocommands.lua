@@ -133,7 +133,7 @@ end
 
 local function define_for_view()
   on({ "WinClosed", "WinEnter", "BufWinEnter", "BufModifiedSet", "VimResized" }, function()
-    if state.previews[1] or state.review then
+    if state.previews[1] or state.review or state.requests[1] then
       scheduler.wake()
     end
   end)

@@ -100,6 +100,8 @@ local ROWS = {
   { "review.keys.stage_kept", KEY, "gS", "Stage all that you have read or kept" },
   { "review.keys.send_comments", KEY, "gM", "Send the comments to the agent now" },
   { "review.keys.rewind", KEY, "gZ", "Rewind this turn and all later ones" },
+  { "request.keys.always", KEY, "gY", "Approve, and allow the like from now on" },
+  { "request.keys.terminal", KEY, "gH", "Answer in the agent's own terminal" },
   { "tree.reveal", one_of("cwd", "git", "off"), "cwd", "The root that neo-tree reveals a change from." },
   { "tree.symbols.modified", STRING, "●", "Indicator of an edit." },
   { "tree.symbols.created", STRING, "✚", "Indicator of a new file." },

@@ -5,6 +5,7 @@
 local bulk = require("code_preview.preview.bulk")
 local lookup = require("code_preview.preview.lookup")
 local reports = require("code_preview.daemon.reports")
+local requests = require("code_preview.requests")
 local state = require("code_preview.state")
 
 local M = {}
@@ -16,7 +17,7 @@ local function open(id)
   if preview then
     bulk.go_to(preview)
   end
-  return preview ~= nil
+  return preview ~= nil or requests.open(id)
 end
 
 function M.go()

@@ -139,6 +139,7 @@
 ---@field first_folder? string The working folder when a daemon first attached.
 ---@field reported_files? string[] The open files that the daemon was last told of.
 ---@field previews code_preview.Preview[] Oldest first.
+---@field requests code_preview.ShownRequest[] Oldest first.
 ---@field awaited table<string, code_preview.Preview> Closed previews whose last ending is to come.
 ---@field said_to_wait? string The id of the last preview that was said to wait for other files.
 ---@field pruned_at? integer When old corrections were last removed, in seconds since 1970.
@@ -189,6 +190,7 @@ registry.code_preview = registry.code_preview or {}
 if not registry.code_preview.previews then
   local initial = {
     previews = {},
+    requests = {},
     awaited = {},
     changes = {},
     notices = {},

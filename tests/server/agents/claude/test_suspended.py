@@ -38,7 +38,7 @@ async def suspended(path, registry):
     conversations = Conversations(Policy(), Changes(), reviewers)
     explainer = Explainer(Owners(conversations, Places(), lambda _: None), reviewers)
     rests = Rests(conversations, None)
-    gatekeeper = Gatekeeper(registry, reviewers, conversations, rests, None, explainer, list)
+    gatekeeper = Gatekeeper(registry, reviewers, conversations, rests, None, explainer, None, list)
     endpoint = ClaudeEndpoint(Services(gatekeeper, reviewers, Workspaces()))
     async with endpoint.listening(LastDaemon()):
         where = SimpleNamespace(port=endpoint.port, token=endpoint._token)

@@ -15,6 +15,7 @@ local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
 local presence = require("code_preview.daemon.presence")
 local reports = require("code_preview.daemon.reports")
+local requests = require("code_preview.requests")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 local timers = require("code_preview.timers")
@@ -71,6 +72,7 @@ function M.sync(message)
     preview.text, preview.comments = preview.new, {}
     table.insert(state.previews, preview)
   end
+  requests.hear(message)
   explanation.update(message.explanations)
   for _, notice in ipairs(message.notices) do
     take_notice(notice)
@@ -129,7 +131,11 @@ function M.ask(question, arguments, deadline)
   if seconds + microseconds / 1e6 > deadline then
     return { busy = "it answered too late" }
   elseif question == "looking" then
-    return { value = is_looking(arguments.id) }
+    return { value = is_looking(arguments.id) or requests.is_looked_at(arguments.id) }
+  elseif question == "focused" then
+    return { value = not state.unfocused }
+  elseif question == "terminal" then
+    return { value = activity.is_attended() and requests.focused_terminal() or nil }
   end
   -- Stack level 2 is the daemon's own call. A third means that a plugin is running the event loop.
   return context[question](arguments, activity.lock(debug.getinfo(3, "l") ~= nil))

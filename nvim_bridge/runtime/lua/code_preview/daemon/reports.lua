@@ -4,6 +4,7 @@
 -- is a notification, and its outcome comes back through the bridge. presence.lua reports where this
 -- Neovim works, and program.lua runs a `code-preview` command for what needs a new process.
 local endings = require("code_preview.preview.endings")
+local requests = require("code_preview.requests")
 local roster = require("code_preview.sessions.roster")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
@@ -22,6 +23,7 @@ function M.forget()
   state.changesets = nil
   endings.lose_all()
   require("code_preview.daemon.calls").lose_all()
+  requests.lose_all()
   for _, preview in ipairs(state.previews) do
     preview.ending = preview.ending or "aborted"
   end
@@ -48,7 +50,7 @@ end
 ---Notice the daemon's death, for as long as it would leave something behind.
 function M.watch()
   local is_urgent = state.previews[1] or roster.waiting()[1] or endings.any_at_stake()
-  is_urgent = is_urgent or (state.rests or {})[1] or next(state.calls)
+  is_urgent = is_urgent or (state.rests or {})[1] or next(state.calls) or requests.pending()[1]
   timers.start("ping", is_urgent and PING_MILLISECONDS or SLOW_PING_MILLISECONDS, function()
     if (is_urgent or next(state.changes) or state.review) and M.send("ping") then
       M.watch()

@@ -10,6 +10,7 @@ local hunks = require("code_preview.preview.hunks")
 local kinds = require("code_preview.preview.kinds")
 local language_servers = require("code_preview.language_servers")
 local notices = require("code_preview.screen.notices")
+local requests = require("code_preview.requests")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 local view = require("code_preview.view")
@@ -25,11 +26,14 @@ local M = {}
 ---@alias code_preview.Action fun(current: code_preview.View, request: code_preview.Request)
 
 ---Run an action on the preview that is on the screen. One that is out of sight is never decided.
+---With the cursor in a request, the action is for that.
 ---@param name string
 ---@param request code_preview.Request
 function M.run(name, request)
   local current = state.view
-  if current and vim.api.nvim_win_is_valid(current.win) and view.is_on_screen(current) then
+  if requests.under_cursor() then
+    require("code_preview.requests.acts").run(name, request)
+  elseif current and vim.api.nvim_win_is_valid(current.win) and view.is_on_screen(current) then
     M[name](current, request)
   else
     notices.warn("no preview is on the screen")
@@ -105,36 +109,10 @@ function M.comment(current, request)
     notices.warn("comments go on lines of the proposal")
     return
   end
-  local first, last = unpack(request.range or { vim.fn.line("."), vim.fn.line(".") })
-  local existing = comments.at(preview, first)
-  if existing and not request.range then
-    first, last = existing.line, existing.end_line
-  end
-  local quote = table.concat(vim.api.nvim_buf_get_lines(0, first - 1, last, true), "\n")
-  ---@param text? string
-  local function take(text)
-    if text and (preview.ending or not buffers.is_loaded(preview.buf)) then
-      notices.warn("the preview ended before this comment: " .. text)
-    elseif text then
-      if existing then
-        comments.remove(preview, existing)
-      end
-      if text:find("%S") then
-        table.insert(
-          preview.comments,
-          { line = first, end_line = last, text = text, quote = quote }
-        )
-      end
-      -- At once, so that the comment has its mark before the next key moves its line.
-      view.draw(current)
-      require("code_preview.preview.lifecycle").changed(preview)
-    end
-  end
-  if request.text and request.text ~= "" then
-    take(request.text)
-    return
-  end
-  vim.ui.input({ prompt = "Comment: ", default = existing and existing.text }, take)
+  comments.ask(preview, request, function()
+    view.draw(current)
+    require("code_preview.preview.lifecycle").changed(preview)
+  end)
 end
 
 ---@param current code_preview.View

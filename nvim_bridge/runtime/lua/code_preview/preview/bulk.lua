@@ -4,6 +4,7 @@ local decide = require("code_preview.preview.decide")
 local hunks = require("code_preview.preview.hunks")
 local lookup = require("code_preview.preview.lookup")
 local notices = require("code_preview.screen.notices")
+local requests = require("code_preview.requests")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
 
@@ -42,10 +43,12 @@ function M.go_to(preview)
   end
 end
 
----With no preview pending, it goes to the review of what is unread.
+---With nothing pending, it goes to the review of what is unread.
 function M.go_to_oldest()
   local has_review = state.review or (state.changesets and state.changesets.unread > 0)
-  if has_review and not lookup.pending()[1] then
+  if requests.pending()[1] and not lookup.pending()[1] then
+    requests.open(requests.pending()[1].id)
+  elseif has_review and not lookup.pending()[1] then
     require("code_preview.review").open("")
   else
     M.go_to((pending() or {})[1])
@@ -65,10 +68,27 @@ function M.pick()
   if whole then
     return whole.list()
   end
-  local all = pending()
-  if all then
-    vim.ui.select(all, { prompt = "Previews", kind = "code_preview", format_item = label }, M.go_to)
+  local asked = requests.pending()
+  local all = asked[1] and lookup.pending() or pending()
+  if not all then
+    return
   end
+  ---@param item any A preview, or a request.
+  ---@return string
+  local function format(item)
+    return item.acts and requests.label(item) or label(item)
+  end
+  local options =
+    { prompt = asked[1] and "Queue" or "Previews", kind = "code_preview", format_item = format }
+  ---@type any[]
+  local items = vim.list_extend(all, asked)
+  vim.ui.select(items, options, function(item)
+    if not (item and item.acts) then
+      M.go_to(item)
+    elseif not requests.open(item.id) then
+      notices.warn("that request is no longer pending")
+    end
+  end)
 end
 
 ---@param reason? string

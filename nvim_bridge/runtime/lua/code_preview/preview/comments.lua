@@ -1,8 +1,10 @@
--- The user's comments on lines of a proposal. Extmarks carry them through corrections.
+-- The user's comments on lines of a proposal or a plan. Extmarks carry them through corrections.
 local buffers = require("code_preview.preview.buffers")
 local notices = require("code_preview.screen.notices")
 
 local M = {}
+
+---@alias code_preview.Commented code_preview.Diff|code_preview.ShownRequest
 
 local namespace = vim.api.nvim_create_namespace("code_preview.comments")
 
@@ -21,7 +23,7 @@ local function follow(buf, comment)
 end
 
 ---The comments as a decision carries them, in the order of their lines.
----@param preview code_preview.Diff
+---@param preview code_preview.Commented
 ---@return code_preview.Comment[]
 function M.list(preview)
   local list = {}
@@ -54,7 +56,7 @@ local function wrapped(text, width)
   return rows
 end
 
----@param preview code_preview.Diff
+---@param preview code_preview.Commented
 ---@param width integer The window's columns for text.
 function M.draw(preview, width)
   local buf = assert(preview.buf)
@@ -75,7 +77,7 @@ function M.draw(preview, width)
   end
 end
 
----@param preview code_preview.Diff
+---@param preview code_preview.Commented
 ---@param line integer
 ---@return code_preview.Comment?
 function M.at(preview, line)
@@ -87,7 +89,7 @@ function M.at(preview, line)
   end
 end
 
----@param preview code_preview.Diff
+---@param preview code_preview.Commented
 ---@param comment code_preview.Comment
 function M.remove(preview, comment)
   preview.comments = vim.tbl_filter(function(other)
@@ -96,6 +98,42 @@ function M.remove(preview, comment)
   if comment.mark then
     vim.api.nvim_buf_del_extmark(preview.buf, namespace, comment.mark)
   end
+end
+
+---Add, change or remove the comment on the lines that a command names, in the current buffer.
+---@param preview code_preview.Commented
+---@param request code_preview.Request
+---@param draw function
+function M.ask(preview, request, draw)
+  local first, last = unpack(request.range or { vim.fn.line("."), vim.fn.line(".") })
+  local existing = M.at(preview, first)
+  if existing and not request.range then
+    first, last = existing.line, existing.end_line
+  end
+  local quote = table.concat(vim.api.nvim_buf_get_lines(0, first - 1, last, true), "\n")
+  ---@param text? string
+  local function take(text)
+    if text and (preview.ending or not buffers.is_loaded(preview.buf)) then
+      notices.warn("it ended before this comment: " .. text)
+    elseif text then
+      if existing then
+        M.remove(preview, existing)
+      end
+      if text:find("%S") then
+        table.insert(
+          preview.comments,
+          { line = first, end_line = last, text = text, quote = quote }
+        )
+      end
+      -- At once, so that the comment has its mark before the next key moves its line.
+      draw()
+    end
+  end
+  if request.text and request.text ~= "" then
+    take(request.text)
+    return
+  end
+  vim.ui.input({ prompt = "Comment: ", default = existing and existing.text }, take)
 end
 
 return M

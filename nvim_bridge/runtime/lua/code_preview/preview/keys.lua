@@ -8,6 +8,7 @@ local TAKE_LINES = { drop = true, comment = true }
 -- For each group of options, the module with its actions and the start of its <Plug> names.
 local GROUPS = {
   keys = { actions = "code_preview.preview.actions", plug = "code-preview-" },
+  ["request.keys"] = { actions = "code_preview.requests.acts", plug = "code-preview-" },
   ["review.keys"] = { actions = "code_preview.review.actions", plug = "code-preview-review-" },
 }
 

@@ -55,12 +55,14 @@ function M.in_floating_terminal()
 end
 
 ---Whether the current buffer has unsaved changes, or is a message that git is waiting for. The next
----keys are then likely to be :w, which in a preview would accept.
+---keys are then likely to be :w, which in a preview would accept. A request counts too, as it has
+---the same keys as a preview.
 ---@return boolean
 function M.in_unsaved_work()
   local can_be_written = vim.bo.buftype == "" or vim.bo.buftype == "acwrite"
   local is_message = vim.bo.filetype == "gitcommit" or vim.bo.filetype == "gitrebase"
-  return can_be_written and (vim.bo.modified or is_message) and not vim.b.code_preview
+  local is_at_work = vim.bo.modified or is_message or vim.b.code_preview_request ~= nil
+  return can_be_written and is_at_work and not vim.b.code_preview
 end
 
 ---How long until the user has paused for long enough: 0 for now, nil while they type.

@@ -216,6 +216,7 @@ return function(nested)
   local has_news = state.notices[1]
     or state.unpublished
     or state.sessions_changed
+    or state.requests[1]
     or (state.status or "") ~= require("code_preview").status()
   if not (state.previews[1] or state.view or state.review or has_news) then
     return nil
@@ -251,6 +252,9 @@ return function(nested)
   if state.status ~= status then
     state.status = status
     vim.cmd("redrawstatus!")
+  end
+  if state.requests[1] then
+    require("code_preview.requests.window").reconcile()
   end
   language_servers.update()
   changes.publish()

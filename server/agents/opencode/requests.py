@@ -1,0 +1,61 @@
+"""OpenCode's prompts other than an edit's. The plugin tells when each comes, and when it goes."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from protocol.base import Model
+from protocol.hook import HookEvent
+from protocol.jsonrpc import parse_params
+from server.agents import request_format
+from server.agents.integration import Origin
+from server.gate.actions import Action, AskPerson, RequestEnd
+from server.review.request import Subject
+
+_ASKED = "request.asked"
+EVENTS = (_ASKED, "request.ended")
+
+
+class _Prompt(Model):
+    id: str
+    # A prompt with questions has none.
+    permission: str | None = None
+    patterns: list[str] = Field(default_factory=list)
+    # The patterns that "Allow always" would allow.
+    always: list[str] = Field(default_factory=list)
+    metadata: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Arguments(Model):
+    description: str | None = None
+    workdir: str | None = None
+
+
+def translate(event: HookEvent, origin: Origin) -> Action:
+    given = event.payload.get("request")
+    prompt = parse_params(_Prompt, given, event.name)
+    if event.name != _ASKED:
+        return RequestEnd(**origin, key=prompt.id)
+    if prompt.permission is None:
+        subject = request_format.questions(given, event.name)
+    elif prompt.permission == "bash" and isinstance(prompt.metadata.get("command"), str):
+        arguments = parse_params(_Arguments, event.payload.get("args") or {}, event.name)
+        origin["folder"] = str(Path(origin["folder"] or "", arguments.workdir or ""))
+        subject = Subject(
+            kind="command",
+            text=prompt.metadata["command"],
+            description=arguments.description or "",
+            always=f"{', '.join(prompt.always)} until OpenCode exits" if prompt.always else None,
+        )
+    else:
+        subject = Subject(kind="permission", text=" ".join([prompt.permission, *prompt.patterns]))
+    return AskPerson(
+        **origin,
+        key=prompt.id,
+        subject=subject,
+        is_answerable=subject.kind != "permission",
+        is_waiting=lambda: True,
+        powershell=sys.platform == "win32",
+    )
