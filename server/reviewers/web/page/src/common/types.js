@@ -55,7 +55,7 @@
  * @typedef {{shown: Shown, text: string, comments: Comment[]}} Merged
  * @typedef {{overwrites?: string, merged?: Merged}} FileChanged
  * @typedef {{id: string, kind: string, text: string, where?: string, warning: boolean, last: boolean}} Ending
- * @typedef {{text: string, warning: boolean, turn?: string}} Notice
+ * @typedef {{text: string, warning: boolean, command?: string}} Notice
  *
  * @typedef {object} Session
  * @property {string} name

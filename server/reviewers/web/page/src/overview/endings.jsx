@@ -83,7 +83,7 @@ export function followEndings() {
       if (ending.last) underWay.delete(ending.id);
     }
     for (const notice of all.notices) {
-      list({ ...notice, key: notice });
+      list({ ...notice, key: notice, turn: notice.command?.match(/^turn (\S+)$/)?.[1] });
       if (notice.warning) say(notice.text, true);
     }
     for (const { id, display_path: name } of all.previews) underWay.set(id, name);
