@@ -1,6 +1,7 @@
 // Finds the changes between two texts: lines first, then the characters in those that differ.
 // CodeMirror's own diff goes by characters throughout, and on a large file gives up or takes long.
 import { Change, diff } from "@codemirror/merge";
+import { ChangeSet, Text } from "@codemirror/state";
 import { diffArrays } from "diff";
 
 const MILLISECONDS = 1500;
@@ -96,4 +97,22 @@ export function changes(a, b) {
       (it) => new Change(fromA + it.fromA, fromA + it.toA, fromB + it.fromB, fromB + it.toB),
     );
   });
+}
+
+/** @param {string} text */
+export const documentOf = (text) => Text.of(text.split("\n"));
+
+/**
+ * The edits that lead from one text to the other, and leave alone what the two share.
+ * @param {string} before
+ * @param {string} after
+ * @param {typeof changes} find
+ */
+export function editsBetween(before, after, find) {
+  const edits = find(before, after).map(({ fromA, toA, fromB, toB }) => ({
+    from: fromA,
+    to: toA,
+    insert: documentOf(after.slice(fromB, toB)),
+  }));
+  return ChangeSet.of(edits, before.length);
 }

@@ -1,5 +1,5 @@
 // A diff whose new side can be edited, unified or side by side.
-/** @import { Extension } from "@codemirror/state" */
+/** @import { Extension, Text } from "@codemirror/state" */
 /** @import { Comment, Texts } from "../common/types.js" */
 import {
   defaultKeymap,
@@ -12,33 +12,15 @@ import {
 } from "@codemirror/commands";
 import { indentUnit } from "@codemirror/language";
 import { searchKeymap } from "@codemirror/search";
-import { ChangeSet, EditorState, Text } from "@codemirror/state";
+import { EditorState } from "@codemirror/state";
 import * as cm from "@codemirror/view";
-import { changedLines, changes } from "./changes.js";
+import { changedLines, changes, documentOf, editsBetween } from "./changes.js";
 import { commenting, commentsIn, setComments } from "./comments.js";
 import { common, sideBySide, unified } from "./layouts.js";
 import { across, chunksOf, inView, oldLineAt, showRemoved, unfold } from "./positions.js";
 import { INVISIBLE } from "../common/words.js";
 
 const { EditorView } = cm;
-
-/** @param {string} text */
-export const documentOf = (text) => Text.of(text.split("\n"));
-
-/**
- * The edits that lead from one text to the other, and leave alone what the two share.
- * @param {string} before
- * @param {string} after
- * @param {typeof changes} find
- */
-export function editsBetween(before, after, find) {
-  const edits = find(before, after).map(({ fromA, toA, fromB, toB }) => ({
-    from: fromA,
-    to: toA,
-    insert: documentOf(after.slice(fromB, toB)),
-  }));
-  return ChangeSet.of(edits, before.length);
-}
 
 /**
  * @typedef {Omit<Comment, "text">} Lines The lines that a comment is on.
@@ -235,20 +217,6 @@ export class DiffEditor {
     return (
       view.documentTop + block(fromB).top < bottom && view.documentTop + block(endB).bottom > top
     );
-  }
-
-  /**
-   * Scroll towards the end of these lines, by a screen at most. Return whether it was out of view.
-   * @param {{from: number, to: number}} lines
-   */
-  scrollTowards({ from, to }) {
-    const { view, pane } = this;
-    const { top, bottom, height } = pane.getBoundingClientRect();
-    const end = view.documentTop + view.lineBlockAt(Math.max(from, to - 1)).bottom;
-    const before = pane.scrollTop;
-    if (end < top) this.show(from);
-    else if (end > bottom + 1) pane.scrollBy({ top: Math.min(end - bottom + 40, height - 40) });
-    return end < top || pane.scrollTop !== before;
   }
 
   /** @param {1 | -1} direction */

@@ -1,19 +1,16 @@
 // A pending preview.
 /** @import { Extension } from "@codemirror/state" */
-/** @import { FileChanged, Merged, Pending, Shown } from "../common/types.js" */
-/** @import { Start, Work } from "../diff/corrections.jsx" */
+/** @import { Merged, Pending, Shown } from "../common/types.js" */
+/** @import { Start } from "../diff/corrections.jsx" */
 import { useMemo, useState } from "preact/hooks";
-import { CallError, overview } from "../common/daemon.js";
-import { ask, say } from "../common/messages.jsx";
-import { href, moveOn } from "../common/route.js";
-import { FILE_CHANGED } from "../common/types.js";
+import { href } from "../common/route.js";
 import { FileFacts, Loading, useCall, withLanguage } from "../common/widgets.jsx";
 import { plain } from "../common/words.js";
-import { Corrections, isSameWork } from "../diff/corrections.jsx";
+import { Corrections } from "../diff/corrections.jsx";
 import { Diff } from "../diff/diff.jsx";
-import { drafts, hasWork } from "../diff/drafts.js";
+import { drafts } from "../diff/drafts.js";
 import { Explanation } from "../diff/explanation.jsx";
-import { REASON } from "../diff/writing.jsx";
+import { accept, reject, withTheRest } from "./accepting.jsx";
 import { useDeciding } from "./deciding.js";
 
 /** @param {{others: Pending[]}} props */
@@ -29,30 +26,6 @@ function Patch({ others }) {
       ))}
     </p>
   );
-}
-
-/**
- * What makes an accept let the rest of the turn through. A preview that the person has worked on
- * goes on waiting.
- * @param {Pending[]} pending
- */
-function withTheRest(pending) {
-  const spared = pending.filter(({ id }) => {
-    const draft = drafts.value.get(href("preview", id));
-    return draft && (hasWork(draft) || draft.typed);
-  });
-  return { rest: true, spared: spared.map(({ id }) => id) };
-}
-
-/**
- * Open the next preview, which is never a request: the same key may come again.
- * @param {Shown} decided
- * @param {(preview: Pending) => boolean} stillWaits
- */
-function goOn({ id, patch }, stillWaits = () => true) {
-  const left = overview.value?.previews.filter((it) => it.id !== id && stillWaits(it)) ?? [];
-  const next = left.find((preview) => patch && preview.patch === patch) ?? left[0];
-  if (location.hash === href("preview", id)) moveOn(...(next ? ["preview", next.id] : []));
 }
 
 /** @param {{id: string, pending: Pending[]}} props */
@@ -80,62 +53,14 @@ export function Preview({ id, pending }) {
 
 /** @param {Props} props */
 function Revision({ shown, language, start, pending, decide, setMerged }) {
-  const { id, revision, patch } = shown;
+  const { id, patch } = shown;
   const corrections = useMemo(
     () => new Corrections({ shown, language, draft: href("preview", id), start }),
     [shown, language, id, start],
   );
   const [conflicts, setConflicts] = useState(/** @type {string[]} */ ([]));
 
-  /**
-   * @param {Work} work
-   * @param {{rest?: boolean, force?: boolean}} fields
-   * @returns {Promise<void>}
-   */
-  async function accept(work, fields) {
-    try {
-      await decide("preview/accept", { revision, ...work, ...fields });
-    } catch (failure) {
-      if (failure instanceof CallError && failure.code === FILE_CHANGED)
-        return meetChange(failure, work, fields);
-      if (failure instanceof CallError && failure.code === undefined) corrections.unanswered(work);
-      throw failure;
-    }
-    corrections.delivered(work, true, true);
-    // The overview may still list the previews that went through with this one.
-    goOn(shown, fields.rest ? (it) => it.owner !== shown.owner : undefined);
-  }
-
-  /**
-   * Show the merge with a file that has changed on disk, or ask whether to overwrite that.
-   * @param {CallError} refusal
-   * @param {Work} work
-   * @param {{rest?: boolean}} fields
-   */
-  async function meetChange({ message, data }, work, fields) {
-    const { merged, overwrites } = /** @type {FileChanged} */ (data);
-    if (merged) {
-      // The merge lacks what was typed while it was made, so it is asked for again.
-      if (!isSameWork(corrections.work, work)) return accept(corrections.work, fields);
-      setMerged({ ...merged, place: corrections.editor?.place });
-      return say(`${message}. This is the merge; accept again to take it.`);
-    }
-    setConflicts([message]);
-    const body = <p>That cannot be merged. Forcing overwrites {overwrites}.</p>;
-    if (await ask({ title: message, body, yes: "Accept anyway", danger: true }))
-      await accept(corrections.work, { ...fields, force: true });
-  }
-
-  /** @param {Work} work */
-  async function reject(work) {
-    const title = `Reject ${shown.display_path}?`;
-    const answer = await corrections.ask(REASON, { title, yes: "Reject", danger: true });
-    if (!answer) return;
-    await decide("preview/reject", { revision, ...work, reason: answer.text.trim() || null });
-    corrections.delivered(work, false);
-    goOn(shown);
-  }
-
+  const view = { shown, corrections, decide, setMerged, setConflicts };
   const others = pending.filter((it) => it.id !== id);
   return (
     <Diff
@@ -149,12 +74,17 @@ function Revision({ shown, language, start, pending, decide, setMerged }) {
       }}
       warnings={[...conflicts, ...shown.warnings]}
       choices={[
-        { label: "Reject…", key: "r", look: "danger", run: reject },
-        { label: "Accept", key: "Control+Enter", look: "solid", run: (work) => accept(work, {}) },
+        { label: "Reject…", key: "r", look: "danger", run: (work) => reject(view, work) },
+        {
+          label: "Accept",
+          key: "Control+Enter",
+          look: "solid",
+          run: (work) => accept(view, work, {}),
+        },
         {
           label: "Accept the rest",
           key: "Control+Shift+Enter",
-          run: (work) => accept(work, withTheRest(others)),
+          run: (work) => accept(view, work, withTheRest(others)),
         },
       ]}
     >

@@ -103,6 +103,32 @@ export function Progress({ listing: { files, unread, progress } }) {
   );
 }
 
+/** @param {{listing: Listing}} props */
+function Tools({ listing }) {
+  const { scope, turn, files, next, comments } = listing;
+  const resume = next && href(...routeOf(scope), next);
+  useKeys({ m: () => (resume ? location.assign(resume) : say("Nothing is unread.")) });
+  return (
+    <div class="tools" role="toolbar" aria-label="Review">
+      <Progress listing={listing} />
+      {resume && (
+        <a class="button" href={resume} aria-keyshortcuts="m">
+          Next unread <kbd aria-hidden="true">m</kbd>
+        </a>
+      )}
+      {comments > 0 && (
+        <Action run={() => perform("review/send", { scope })}>
+          Send {counted(comments, "comment")} now
+        </Action>
+      )}
+      {files.length > listing.unread && (
+        <Action run={() => perform("review/stage", { scope })}>Stage what is read</Action>
+      )}
+      {turn && !turn.undoes && <Action run={() => rewind(turn.id)}>Rewind from here…</Action>}
+    </div>
+  );
+}
+
 /** @param {{scope: Scope}} props */
 export function Review({ scope }) {
   const { listing, error } = useListing(scope, true);
@@ -117,7 +143,7 @@ export function Review({ scope }) {
 
 /** @param {{listing: Listing}} props */
 function Listed({ listing }) {
-  const { scope, turn, files, notes, next, comments } = listing;
+  const { scope, turn, files, notes } = listing;
   // The list follows an agent that goes on, but a decision names the version that the person came to.
   const [seen, setSeen] = useState(listing.version);
   /** @param {(listing: Listing) => Promise<void>} decision */
@@ -126,8 +152,6 @@ function Listed({ listing }) {
     setSeen(listing.version);
     return decision({ ...listing, version: seen });
   };
-  const resume = next && href(...routeOf(scope), next);
-  useKeys({ m: () => (resume ? location.assign(resume) : say("Nothing is unread.")) });
   const isOfGit = scope.kind === "uncommitted" || scope.kind === "branch";
   return (
     <article class="view">
@@ -138,23 +162,7 @@ function Listed({ listing }) {
       </Header>
       <ScopeLinks folder={listing.workspace} current={scope} />
       {turn?.problem && <p class="warning">{plain(turn.problem)}</p>}
-      <div class="tools" role="toolbar" aria-label="Review">
-        <Progress listing={listing} />
-        {resume && (
-          <a class="button" href={resume} aria-keyshortcuts="m">
-            Next unread <kbd aria-hidden="true">m</kbd>
-          </a>
-        )}
-        {comments > 0 && (
-          <Action run={() => perform("review/send", { scope })}>
-            Send {counted(comments, "comment")} now
-          </Action>
-        )}
-        {files.length > listing.unread && (
-          <Action run={() => perform("review/stage", { scope })}>Stage what is read</Action>
-        )}
-        {turn && !turn.undoes && <Action run={() => rewind(turn.id)}>Rewind from here…</Action>}
-      </div>
+      <Tools listing={listing} />
       <Files listing={listing} />
       {files.length + notes.length > 0 && (
         <footer class="buttons">

@@ -3,8 +3,7 @@
 /** @import { Lines } from "../common/types.js" */
 import { StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView } from "@codemirror/view";
-import { changedLines } from "../diff/changes.js";
-import { documentOf, editsBetween } from "../diff/editor.js";
+import { changedLines, documentOf, editsBetween } from "../diff/changes.js";
 
 /** @typedef {{from: number, to: number}} Range Whole lines. It is empty where lines were removed. */
 

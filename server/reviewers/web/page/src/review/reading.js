@@ -10,6 +10,9 @@ import { drafts, keepDraft } from "../diff/drafts.js";
 import { handOver } from "./handover.js";
 import { marks, rangesOf, setMarks } from "./marks.js";
 
+// How many pixels of one screen stay in view on the next.
+const MARGIN = 40;
+
 /** The corrections to one version of a review's file, and which of its hunks are unread. */
 export class Reading extends Corrections {
   /** The ids of all comments that have been in the editor. Those that have left it are removed. */
@@ -87,9 +90,9 @@ export class Reading extends Corrections {
     return null;
   }
 
-  /** The indexes of the hunks that are unread. */
-  get unread() {
-    return this.file.hunks.flatMap((hunk, index) => (hunk.unread.length > 0 ? [index] : []));
+  /** @param {number} index */
+  isUnread(index) {
+    return this.file.hunks[index].unread.length > 0;
   }
 
   /** @param {Lines[]} runs */
@@ -126,7 +129,16 @@ export class Reading extends Corrections {
    */
   scrollThrough(index) {
     const { unread, new: whole } = this.file.hunks[index];
-    const [last] = this.#ranges([unread.at(-1) ?? whole]);
-    return this.editor?.scrollTowards(last) ?? false;
+    const [{ from, to }] = this.#ranges([unread.at(-1) ?? whole]);
+    const { editor } = this;
+    if (!editor) return false;
+    const { view, pane } = editor;
+    const { top, bottom, height } = pane.getBoundingClientRect();
+    const end = view.documentTop + view.lineBlockAt(Math.max(from, to - 1)).bottom;
+    const before = pane.scrollTop;
+    if (end < top) editor.show(from);
+    else if (end > bottom + 1)
+      pane.scrollBy({ top: Math.min(end - bottom + MARGIN, height - MARGIN) });
+    return end < top || pane.scrollTop !== before;
   }
 }

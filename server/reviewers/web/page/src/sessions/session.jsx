@@ -1,4 +1,5 @@
 // A session: the terminal of one that runs or has exited, or the offer to resume a stored one.
+/** @import { ComponentChildren } from "preact" */
 /** @import { Overview, Resumable, Session as Summary } from "../common/types.js" */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { complain, say } from "../common/messages.jsx";
@@ -52,6 +53,34 @@ function Stored({ session }) {
   );
 }
 
+/** @param {{session: Summary, overview: Overview, title: string, children: ComponentChildren}} props */
+function Heading({ session, overview, title, children }) {
+  const previews = overview.previews.filter(({ id }) => session.previews.includes(id));
+  const request = overview.requests.find((it) => it.session === session.name && it.acts[0]);
+  return (
+    <Header back={href()} title={session.name}>
+      <StateTag session={session} />
+      <span class="title">{plain(title || session.command.join(" "))}</span>
+      {previews[0] && (
+        <a class="button solid" href={href("preview", previews[0].id)}>
+          Review
+        </a>
+      )}
+      {request && (
+        <a class="button solid" href={href("request", request.id)}>
+          See the {request.kind}
+        </a>
+      )}
+      {children}
+      <Action run={() => rename(session)}>Rename…</Action>
+      {session.state === "exited" && <Action run={() => resume(session)}>Resume</Action>}
+      <Action class="danger" run={() => end(session)}>
+        {session.state === "exited" ? "Dismiss" : "End…"}
+      </Action>
+    </Header>
+  );
+}
+
 /** @param {{session: Summary, overview: Overview}} props */
 function Live({ session, overview }) {
   const pane = useRef(/** @type {HTMLElement | null} */ (null));
@@ -77,23 +106,9 @@ function Live({ session, overview }) {
     await navigator.clipboard.writeText(viewer?.text() ?? "");
     say("Copied.");
   }
-  const previews = overview.previews.filter(({ id }) => session.previews.includes(id));
-  const request = overview.requests.find((it) => it.session === session.name && it.acts[0]);
   return (
     <article class="view">
-      <Header back={href()} title={session.name}>
-        <StateTag session={session} />
-        <span class="title">{plain(title || session.command.join(" "))}</span>
-        {previews[0] && (
-          <a class="button solid" href={href("preview", previews[0].id)}>
-            Review
-          </a>
-        )}
-        {request && (
-          <a class="button solid" href={href("request", request.id)}>
-            See the {request.kind}
-          </a>
-        )}
+      <Heading {...{ session, overview, title }}>
         <button
           ref={copyButton}
           title="The selection, or else everything"
@@ -101,12 +116,7 @@ function Live({ session, overview }) {
         >
           Copy
         </button>
-        <Action run={() => rename(session)}>Rename…</Action>
-        {session.state === "exited" && <Action run={() => resume(session)}>Resume</Action>}
-        <Action class="danger" run={() => end(session)}>
-          {session.state === "exited" ? "Dismiss" : "End…"}
-        </Action>
-      </Header>
+      </Heading>
       <div class="screen">
         <section ref={pane} aria-label="Terminal. Control+Backslash leaves it." />
       </div>
