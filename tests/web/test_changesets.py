@@ -1,8 +1,10 @@
+from urllib.parse import quote
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE
-from tests.support.changesets import FOR_ALL, FOR_THOSE_THAT_EDIT
+from tests.support.changesets import FOR_ALL, FOR_SCOPES, FOR_THOSE_THAT_EDIT
 from tests.support.turns import LINES, with_lines
 
 
@@ -15,18 +17,27 @@ class OnThePage:
         self.see_file = tab.wait_for_file
 
     def list(self):
-        self.turn = self.talker.latest()["id"]
+        self._open_list(f"#turn/{self.talker.latest()['id']}")
+
+    def review(self, kind):
+        self._open_list(f"#{kind}/{quote(str(self.talker.folder), safe='')}")
+
+    def _open_list(self, address):
+        self.address = address
         self.tab.page.evaluate("location.hash = ''")
         self.tab.see_no("Keep everything")
         self._go_to_the_list()
 
     def _go_to_the_list(self):
-        self.tab.page.evaluate("hash => location.hash = hash", f"#turn/{self.turn}")
+        self.tab.page.evaluate("hash => location.hash = hash", self.address)
         self.tab.see("Keep everything")
 
     def keep_all(self):
         self._go_to_the_list()
         self.tab.press("Keep everything")
+
+    def stage_all(self):
+        self.tab.press("Stage what is read")
 
     def undo_all(self, uncertain=None):
         self._go_to_the_list()
@@ -55,7 +66,7 @@ class OnThePage:
         self.tab.press("Keep")
 
 
-@pytest.mark.parametrize("scenario", FOR_ALL + FOR_THOSE_THAT_EDIT)
+@pytest.mark.parametrize("scenario", FOR_ALL + FOR_SCOPES + FOR_THOSE_THAT_EDIT)
 def test_the_page_follows_the_rules(scenario, tab, talker, scratch):
     scenario(OnThePage(tab, talker), talker, scratch)
 
