@@ -90,6 +90,8 @@ class SessionSummary(Model):
     """One session, as lists show it."""
 
     name: str
+    # If it was renamed, its first name, which its program still has in CODE_PREVIEW_SESSION.
+    started_as: str | None = None
     command: list[str]
     folder: str
     pid: int

@@ -240,6 +240,10 @@ def _attach(arguments: argparse.Namespace) -> int:
             raise CallError("No session is running. `code-preview session resume` starts one again")
     if len(names) != 1:
         raise CallError(f"Name one of: {', '.join(names)}" if names else "There are no sessions")
+    if inside := os.environ.get("CODE_PREVIEW_SESSION"):
+        first_names = {each["name"]: each.get("started_as") for each in _sessions()}
+        if first_names.get(names[0]) == inside and inside not in first_names:
+            raise CallError(f"This terminal is inside {names[0]}, which cannot show itself")
     return attaching.attach(names[0], arguments.detach_key)
 
 

@@ -18,7 +18,8 @@ from server.sessions.session import Session
 
 # A dialog says in its last rows how it is closed or answered. "(esc to cancel, 3s)" is a spinner.
 _HINT = re.compile(
-    r"\besc (?:to )?(?:cancel|close|back|go back|exit)\b(?!, \d)|\benter (?:to )?(?:select|confirm)\b",
+    r"\besc (?:to )?(?:cancel|close|back|go back|exit)\b(?!, \d)"
+    r"|\benter (?:to )?(?:select|confirm)\b",
     re.IGNORECASE,
 )
 _HINT_ROWS = 4

@@ -14,6 +14,8 @@ from server.review.privacy import holds_secret, is_private
 _MOST_CHARACTERS = 20_000
 _MOST_DIAGNOSTICS = 20
 _MESSAGE_CHARACTERS = 500
+# In quoted text, `@.env` would have the agent read that file into the prompt.
+_MENTION = re.compile(r"@(?=\S)")
 _UNTYPABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -46,6 +48,11 @@ def compose(text: str, excerpt: Excerpt | None) -> Prompt:
     )
     place += ", which has unsaved changes" * excerpt.is_unsaved
     parts, left_out = _details(excerpt)
+    if any(map(_MENTION.search, parts)):
+        parts = [
+            *(_MENTION.sub(r"\\@", part) for part in parts),
+            r"Above, `\@` stands for an at sign.",
+        ]
     return Prompt("\n\n".join([*map(typable, [place, *parts]), text]), left_out)
 
 

@@ -86,6 +86,7 @@ class Session:
         report = self._report
         return SessionSummary(
             name=self.name,
+            started_as=self._label.get("started_as"),
             command=self._label["command"],
             folder=self._label["folder"],
             pid=self.pid,
@@ -121,6 +122,7 @@ class Session:
     def rename(self, name: str) -> None:
         if self.problem:
             raise SessionError(self.problem)
+        self._label.setdefault("started_as", self.name)
         self._label["name"] = name
         self._send(None, "label", self._label)
 

@@ -45,10 +45,12 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
     finish(LAST_WORDS)
     model.last_words = "Still here."
     nvim.wait_for("(require('code_preview').sessions()[1] or {}).agent")
-    nvim.keys(":2CodePreview ask which colour<CR>")
+    scratch.file(".env", "kept from the model")
+    nvim.keys("jA @.env<Esc>:2CodePreview ask which colour<CR>u")
     finish("Still here")
     assert "violets are blue" in heard()
     assert "which colour" in heard()
+    assert "kept from the model" not in heard()
 
     kill_everything(scratch, session)
 
@@ -57,7 +59,8 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
     run(scratch, "resume", "--detach", env=env)
     finish("Still here")
     assert model.conversation == []
-    nvim.wait_for("(require('code_preview').sessions()[1] or {}).state == 'idle'")
+    pid = session.summary()["pid"]
+    nvim.wait_for(f"(require('code_preview').sessions()[1] or {{}}).pid == {pid}")
     nvim.keys(":1,2CodePreview send<CR>")
     until(
         lambda: "added to the prompt" in nvim.messages(), lambda: nvim.messages() + session.tail()
@@ -70,7 +73,9 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
         decide(nvim, "violets are green", ":q<CR>")
     finish("Back again")
     assert heard().count("the first prompt") == 1
-    assert "poem.txt" in heard().partition("Still here.")[2]
+    # These two read what is mentioned into the prompt.
+    mentioned = "roses are red" if agent in ("claude", "gemini") else "poem.txt:1-2"
+    assert mentioned in heard().partition("Still here.")[2]
 
     run(scratch, "send", agent, dialog)
     session.see(r"(?i)select model|theme +│")

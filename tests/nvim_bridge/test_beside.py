@@ -6,7 +6,7 @@ from tests.support.review import NEW
 from tests.support.waiting import until
 
 NORMAL = r"<C-\><C-n>"
-OPTIONS = "vim.g.code_preview = { agent = { command = 'cat' }, private_files = { '*.mine' } }"
+OPTIONS = "vim.g.code_preview = { agent = { command = 'wc' }, private_files = { '*.mine' } }"
 DIAGNOSE = """
 vim.diagnostic.set(vim.api.nvim_create_namespace("test"), 0, {
   { lnum = 1, col = 0, message = "two is odd" }, { lnum = 3, col = 0, message = "far away" },
@@ -46,7 +46,7 @@ def test_a_name_means_that_session_and_one_key_reviews_its_edits(world, review, 
 
     agent = world.agent(review.daemon, pid=session.pid)
     first = agent.open_diff(review.path, NEW)
-    nvim.see("welcome")
+    nvim.see(r"<C-\]> to decide[\s\S]*welcome")
     second = agent.open_diff(review.scratch.workspace / "new.txt", "the second\n", "second")
     nvim.wait_for("require('code_preview').status():find('2 previews')")
     nvim.keys("<C-]>")
@@ -66,7 +66,7 @@ def test_a_name_means_that_session_and_one_key_reviews_its_edits(world, review, 
 def test_a_named_session_is_resumed_after_a_stop(nvim, scratch):
     nvim.keys(":CodePreview agent --name kept sh -c 'echo again; cat'<CR>")
     wait_until_in(nvim, "kept")
-    nvim.see("^.*again")
+    until(lambda: "again" in nvim.lines(), nvim.screen)
     assert scratch.cli("stop", "--yes").returncode == 0
     nvim.see("exited")
     nvim.keys("<CR>")
@@ -91,20 +91,21 @@ def test_a_prompt_has_the_lines_and_is_kept_until_an_agent_has_it(review, nvim, 
     nvim.command("autocmd InsertLeave * ++nested silent write")
     nvim.keys("osecond line<Esc>:q<CR>")
     nvim.see_no("Prompt about")
+    wait_for_message(nvim, "an automatic write does not send")
     assert "a.txt" not in shell.tail()
     nvim.type(":qa\r")
     until(lambda: not nvim.is_running(), nvim.screen)
 
     nvim = start_nvim("a.txt", init=OPTIONS)
-    session = hold("cat", size=(200, 60))
+    session = hold("wc", size=(200, 60))
     nvim.wait_for("#require('code_preview').sessions() == 2")
     nvim.lua(DIAGNOSE)
     nvim.keys("jA!<Esc>:2,3CodePreview ask<CR>")
     nvim.see(r"Prompt about a.txt:2-3.*\nfirst try *\nsecond line")
     nvim.keys(":w<CR>")
 
-    wait_for_message(nvim, "sent to cat")
-    heard = set(session.tail().split("\n"))
+    wait_for_message(nvim, "sent to wc")
+    heard = {line.rstrip() for line in session.tail().split("\n")}
     assert {f"About {path}:2-3, which has unsaved changes", "two!", "second line"} <= heard
     assert "- line 2, error: two is odd" in heard
     assert "far away" not in session.tail()

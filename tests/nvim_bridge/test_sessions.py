@@ -132,7 +132,9 @@ def test_a_neovim_in_a_session_does_not_show_itself(nvim, hold):
     wait_until_listed(nvim, 1)
     nvim.command("let $CODE_PREVIEW_SESSION = 'outer'")
 
-    nvim.keys(":CodePreview agent outer<CR>")
+    nvim.keys(":CodePreview rename outer renamed<CR>")
+    nvim.wait_for("require('code_preview').sessions()[1].name == 'renamed'")
+    nvim.keys(":CodePreview agent renamed<CR>")
     nvim.see("cannot show itself")
     nvim.keys("<F2>")
 

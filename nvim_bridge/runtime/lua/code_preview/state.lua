@@ -120,6 +120,7 @@
 ---@field command string[]
 ---@field folder string
 ---@field pid integer
+---@field started_as? string
 ---@field agent? string
 ---@field state "working"|"waiting"|"idle"|"exited"|"resumable"
 ---@field exit_code? integer

@@ -23,7 +23,8 @@ function M.call(method, params, done)
     return vim.json.decode(vim.fn.readfile(state.roster.record)[1])
   end)
   if not ok or daemon.address == "" then
-    return done(nil, GONE)
+    done(nil, GONE)
+    return
   end
   local pipe = assert(uv.new_pipe(false))
   local received = ""

@@ -90,7 +90,8 @@ local function type_into(sessions, method, params, done)
   ---@param session? code_preview.Session
   local function call(session)
     if not session then
-      return done("no session was picked")
+      done("no session was picked")
+      return
     end
     local target = { name = session.name, agent = session.agent }
     control.call(method, vim.tbl_extend("error", params, target), function(result, problem)

@@ -80,11 +80,7 @@ function M.replace_terminals()
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
     local is_restored = vim.api.nvim_buf_is_loaded(buf) and not state.viewers[buf]
     local session = is_restored and roster.named(names.session(buf))
-    if
-      session
-      and session.state ~= "resumable"
-      and session.name ~= vim.env.CODE_PREVIEW_SESSION
-    then
+    if session and not roster.is_around(session) then
       if has_begun(buf) then
         replace(buf, session.name)
       else

@@ -17,11 +17,18 @@ function M.named(name)
   end, M.all())[1]
 end
 
+---Whether this Neovim runs in a session. Its environment has the name that the session began with.
+---@param session code_preview.Session
+---@return boolean
+function M.is_around(session)
+  return (session.started_as or session.name) == vim.env.CODE_PREVIEW_SESSION
+end
+
 ---The sessions that this Neovim can show: all but the one that it runs in.
 ---@return code_preview.Session[]
 function M.others()
   return vim.tbl_filter(function(session)
-    return session.name ~= vim.env.CODE_PREVIEW_SESSION
+    return not M.is_around(session)
   end, M.all())
 end
 

@@ -129,7 +129,14 @@ local function new_buffer(unsent, send)
   end)
   on("BufWriteCmd", function()
     read()
-    if is_typed_write(unsent) and vim.trim(unsent.text) ~= "" then
+    if vim.trim(unsent.text) == "" then
+      vim.bo[buf].modified = false
+    elseif not is_typed_write(unsent) then
+      if not vim.b[buf].code_preview_told then
+        notices.say("an automatic write does not send; type :w in the prompt")
+      end
+      vim.b[buf].code_preview_told = true
+    else
       vim.bo[buf].modified = false
       vim.schedule(function()
         vim.cmd.stopinsert()

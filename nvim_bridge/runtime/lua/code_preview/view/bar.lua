@@ -71,7 +71,8 @@ local function hints(view)
   elseif view.preview.guarded_until then
     return {}
   elseif here ~= view.win and here ~= view.old_win and not view.own_tab then
-    return { item("  :CodePreview to decide ", "Hint", 7, true) }
+    local key = vim.b.code_preview_session and config.get("agent.review_key")
+    return { item(("  %s to decide "):format(key or ":CodePreview"), "Hint", 7, true) }
   end
   local help = config.get("keys.help")
   local keys, rank = kind.hint()
