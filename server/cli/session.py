@@ -5,38 +5,31 @@ import json
 import os
 import re
 import shlex
-import sys
-import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from protocol.errors import CallError
-from protocol.limits import GRID_COLUMNS, GRID_ROWS, UNREAD_INPUT_BYTES
+from protocol.limits import GRID_COLUMNS, GRID_ROWS
+from server.cli import session_scripting
 from server.cli.lifecycle import revive
-from server.cli.output import AddCommand, plain, say, warn
+from server.cli.output import AddCommand, plain, say
 from server.cli.run import command_of
+from server.cli.session_scripting import Handler, state_of
 from server.control import client
 from server.sessions import UNAVAILABLE, Size
 
 if TYPE_CHECKING:
     from server.sessions.store import Store
 
-_STATES = ("working", "waiting", "idle", "exited")
 _DETACHED_SIZE = Size(120, 40)
-# The exit code that timeout(1) uses.
-_TIMED_OUT = 124
-
-_Handler = Callable[[argparse.Namespace], int | None]
 
 
 def add_commands(add: AddCommand) -> None:
     session = add("session", help="hold agents, so that they outlive their window")
     commands = session.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def command(name: str, handler: _Handler, about: str) -> argparse.ArgumentParser:
+    def command(name: str, handler: Handler, about: str) -> argparse.ArgumentParser:
         parser = commands.add_parser(name, help=about, description=f"{about.capitalize()}.")
         parser.set_defaults(handler=_if_available, run=handler, parser=parser)
         return parser
@@ -64,23 +57,9 @@ def add_commands(add: AddCommand) -> None:
     for parser in (start, resume, attach):
         about = "default: %(default)s"
         parser.add_argument("--detach-key", type=_key, default="ctrl-\\", metavar="KEY", help=about)
-    _add_script_commands(command)
-
-
-def _add_script_commands(command: Callable[[str, _Handler, str], argparse.ArgumentParser]) -> None:
-    tail = command("tail", _tail, "print a session's screen")
-    send = command("send", _send, "paste a prompt into a session, and press enter")
-    wait = command("wait", _wait, "wait until a session is in one of these states")
+    session_scripting.add_commands(command)
     kill = command("kill", _kill, "end a session's program, or dismiss one that has none")
-    for parser in (tail, send, wait, kill):
-        parser.add_argument("name", metavar="NAME")
-    tail.add_argument("--all", action="store_true", help="the history too")
-    send.add_argument("text", metavar="TEXT", help="or - for standard input")
-    send.add_argument("--force", action="store_true", help="even at a permission prompt")
-    send.add_argument("--no-enter", action="store_true", help="only paste")
-    about = f"{', '.join(_STATES)} (default: any but working)"
-    wait.add_argument("states", nargs="*", type=_state, metavar="STATE", help=about)
-    wait.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="then exit with 124")
+    kill.add_argument("name", metavar="NAME")
 
 
 def _size(text: str) -> Size:
@@ -97,23 +76,11 @@ def _key(text: str) -> str:
     raise argparse.ArgumentTypeError(f"{text!a} cannot be the detach key; try ctrl-q or ctrl-]")
 
 
-def _state(text: str) -> str:
-    if text not in _STATES:
-        raise argparse.ArgumentTypeError(f"{text!a} is not one of {', '.join(_STATES)}")
-    return text
-
-
-def _seconds(text: str) -> float:
-    if not (re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,3}", text) and 0 < float(text) < 1e9):
-        raise argparse.ArgumentTypeError(f"{text!a} is not a number of seconds above 0")
-    return float(text)
-
-
 def _if_available(arguments: argparse.Namespace) -> int | None:
     if find_spec("pyghostty") is None:
         raise CallError(UNAVAILABLE)
     revive()
-    run: _Handler = arguments.run
+    run: Handler = arguments.run
     return run(arguments)
 
 
@@ -205,11 +172,6 @@ def _rename(arguments: argparse.Namespace) -> None:
     say(f"Renamed {arguments.name} to {arguments.new_name}.")
 
 
-def _state_of(session: dict[str, Any]) -> str:
-    state: str = session["state"]
-    return f"exited ({session['exit_code']})" if state == "exited" else state
-
-
 def _list(arguments: argparse.Namespace) -> None:
     sessions = _sessions()
     if arguments.json:
@@ -222,7 +184,7 @@ def _list(arguments: argparse.Namespace) -> None:
     for each in sessions:
         previews = " ".join(each["previews"]) or "-"
         command = shlex.join(each["command"])
-        rows.append([each["name"], _state_of(each), previews, plain(each["folder"]), command])
+        rows.append([each["name"], state_of(each), previews, plain(each["folder"]), command])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         colour = "bold" if row is rows[0] else "yellow" if row[1] == "waiting" else None
@@ -245,50 +207,6 @@ def _attach(arguments: argparse.Namespace) -> int:
         if first_names.get(names[0]) == inside and inside not in first_names:
             raise CallError(f"This terminal is inside {names[0]}, which cannot show itself")
     return attaching.attach(names[0], arguments.detach_key)
-
-
-def _tail(arguments: argparse.Namespace) -> None:
-    text = client.call("session/tail", name=arguments.name, history=arguments.all)["text"]
-    for line in text.split("\n") if text else []:
-        say(line)
-
-
-def _send(arguments: argparse.Namespace) -> None:
-    piped = arguments.text == "-"
-    data = sys.stdin.buffer.read(UNREAD_INPUT_BYTES + 1) if piped else os.fsencode(arguments.text)
-    if len(data) > UNREAD_INPUT_BYTES:
-        raise CallError(f"The text is over the limit of {UNREAD_INPUT_BYTES >> 20} MiB")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise CallError(f"The text is not UTF-8, at byte {error.start}; nothing was sent") from None
-    options = {"enter": not arguments.no_enter, "force": arguments.force}
-    # A file's last line ending is no part of the prompt.
-    client.call("session/send", name=arguments.name, text=text.rstrip("\r\n"), **options)
-
-
-def _reach(name: str, states: Sequence[str], seconds: float | None) -> Any:
-    """Return the session once it is in one of these states. A wait outlasts the daemon."""
-    deadline = seconds and time.monotonic() + seconds
-    while True:
-        with client.connect() as daemon:
-            daemon.be_patient(deadline and max(deadline - time.monotonic(), 0.001))
-            with suppress(client.NotRunningError):
-                return daemon.call("session/wait", name=name, states=states)
-        revive()
-
-
-def _wait(arguments: argparse.Namespace) -> int:
-    states = arguments.states or _STATES[1:]
-    try:
-        session = _reach(arguments.name, states, arguments.timeout)
-    except client.NoAnswerError:
-        warn(f"{arguments.name} is not {' or '.join(states)} after {arguments.timeout:g} seconds")
-        return _TIMED_OUT
-    if session["state"] not in states:
-        raise CallError(f"{arguments.name} has {_state_of(session)}")
-    say(_state_of(session))
-    return 0
 
 
 def _kill(arguments: argparse.Namespace) -> None:
