@@ -1,8 +1,7 @@
 """The errors that a call can end in. Each carries its JSON-RPC code."""
 
-from typing import TYPE_CHECKING
-
-# The command line imports this module, and must start without pydantic.
+# The command line imports this module, and must start without pydantic, or even typing.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from protocol.base import Model
     from protocol.preview import FileChanged

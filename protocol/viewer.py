@@ -6,8 +6,8 @@ After one line of greeting, each frame is a letter, a length in four bytes, and 
 import os
 import re
 import struct
+from collections import namedtuple
 from collections.abc import Iterator
-from typing import NamedTuple, Self
 
 from protocol.errors import InvalidRequestError
 
@@ -60,7 +60,7 @@ def take_frames(received: bytearray) -> Iterator[tuple[bytes, bytes]]:
         yield kind, payload
 
 
-class ViewerHeader(NamedTuple):
+class ViewerHeader(namedtuple("ViewerHeader", "session editor")):
     """The line with which a viewer opens its connection."""
 
     session: str
@@ -72,7 +72,7 @@ class ViewerHeader(NamedTuple):
         return b" ".join([GREETING, token.encode(), *fields]) + b"\n"
 
     @classmethod
-    def parse(cls, fields: list[bytes]) -> Self:
+    def parse(cls, fields: list[bytes]) -> "ViewerHeader":
         try:
             session, editor = (os.fsdecode(bytes.fromhex(field.decode())) for field in fields)
         except ValueError:

@@ -1,11 +1,12 @@
 """The `code-preview` command, and `python -I -m server`."""
 
 import sys
-from typing import Any
 
 
 def _run_hook(arguments: list[str]) -> int:
     """Run the daemon's own copy if there is one, since an upgrade may have changed this one."""
+    from typing import Any
+
     from server import hook
     from server.system import paths
 

@@ -12,12 +12,11 @@ All groups are loaded for every command, so each imports what is slow to load in
 import os
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing
 
 from protocol.errors import CallError
 from server.cli.output import warn
-from server.control import client, record
-from server.version import VERSION
+from server.control import shortcut
 
 _THREAD_SECONDS = 0.5
 
@@ -25,19 +24,15 @@ _THREAD_SECONDS = 0.5
 def _run(words: list[str]) -> int:
     match words:
         # People go in and out of sessions all day, and parsing would double the wait.
-        case ["session", "attach", name] if not name.startswith("-") and _is_current():
-            from server.cli import attaching
+        case ["session", "attach", name] if not name.startswith("-") and sys.stdin.isatty():
+            if opened := shortcut.open_link():
+                from server.cli import attaching
 
-            with suppress(client.NotRunningError):
-                return attaching.attach(name)
+                with closing(opened[0]):
+                    return attaching.show(*opened, name)
     from server.cli import parsing
 
     return parsing.run_command(words)
-
-
-def _is_current() -> bool:
-    found = record.read()
-    return found is not None and found.program == VERSION
 
 
 def main(argv: list[str] | None = None) -> int:

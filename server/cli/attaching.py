@@ -1,19 +1,21 @@
-"""A terminal as a session's viewer."""
+"""A terminal as a session's viewer.
 
+The person waits while this loads, so it does without socket, typing, pathlib and json.
+"""
+
+import _socket
 import os
 import re
 import select
 import signal
-import socket
+from collections import namedtuple
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import closing, contextmanager
 
 from protocol import viewer as wire
 from protocol.errors import CallError
 from server.cli import colours, terminal
 from server.cli.output import say
-from server.control import client
 
 _SIGNALS = signal.SIGWINCH, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM
 _PASTE = b"\x1b[200~"
@@ -21,11 +23,11 @@ _PASTE_END = b"\x1b[201~"
 _READ_BYTES = 256 * 1024
 
 
-class _End(NamedTuple):
+class _End(namedtuple("_End", "code has_exited", defaults=[False])):
     """How an attachment ended: the command's exit code, and whether that is the program's."""
 
     code: int
-    has_exited: bool = False
+    has_exited: bool
 
 
 class _DetachKey:
@@ -53,9 +55,9 @@ class _DetachKey:
 
 
 @contextmanager
-def _signal_numbers() -> Iterator[socket.socket]:
-    reading, writing = socket.socketpair()
-    with reading, writing:
+def _signal_numbers() -> Iterator[_socket.socket]:
+    reading, writing = _socket.socketpair()
+    with closing(reading), closing(writing):
         writing.setblocking(False)
         signal.set_wakeup_fd(writing.fileno())
         for number in _SIGNALS:
@@ -69,7 +71,7 @@ def _signal_numbers() -> Iterator[socket.socket]:
 class _Relay:
     """Carries keys, sizes and output between the terminal and the daemon."""
 
-    def __init__(self, link: socket.socket, screen: terminal.Screen, key: _DetachKey) -> None:
+    def __init__(self, link: _socket.socket, screen: terminal.Screen, key: _DetachKey) -> None:
         self._link = link
         self._screen = screen
         self._key = key
@@ -79,7 +81,7 @@ class _Relay:
         # Sending never blocks, so that the detach key works while the daemon is stuck.
         link.setblocking(False)
 
-    def run(self, signals: socket.socket, typed: bytes) -> _End:
+    def run(self, signals: _socket.socket, typed: bytes) -> _End:
         self._send(wire.frame(wire.KEEPS_HISTORY))
         self._send_size()
         if detached := self._type(typed):
@@ -161,13 +163,22 @@ class _Relay:
         return None
 
 
-def attach(name: str, detach_key: str = "\\", typed: bytes = b"") -> int:
+def attach(name: str, detach_key: str, typed: bytes = b"") -> int:
+    from server.control import client
+
+    with client.open_link() as (link, daemon):
+        return show(link, daemon.token, name, detach_key, typed)
+
+
+def show(
+    link: _socket.socket, token: str, name: str, detach_key: str = "\\", typed: bytes = b""
+) -> int:
     """Return the program's exit code, or 0 after detaching. `typed` are keys read already."""
     if os.environ.get("CODE_PREVIEW_SESSION") == name:
         raise CallError(f"This terminal is inside {name}, which cannot show itself")
     terminal.require("`code-preview session tail` prints the screen")
-    with client.open_link() as (link, daemon), _signal_numbers() as signals:
-        link.sendall(wire.ViewerHeader(name, os.environ.get("NVIM", "")).line(daemon.token))
+    with _signal_numbers() as signals:
+        link.sendall(wire.ViewerHeader(name, os.environ.get("NVIM", "")).line(token))
         with terminal.lent() as screen:
             end = _Relay(link, screen, _DetachKey(detach_key)).run(signals, typed)
     if end.has_exited:

@@ -6,7 +6,6 @@ import select
 import termios
 import time
 import tty
-from pathlib import Path
 
 from server.cli.terminal import KEYS
 
@@ -86,7 +85,7 @@ def ask() -> tuple[str | None, bytes]:
     try:
         if select.select([KEYS], [], [], 0)[0]:
             return None, b""
-        with Path("/dev/tty").open("wb") as screen:
+        with open("/dev/tty", "wb") as screen:  # noqa: PTH123
             screen.write(replies.queries())
         keys = replies.wait()
     finally:

@@ -4,8 +4,9 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+# Loading typing would slow down attaching.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     import argparse
 

@@ -18,6 +18,7 @@ from server.gate.shut_gates import ShutGates
 from server.install import hook_copy
 from server.install.wiring import hook_file
 from server.system import paths
+from server.version import VERSION
 
 _UNREACHABLE = Deny(
     "code-preview's daemon is not answering, so this edit cannot be reviewed. Nothing was written. "
@@ -65,6 +66,7 @@ class HookFiles:
         contact = {
             "address": address,
             "token": token.encode(),
+            "program": VERSION,
             "host": hook.host(),
             "start_command": [*paths.OWN_COMMAND, "start"],
             "start_variables": {name: os.environ.get(name, "") for name in _PLACES},

@@ -7,7 +7,7 @@
 4. `family` ends a program with all that it started.
 """
 
-from typing import NamedTuple
+from collections import namedtuple
 
 from protocol.limits import GRID_COLUMNS, GRID_ROWS
 
@@ -17,7 +17,8 @@ UNAVAILABLE = (
 )
 
 
-class Size(NamedTuple):
+# Attaching loads this, and typing would slow it down.
+class Size(namedtuple("Size", "columns rows")):
     """A terminal's size, in cells."""
 
     columns: int

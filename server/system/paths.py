@@ -5,23 +5,17 @@ import sys
 from itertools import takewhile
 from pathlib import Path
 
-NAME = "code-preview"
+from server.system import state_home
+
+NAME = state_home.NAME
 # The copy of server/hook.py in the state folder. Installed wiring runs it by this name.
 HOOK_COPY = "code-preview-hook.py"
 # How we run ourselves. It has -I, since a project may have packages with our top-level names.
 OWN_COMMAND = (sys.executable, "-I", "-m", "server")
-_STATE_HOMES = {"linux": "~/.local/state", "darwin": "~/Library/Application Support"}
 
 
 def state_folder() -> Path:
-    """The folder that platformdirs names. Loading that takes a fifth of the time to attach."""
-    if (given := Path(os.environ.get("XDG_STATE_HOME", ""))).is_absolute():
-        return given / NAME
-    if usual := _STATE_HOMES.get(sys.platform):
-        return Path(usual, NAME).expanduser()
-    import platformdirs
-
-    return platformdirs.user_state_path(NAME, appauthor=False)
+    return Path(state_home.folder())
 
 
 def config_file() -> Path:

@@ -67,7 +67,9 @@ class Attachment:
         self._channel.send(wire.RESET, b"%d %d" % size if self.adopts_size else b"")
 
     async def drain(self) -> None:
+        # A viewer does this before each paint, which may read the history.
         await self._channel.drain()
+        self._holder.compress_soon()
 
     async def run(self) -> None:
         """Show the session until its program exits, or the viewer goes."""

@@ -19,8 +19,9 @@ from server.sessions.viewer import Link, Viewer
 
 log = logging.getLogger(__name__)
 
-# The history is compressed this long after it was written or read.
-_COMPRESS_SECONDS = 1.0
+# The history is compressed soon after it was written or read, but seldom while output goes on.
+_COMPRESS_SECONDS = 0.1
+_BUSY_COMPRESS_SECONDS = 2.0
 _LOST = "\x1b[7m[code-preview: this terminal failed, and its history is lost]\x1b[0m\r\n"
 # The screen's text is read this long after output, and so never while there is none.
 _SCREEN_SECONDS = 0.2
@@ -71,6 +72,7 @@ class Holder:
         self._foreground: int | None = None
         self._screen_reading: asyncio.TimerHandle | None = None
         self._compressing: asyncio.TimerHandle | None = None
+        self._compressed_at = 0.0
         self._expiry: asyncio.TimerHandle | None = None
         self.sending = asyncio.Lock()
         self.has_previews = False
@@ -136,15 +138,18 @@ class Holder:
     def tail(self, *, history: bool) -> str:
         if not history:
             return self.grid.text()
-        self._compress_soon()
+        self.compress_soon()
         with self.grid.primary() as primary:
             texts = [primary.contents(), self.grid.text() if self.grid.on_alternate else ""]
         return "\n".join(filter(None, texts))
 
-    def _compress_soon(self) -> None:
+    def compress_soon(self) -> None:
         def compress() -> None:
             self._compressing = None
-            self.grid.compress()
+            now = self._loop.time()
+            if not self._screen_reading or now > self._compressed_at + _BUSY_COMPRESS_SECONDS:
+                self._compressed_at = now
+                self.grid.compress()
 
         self._compressing = self._compressing or self._loop.call_later(_COMPRESS_SECONDS, compress)
 
@@ -179,7 +184,6 @@ class Holder:
         sizes = [viewer.size for viewer in self.viewers if viewer.size and not viewer.is_hidden]
         columns, rows = map(min, zip(*(sizes or [self._size]), strict=True))
         self._resizing.want(Size(columns, rows).within_limits())
-        self._compress_soon()
         self._changed()
         for viewer in self.viewers:
             viewer.wake()
@@ -243,7 +247,7 @@ class Holder:
         alternate = "\x1b[?1049h" if self.grid.on_alternate else ""
         self._last_screen = alternate + text.replace("\n", "\r\n") + painting.input_modes(self.grid)
         renewal.watch(is_on=False)
-        self._compress_soon()
+        self.compress_soon()
         self._update_state()
 
     def _update_state(self) -> None:

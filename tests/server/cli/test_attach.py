@@ -1,3 +1,4 @@
+import re
 import shlex
 import signal
 
@@ -5,6 +6,7 @@ import psutil
 import pytest
 
 from tests.support.scratch import COMMAND
+from tests.support.sessions import PAINTED
 from tests.support.waiting import until
 
 SESSION = shlex.join([*COMMAND, "session"])
@@ -135,3 +137,14 @@ def test_neovim_runs_in_a_session_and_is_repainted_for_the_next_terminal(hold, s
     second.type(":wq\r")
     second.see("exited with code 0")
     assert (scratch.workspace / "a.txt").read_text() == "firstsecond\n"
+
+
+def test_attaching_loads_nothing_that_is_slow(world, hold):
+    command = [COMMAND[0], "-X", "importtime", *COMMAND[1:], "session", "attach", hold("cat").name]
+    terminal = world.terminal(command)
+    until(lambda: PAINTED in terminal.raw, terminal.screen)
+
+    loaded = {*re.findall(r"\| +([\w.]+)\r", terminal.raw.decode())}
+
+    assert "server.cli.attaching" in loaded
+    assert loaded & {"argparse", "json", "pathlib", "socket", "typing"} == set()
