@@ -59,7 +59,9 @@ def test_no_word_is_doubled_or_lost_in_either_browser(tab, open_tab, hold, habit
 
 
 def test_without_the_merge_the_browser_shows_doubles(world, open_tab):
-    daemon = world.daemon(command=command_with_holders("server.sessions.merge._MOST_FRAMES", 0))
+    daemon = world.daemon(
+        command=command_with_holders("server.sessions.holder.merge._MOST_FRAMES", 0)
+    )
     session, tab = Held(world, daemon, *REPAINTER, "tall", name="painter"), open_tab()
     session.see("busy")
     total = resize_eight_times(tab, session)

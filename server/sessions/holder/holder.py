@@ -7,15 +7,15 @@ from collections.abc import Callable
 
 from protocol.errors import LimitError
 from protocol.holder import State
-from server.sessions import Size, painting
-from server.sessions.activity import Activity, Reading
-from server.sessions.grid import Grid
-from server.sessions.holder import renewal
+from server.sessions import Size
+from server.sessions.holder import painting, renewal
+from server.sessions.holder.activity import Activity, Reading
+from server.sessions.holder.grid import Grid
 from server.sessions.holder.program import Program, launch
 from server.sessions.holder.renewal import Kept
-from server.sessions.resizing import Resizing
-from server.sessions.stream import Splitter
-from server.sessions.viewer import Link, Viewer
+from server.sessions.holder.resizing import Resizing
+from server.sessions.holder.stream import Splitter
+from server.sessions.holder.viewer import Link, Viewer
 
 log = logging.getLogger(__name__)
 

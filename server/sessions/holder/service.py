@@ -19,8 +19,8 @@ from pyghostty import GhosttyError
 
 from protocol import holder as wire
 from protocol.errors import CallError, LimitError, SessionError
-from server.sessions import sending
 from server.sessions.channel import Channel
+from server.sessions.holder import sending
 from server.sessions.holder.attachment import Attachment
 from server.sessions.holder.holder import Holder, begin
 from server.sessions.holder.renewal import Kept, Renewal, inherited

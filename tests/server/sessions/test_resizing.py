@@ -42,7 +42,9 @@ def test_no_word_is_doubled_or_lost_by_a_resize(hold, habit):
 
 @pytest.mark.parametrize(("habit", "fault"), [("tall", "doubled"), ("short", "lost")])
 def test_without_the_merge_words_are_doubled_and_lost(world, habit, fault):
-    daemon = world.daemon(command=command_with_holders("server.sessions.merge._MOST_FRAMES", 0))
+    daemon = world.daemon(
+        command=command_with_holders("server.sessions.holder.merge._MOST_FRAMES", 0)
+    )
     session = Held(world, daemon, *REPAINTER, habit, size=(100, 30))
     session.see("busy")
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from server.agents import PROMPTS_ON_SCREEN
-from server.sessions.activity import Activity, Reading
+from server.sessions.holder.activity import Activity, Reading
 from tests.support.scratch import COMMAND
 
 QUESTION = "Do you want to proceed?\r\n❯ 1. Yes\r\n  2. No\r\n"

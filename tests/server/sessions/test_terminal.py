@@ -8,8 +8,9 @@ import pytest
 
 from protocol import viewer as wire
 from server.cli.colours import Replies
-from server.sessions import Size, painting, stream
-from server.sessions.grid import Grid
+from server.sessions import Size
+from server.sessions.holder import painting, stream
+from server.sessions.holder.grid import Grid
 from tests.support.scratch import COMMAND
 from tests.support.sessions import Named
 from tests.support.terminal import with_history

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from protocol import viewer as wire
-from server.sessions import Size, painting, stream
-from server.sessions.grid import Grid
+from server.sessions import Size
+from server.sessions.holder import painting, stream
+from server.sessions.holder.grid import Grid
 from tests.support.terminal import with_history
 from tests.support.waiting import until
 

@@ -10,9 +10,10 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import Protocol
 
-from server.sessions import Size, painting, stream
-from server.sessions.grid import Grid, HistoryEnd
-from server.sessions.scrollback import Scrollback
+from server.sessions import Size
+from server.sessions.holder import painting, stream
+from server.sessions.holder.grid import Grid, HistoryEnd
+from server.sessions.holder.scrollback import Scrollback
 
 _BACKLOG_BYTES = 256 * 1024
 _FRAME_SECONDS = 1 / 60

@@ -8,7 +8,7 @@ such cluster, a paint moves the cursor to the column where the grid has the next
 import re
 from functools import lru_cache
 
-from server.sessions.grid import clusters
+from server.sessions.holder.grid import clusters
 
 # Joiners, variation selectors and skin tones.
 _DISPUTED = re.compile("[\u200d\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]")

@@ -12,7 +12,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from server.sessions import Size
-from server.sessions.grid import Grid
+from server.sessions.holder.grid import Grid
 
 _CLEAR = re.compile(
     rb"(?:\x1b\[(?:1;1)?H(?:\x1b\[0?J|\x1b\[2J|(?:\x1b\[2K\x1b\[1?B){2,})|\x1b\[2J)"

@@ -4,8 +4,8 @@ import re
 
 from protocol.viewer import INPUT_MODES, PLAIN_INPUT, PLAIN_TEXT
 from server.sessions import Size
-from server.sessions.clusters import pinned
-from server.sessions.grid import Grid
+from server.sessions.holder.clusters import pinned
+from server.sessions.holder.grid import Grid
 
 # This erases in two steps. After one erase from the corner, tmux would keep the screen in history.
 _BLANK = "\x1b[H\x1b[2K\x1b[B\x1b[J\x1b[H"

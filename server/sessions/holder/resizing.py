@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
-from server.sessions import Size, merge, stream
-from server.sessions.grid import Grid
+from server.sessions import Size
+from server.sessions.holder import merge, stream
+from server.sessions.holder.grid import Grid
 from server.sessions.holder.program import Program
 
 SETTLE_SECONDS = 0.12

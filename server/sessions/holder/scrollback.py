@@ -15,8 +15,8 @@ from contextlib import closing
 from itertools import accumulate, takewhile
 
 from server.sessions import Size
-from server.sessions.grid import Grid
-from server.sessions.merge import ANCHOR, key
+from server.sessions.holder.grid import Grid
+from server.sessions.holder.merge import ANCHOR, key
 
 # The rows of history that are noted. A window that grows pulls some back onto its screen.
 _ROWS = 200
