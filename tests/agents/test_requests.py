@@ -7,7 +7,7 @@ from tests.agents.gemini import Gemini
 from tests.agents.model import edit, read
 from tests.agents.opencode import OpenCode
 from tests.agents.patch_reviews import decide
-from tests.agents.patchers import Codex, Copilot
+from tests.agents.patchers import Codex
 from tests.agents.poem import GREEN
 from tests.agents.test_sessions import model, run, start_claude
 from tests.support.requests import PLAN, QUESTIONS, Queue, details
@@ -161,22 +161,6 @@ def test_opencode(world, scratch, nvim):
     assert made & {"roses", "tulips", "weeds", "beds"} == {"roses", "tulips", "beds"}
     for words in ("No weeds", '="teal"', '="Roses, Violets"'):
         assert words in opencode.model.heard()
-
-
-def test_copilot_is_listed_until_its_prompt_is_answered(world, scratch, nvim, copilot_cache):
-    copilot = Copilot(world, copilot_cache)
-    copilot.start()
-    queue = Queue(scratch, copilot.terminal.screen)
-    form = {"properties": {"colour": {"type": "string"}}}
-    copilot.ask(
-        shell("bash", "touch roses"),
-        ("ask_user", {"message": "Which colour?", "requestedSchema": form}),
-    )
-
-    request = queue.wait_for("touch roses", answerable=False)
-    assert "Answer in its terminal" in queue.decide(request, "approve")
-    answer_in_terminal(queue, request, on_prompt(copilot.terminal, "1. Yes", "1"))
-    assert queue.wait_for("Which colour?", answerable=False)["kind"] == "question"
 
 
 def test_gemini_is_listed_until_its_prompt_is_answered(world, scratch, nvim):

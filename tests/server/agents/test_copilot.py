@@ -167,3 +167,19 @@ def test_a_command_that_edits_nothing_is_left_alone(home):
     login = launch("login")
 
     assert (login.arguments, login.edits) == (["login"], False)
+
+
+def test_what_it_asks_is_listed_and_never_answered():
+    question = {"toolName": "ask_user", "toolArgs": {"message": "Which?"}}
+    actions = [
+        translate("notification-permission", message="Run command: touch a"),
+        translate("notification-permission"),
+        translate("preToolUse-shell", **question),
+    ]
+
+    assert [(each.subject.kind, each.subject.text, each.is_answerable) for each in actions] == [
+        ("command", "touch a", False),
+        ("permission", f"Edit file: {A}", False),
+        ("question", "Which?", False),
+    ]
+    assert translate("postToolUse-shell", **question).key == actions[2].key
