@@ -5,6 +5,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE
+from tests.support.requests import QUESTIONS, ask
 
 CONTRAST = (Path(__file__).parent / "contrast.js").read_text()
 # Each kind of token, and an invisible character. Old and new differ in every one.
@@ -21,7 +22,9 @@ def check_contrast(tab, shown):
         assert [(scheme, text, ratio) for text, ratio in measured if ratio < 4.5] == []
 
 
-def test_all_text_has_a_contrast_of_four_and_a_half(daemon, tab, agent, hold, talker, scratch):
+def test_all_text_has_a_contrast_of_four_and_a_half(
+    world, daemon, tab, agent, hold, talker, scratch
+):
     with talker.turn("Tidy up"):
         scratch.file("made.txt", "new\n")
         scratch.file("undone.txt", "new\n")
@@ -51,6 +54,10 @@ def test_all_text_has_a_contrast_of_four_and_a_half(daemon, tab, agent, hold, ta
     tab.open_file("made.txt")
     expect(tab.page.locator(".cm-line.hunk:not(.unread)")).to_have_text("new")
     check_contrast(tab, "new")
+    ask(world, "AskUserQuestion", {"questions": QUESTIONS})
+    tab.follow("has a question")
+    expect(tab.button("Answer")).to_be_enabled()
+    check_contrast(tab, "Like grass")
     tab.open_session("colours")
     tab.see("colour37")
     check_contrast(tab, "colour30")
