@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.claude_hooks import said
+from tests.support.requests import ask
 from tests.support.review import NEW
 from tests.support.waiting import until
 
@@ -58,6 +60,13 @@ def test_a_name_means_that_session_and_one_key_reviews_its_edits(world, review, 
 
     wait_until_in(nvim, "parser")
     assert (first.accepted(), second.accepted()) == (NEW, "the second\n")
+    asking = ask(world, "Bash", {"command": "make"}, env={"CLAUDE_PID": session.pid})
+    nvim.wait_for("require('code_preview').status():find('1 request')")
+    nvim.keys("<C-]>")
+    nvim.wait_for("vim.b.code_preview_request")
+    nvim.keys("gA")
+    assert said(asking)["decision"]["behavior"] == "allow"
+    wait_until_in(nvim, "parser")
     nvim.keys("x")
     session.wait_for_keys(b"\x1dx")
     assert len(review.daemon.status()["sessions"]) == 2

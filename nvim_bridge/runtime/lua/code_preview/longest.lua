@@ -26,7 +26,7 @@ function M.go()
     state.claimed = longest.id
     reports.send("claim", { id = longest.id })
   elseif longest.session then
-    require("code_preview.sessions.command").run({ text = longest.session })
+    require("code_preview.sessions.command").show(longest.session)
   elseif not longest.id then
     bulk.go_to_oldest()
   end

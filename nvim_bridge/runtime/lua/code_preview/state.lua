@@ -166,7 +166,7 @@
 ---@field writes table<string, { since: number, seen?: table }> Files to follow.
 ---@field selection code_preview.SelectionState
 ---@field roster? code_preview.Roster
----@field is_returning? boolean A preview has closed under the cursor, which goes back.
+---@field is_returning? boolean A preview or request has closed under the cursor, which goes back.
 ---@field typed_in? integer The window in which the user left Terminal mode for a preview.
 ---@field unsent? code_preview.Unsent
 ---@field viewers table<integer, code_preview.Viewer> By buffer.

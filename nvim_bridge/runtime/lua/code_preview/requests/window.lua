@@ -95,6 +95,7 @@ local function close(request)
   if win == vim.api.nvim_get_current_win() then
     vim.cmd.stopinsert()
     notices.attempt(vim.cmd.wincmd, "p")
+    state.is_returning = true
   end
   if vim.fn.tabpagenr("$") == 1 and vim.deep_equal(editor.split_windows(0), { win }) then
     notices.attempt(vim.api.nvim_command, "hide enew")

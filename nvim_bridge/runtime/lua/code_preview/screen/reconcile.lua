@@ -210,6 +210,15 @@ local function announce()
   end
 end
 
+---Give the keys back to a terminal, once nothing follows what was decided.
+local function return_if_due()
+  if state.is_returning and not (state.view or state.carry_focus) then
+    require("code_preview.sessions.reviewing").return_to_terminal(state.typed_in)
+    state.is_returning = nil
+    state.typed_in = nil
+  end
+end
+
 ---@param nested boolean
 ---@return number? wait Milliseconds until there may be more to do.
 return function(nested)
@@ -237,11 +246,6 @@ return function(nested)
   if state.view or not (wait or next(vim.tbl_filter(lifecycle.is_deciding, state.previews))) then
     state.carry_focus = false
   end
-  if state.is_returning and not (state.view or state.carry_focus) then
-    require("code_preview.sessions.reviewing").return_to_terminal(state.typed_in)
-    state.is_returning = nil
-    state.typed_in = nil
-  end
   if state.view then
     view.refresh(state.view)
   end
@@ -256,6 +260,7 @@ return function(nested)
   if state.requests[1] then
     require("code_preview.requests.window").reconcile()
   end
+  return_if_due()
   language_servers.update()
   changes.publish()
   notices.flush()
