@@ -99,12 +99,6 @@ class Changesets:
             patch = await source.patch(changes, binary=ask.binary)
         return wire.Patch(patch=patch.decode(errors="surrogateescape"))
 
-    def current(self, file: wire.OneFile) -> object:
-        """Return a value that changes when a turn's file does, or None if the turn has lost it."""
-        found = self.archive.get(file.turn or "")
-        changes = found[1].changes if found else []
-        return next((replace(change) for change in changes if change.name == file.name), None)
-
     async def shown(self, file: wire.OneFile) -> ShownPreview:
         """Return a file's diff as it stands now, with what is unread and the person's work."""
         return await self._shown(await self._finder.find(file.asked, name=file.name), file.name)

@@ -10,11 +10,14 @@ import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 
 from server.review.text import aligned
 
 # A text's lines, or their digests.
 Text = tuple[str, ...]
+# The time that difflib takes grows with the pairs of lines, so a larger run stays one hunk.
+_MOST_PAIRS = 250_000
 
 
 def split(lines: str) -> Text:
@@ -65,8 +68,20 @@ class Reading:
         return cls(old, tuple(hunk.as_edit(new) for hunk in hunks), at)
 
 
+def _runs(old: Text, new: Text) -> Iterator[tuple[bool, range, range]]:
+    """Align two texts. Patience matches only at unique lines, so difflib divides what it leaves."""
+    for is_same, was, now in aligned(old, new):
+        before = old[was.start : was.stop] if not is_same else ()
+        after = new[now.start : now.stop] if not is_same else ()
+        if len(before) * len(after) > _MOST_PAIRS or set(before).isdisjoint(after):
+            yield is_same, was, now
+            continue
+        for tag, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+            yield tag == "equal", was[a:b], now[c:d]
+
+
 def differences(old: Text, new: Text) -> list[Difference]:
-    runs = aligned(old, new) if old != new else ()
+    runs = _runs(old, new) if old != new else ()
     return [Difference(was, now) for is_same, was, now in runs if not is_same and (was or now)]
 
 
@@ -82,7 +97,7 @@ def applied(text: Text, edits: Iterable[Edit]) -> Text:
 def places(old: Text, new: Text) -> dict[int, int]:
     """Say where each line of `old` is in `new`, if it is. The two ends count as lines."""
     found = {-1: -1, len(old): len(new)}
-    for is_same, was, now in aligned(old, new):
+    for is_same, was, now in _runs(old, new):
         if is_same:
             found.update(zip(was, now, strict=True))
     return found

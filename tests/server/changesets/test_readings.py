@@ -1,6 +1,7 @@
 """Which hunks count as read, given the edits that were read earlier."""
 
 import random
+from itertools import combinations
 
 import pytest
 
@@ -32,6 +33,7 @@ def unread(old, new, *readings):
         pytest.param("", "abde", [("", "abcde")], ["-"], id="a read line is removed"),
         pytest.param("abcde", "abXde", [("Zabcde", "ZabXde")], [""], id="on another base"),
         pytest.param("ab.ab.", "aXb.aXb.", [("ab.ab.", "aXb.ab.")], ["", "X"], id="an equal hunk"),
+        pytest.param("A}}B}}C", "X}}Y}}Z", [("A}}B}}C", "A}}Y}}C")], ["X", "", "Z"], id="braces"),
         pytest.param("axb", "axxxb", [("axb", "axxb")], ["x"], id="one more equal line"),
         pytest.param("a g", "aF G g", [("a g", "aF g"), ("aF g", "aF G g")], [""], id="a slider"),
         pytest.param("aXGb", "aXb", [("ab", "aXb")], ["-"], id="back to a text that was read"),
@@ -56,6 +58,12 @@ def test_among_repeated_lines_nothing_unseen_is_read_and_nothing_is_read_twice()
         seen = edited(chance, old, "ab}X")
         later = edited(chance, seen, "ab}X")
         assert not any(unread(old, later, reading(old, seen), reading(seen, later)))
+
+        first = reading(old, seen)
+        if not any(unread(old, later, first)):
+            counts = range(len(first.edits) + 1)
+            subsets = (each for count in counts for each in combinations(first.edits, count))
+            assert tuple(later) in {applied(tuple(old), each) for each in subsets}
 
         at = chance.randint(0, len(seen))
         assert "!" in "".join(unread(old, f"{seen[:at]}!{seen[at:]}", reading(old, seen)))
