@@ -15,8 +15,11 @@ USES = [(name, use) for name in NAMES for use in range(3 if name == NAMES[0] els
 
 
 def source(name):
-    uses = [f"value_{use} = fetch_user({use})\n" for each, use in USES if each == name]
-    return "".join(f"# A remark, number {line}\n" for line in range(20)).join(uses)
+    return "".join(
+        f"value_{use} = fetch_user({use})\n" + "".join(f"# Remark {use}.{n}\n" for n in range(20))
+        for each, use in USES
+        if each == name
+    )
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Reading a changeset beside its panel: what is unread, the person's work, staging and rewinding."""
+"""Reading a changeset beside its panel: what is unread, stored work, staging and rewinding."""
 
 from tests.support.panel import Panel
 from tests.support.review import both_renderers

@@ -16,7 +16,8 @@ return review and review.tab and not (next(state.calls) or review.awaited or rev
 """
 _LINES = f"""
 local buf = ({_REVIEW} or {{}}).panel_buf
-return buf and vim.api.nvim_buf_is_loaded(buf) and vim.api.nvim_buf_get_lines(buf, 0, -1, true) or {{}}
+return buf and vim.api.nvim_buf_is_loaded(buf)
+  and vim.api.nvim_buf_get_lines(buf, 0, -1, true) or {{}}
 """
 
 
