@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from tests.support.changesets import FOR_ALL, FOR_THOSE_THAT_EDIT
+from tests.support.changesets import FOR_ALL, FOR_SCOPES, FOR_THOSE_THAT_EDIT
 from tests.support.panel import Panel
 from tests.support.waiting import until
 
@@ -13,9 +13,15 @@ class InNeovim:
         self.panel = Panel(nvim)
 
     def list(self):
+        self.review("turn")
+
+    def stage_all(self):
+        self.nvim.keys("gS")
+
+    def review(self, scope):
         if self.panel.text():
             self.panel.close()
-        self.nvim.keys(":CodePreview turn<CR>")
+        self.nvim.keys(f":CodePreview review {scope}<CR>")
         self.panel.see("q  close")
 
     def see(self, text):
@@ -60,7 +66,7 @@ class InNeovim:
         self.nvim.keys(":w<CR>")
 
 
-@pytest.mark.parametrize("scenario", FOR_ALL + FOR_THOSE_THAT_EDIT)
+@pytest.mark.parametrize("scenario", FOR_ALL + FOR_SCOPES + FOR_THOSE_THAT_EDIT)
 def test_neovim_follows_the_rules(scenario, start_review, talker, scratch):
     nvim = start_review(size=(200, 40)).nvim
     scenario(InNeovim(nvim), talker, scratch)

@@ -98,7 +98,7 @@ def test_work_survives_other_files_the_daemon_and_neovim(world, start_review, ta
 
     review.daemon.stop()
     review.nvim.keys("gg:CodePreview comment while it is down<CR>")
-    review.nvim.see("the daemon is not running; :CodePreview recover has your work")
+    until(lambda: ":CodePreview recover has your work" in review.nvim.messages())
     daemon = world.daemon()
     panel.see("2 comments")
     review.nvim.type("gg:CodePreview comment at the last moment\r:qa\r")
@@ -114,7 +114,13 @@ def test_work_survives_other_files_the_daemon_and_neovim(world, start_review, ta
     assert (scratch.workspace / "a").read_text() == before
     nvim.keys("u")
     until(lambda: nvim.lines() == before.splitlines())
-    panel.press("<C-R>:w<CR>", "b")
+    panel.press("<C-R>]f", "b")
+    nvim.keys("gA")
+    panel.at("a")
+    nvim.keys("<Tab>")
+    nvim.see("all is read; :w writes your changes to a")
+    nvim.keys(":w<CR>")
+    nvim.see("all is reviewed")
     assert (scratch.workspace / "a").read_text() == with_lines(_20="second")
     told = talker.prompt()
     assert "a:20:\n> second\nwhy?" in told

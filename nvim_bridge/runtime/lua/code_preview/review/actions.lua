@@ -32,13 +32,11 @@ function M.run(name, request)
   end
 end
 
----The view, if it shows the file that the person wants to see.
----@param review code_preview.Review
+---The view, if the review has it.
 ---@return code_preview.View?
-local function settled_view(review)
+local function own_view()
   local current = state.view
-  local is_settled = not review.awaited and review.next_file == nil
-  return is_settled and current and current.is_lent and view.is_whole(current) and current or nil
+  return current and current.is_lent and view.is_whole(current) and current or nil
 end
 
 ---@param review code_preview.Review
@@ -62,11 +60,23 @@ local function mark_read(review, file, indexes, after)
   end)
 end
 
+---All is read. What is left is to write the person's own changes, and then to stage or to close.
+---@param review code_preview.Review
+local function finish(review)
+  local unwritten = listings.unwritten(review.listing, review.file)[1]
+  if unwritten then
+    open(review, unwritten)
+  else
+    review.cursor_to = "panel"
+  end
+end
+
 ---@type code_preview.ReviewAction
 function M.next(review)
-  local current = settled_view(review)
+  local current = own_view()
   local file = review.file
-  if not (current and file) then
+  -- While another file is on its way, a second press must not pass over that one.
+  if not (current and file) or review.wanted ~= file.name then
     review.cursor_to = "file"
     return
   end
@@ -81,10 +91,10 @@ function M.next(review)
   end
   view.draw(current)
   if not has_more then
-    review.cursor_to = "panel"
     mark_read(review, file, seen, function()
       notices.say(decisions.closing_words(review))
     end)
+    finish(review)
   elseif seen[1] then
     mark_read(review, file, seen)
   end
@@ -127,7 +137,7 @@ end
 ---@type code_preview.ReviewAction
 function M.real_file(review)
   local row = meant_file(review)
-  local current = settled_view(review)
+  local current = own_view()
   if not row then
     return
   elseif vim.fn.getftype(row.path) == "" then
@@ -153,7 +163,7 @@ end
 
 ---@type code_preview.ReviewAction
 function M.stage_hunk(review)
-  local current = settled_view(review)
+  local current = own_view()
   local file = review.file
   local side = file and vim.api.nvim_get_current_buf() == file.old_buf and "old" or "new"
   local is_in_diff = current and file and view.has_cursor(current)

@@ -3,6 +3,7 @@
 local calls = require("code_preview.daemon.calls")
 local following = require("code_preview.review.following")
 local guard = require("code_preview.preview.guard")
+local listings = require("code_preview.review.listing")
 local notices = require("code_preview.screen.notices")
 local state = require("code_preview.state")
 local turns = require("code_preview.review.turns")
@@ -58,15 +59,14 @@ end
 ---@param review code_preview.Review
 ---@return string
 function M.closing_words(review)
-  local folded = 0
-  local corrected = 0
-  for _, row in ipairs(review.listing.files) do
-    folded = folded + (row.folded and not row.review and 1 or 0)
-    corrected = corrected + (row.is_corrected and 1 or 0)
+  local unwritten = listings.unwritten(review.listing, review.file)
+  local folded = #vim.tbl_filter(function(row)
+    return row.folded ~= nil and not row.review
+  end, review.listing.files)
+  if unwritten[1] then
+    return "all is read; :w writes your changes to " .. unwritten[1]
   end
-  return "all is reviewed"
-    .. (folded > 0 and (", but for %d folded away"):format(folded) or "")
-    .. (corrected > 0 and ("; %d with changes of yours to write with :w"):format(corrected) or "")
+  return "all is reviewed" .. (folded > 0 and (", but for %d folded away"):format(folded) or "")
 end
 
 ---@param review code_preview.Review
@@ -74,10 +74,10 @@ end
 ---@param ending code_preview.Ending
 ---@param result table
 local function go_on(review, file, ending, result)
+  file.decision = ending
   local rest = result.next and "" or "; " .. M.closing_words(review)
   notices.say(result.summary .. rest, not result.is_whole and vim.log.levels.WARN or nil)
   review.seen_version = review.listing.version
-  file.decision = ending
   if review.wanted ~= file.name then
     return
   elseif result.shown then

@@ -14,6 +14,7 @@ local following = require("code_preview.review.following")
 local notices = require("code_preview.screen.notices")
 local scheduler = require("code_preview.screen.scheduler")
 local state = require("code_preview.state")
+local timers = require("code_preview.timers")
 local turns = require("code_preview.review.turns")
 local work = require("code_preview.review.work")
 
@@ -42,6 +43,7 @@ local M = {}
 ---@field help_win? integer
 ---@field drawn table What the panel was last drawn from.
 
+local SLOW_MILLISECONDS = 1000
 local SCOPES = { "branch", "from", "turn", "uncommitted", "unreviewed" }
 
 ---@param opened { listing: code_preview.Listing, shown?: table }
@@ -81,6 +83,12 @@ function M.open(scope, folder)
   end
   local params = { words = scope, folder = folder or vim.fn.getcwd() }
   calls.send("review/open", params, calls.when_attending(show))
+  local call = state.last_call
+  timers.start("opening", SLOW_MILLISECONDS, function()
+    if state.calls[call] then
+      notices.say("the review opens once its files are listed")
+    end
+  end)
 end
 
 ---@type code_preview.Whole

@@ -1,9 +1,7 @@
 -- The panel's buffer. rows.lua says what is in it; only the lines that have changed are drawn again.
 local config = require("code_preview.config")
-local editor = require("code_preview.editor")
 local help = require("code_preview.view.help")
 local keys = require("code_preview.preview.keys")
-local notices = require("code_preview.screen.notices")
 local rows_of = require("code_preview.review.rows")
 local state = require("code_preview.state")
 
@@ -156,8 +154,6 @@ function M.draw(review)
   local rows = is_outdated and rows_of.of(review, width) or drawn.rows
   if is_outdated then
     draw_rows(review, rows)
-    local progress = notices.printable(review.listing.progress):gsub("%%", "%%%%")
-    editor.set_local(review.panel_win, { winbar = "%#CodePreviewPath# " .. progress .. "%<" })
   end
   review.drawn = {
     rows = rows,

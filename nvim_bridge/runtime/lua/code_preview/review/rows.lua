@@ -191,6 +191,7 @@ function M.of(review, width)
   local rows = {}
   add_wrapped(rows, listing.title, "CodePreviewAgent", width)
   add_wrapped(rows, review.problem or "", "CodePreviewWarning", width)
+  add_wrapped(rows, listing.progress, "CodePreviewHint", width)
   table.insert(rows, gauge(plain, width))
   add_files(rows, plain, width)
   if folded[1] and add_fold(rows, review, "files", ("%d generated or lock"):format(#folded)) then

@@ -69,7 +69,7 @@ local function close(review)
   local unwritten = listings.unwritten(review.listing, review.file)
   if unwritten[1] then
     local names = table.concat(unwritten, ", ")
-    notices.say("your changes are stored, and :w in the review writes them: " .. names)
+    notices.say(("not yet written: your changes to %s; the review has them"):format(names))
   end
 end
 

@@ -15,7 +15,7 @@ local PANEL_OPTIONS = {
   number = false, relativenumber = false, signcolumn = "no", foldcolumn = "0", statuscolumn = "",
   colorcolumn = "", cursorline = true, list = false, foldenable = false, conceallevel = 0,
   spell = false, wrap = false, diff = false, scrollbind = false, cursorbind = false,
-  winfixwidth = true, winfixbuf = true, winhighlight = "",
+  winfixwidth = true, winfixbuf = true, winhighlight = "", winbar = "%#CodePreviewPath# Review",
 }
 local LEAST_PANEL_COLUMNS = 26
 local MOST_PANEL_COLUMNS = 44
@@ -67,10 +67,14 @@ end
 function M.open_panel(review)
   buffers.wipe(review.panel_buf)
   editor.quietly(function()
+    local origin = vim.api.nvim_get_current_win()
     review.panel_buf = panel.create(review)
+    -- From another tab, Neovim 0.9 would put a :topleft window into that tab's frames.
+    vim.api.nvim_set_current_win(review.win)
     review.panel_win =
       placement.split(("topleft %dvsplit"):format(panel_columns()), review.panel_buf, review.win)
     editor.set_local(review.panel_win, PANEL_OPTIONS)
+    vim.api.nvim_set_current_win(origin)
   end)
   vim.bo[review.panel_buf].filetype = "code-preview-review"
 end
