@@ -37,7 +37,7 @@ class Changesets:
         self._recorder = recorder
         folder = paths.state_folder() / "reviews"
         works = self._works = Works(folder)
-        marks = self._marks = Marks(Seen(folder / "seen"), works)
+        marks = self._marks = Marks(archive, Seen(folder / "seen"), works)
         self._finder = Finder(archive, recorder, marks, works)
         self._listings = Listings(works)
         writing = Writing(archive, marks, works, unsaved)

@@ -40,10 +40,14 @@ class Finder:
 
     async def after(self, whole: Changeset, *, has_written: bool = False) -> Changeset:
         """Return a changeset as a decision left it. What it read is read in the turns too."""
+        if has_written:
+            whole = await self.find(whole.scope, looks=whole.scope.is_of_git)
+        else:
+            await self._marks.update(whole)
         if whole.scope.kind != "unreviewed" and chains.unread(whole.workspace):
             scope = Scope(kind="unreviewed", folder=str(whole.root))
             await self._marks.update(await self.scopes.of_turns(whole.workspace, scope))
-        return await self.find(whole.scope, looks=has_written and whole.scope.is_of_git)
+        return whole
 
     @asynccontextmanager
     async def deciding(self) -> AsyncIterator[None]:

@@ -15,16 +15,42 @@ from server.changesets.texts import RENAMED, Texts
 from server.changesets.work import Works
 from server.review.preview import Accepted, Preview
 from server.review.text import Form, differences
-from server.turns.records import Change
+from server.turns.archive import Archive
+from server.turns.records import Change, Turn
 
 # The texts of this many files stay in memory: those on show, and those that are to come next.
 _TEXTS = 12
 
 
+def _mark(changeset: Changeset, names: Collection[str]) -> list[Turn]:
+    """Mark files as kept, and the changes that they are made of. Return the turns of those."""
+    marked = [change for change in changeset.changes if change.name in names]
+    # Half of a rename may be listed apart, and must be read too.
+    others = (c for c in changeset.changes if marked and c.name not in names and not c.review)
+    needed = {id(part) for c in others for _, part in changeset.parts.get(c.name, [])}
+    turns = {}
+    for turn, part in (each for c in marked for each in changeset.parts.get(c.name, [])):
+        if not part.review and id(part) not in needed:
+            part.review = "kept"
+            turns[turn.id] = turn
+    for change in marked:
+        change.review = change.review or "kept"
+    return list(turns.values())
+
+
+async def _save(changeset: Changeset, turns: list[Turn]) -> None:
+    history = changeset.workspace.history
+    for turn in turns:
+        # A turn that was recorded anew meanwhile gets its marks from what was read.
+        if history.get(turn.id) is turn:
+            await history.save(turn)
+
+
 class Marks:
     """Says which files and hunks have been read, and marks more."""
 
-    def __init__(self, seen: Seen, works: Works) -> None:
+    def __init__(self, archive: Archive, seen: Seen, works: Works) -> None:
+        self._archive = archive
         self.seen = seen
         self._works = works
         # By a file's name and version.
@@ -87,7 +113,10 @@ class Marks:
             for change in changeset.changes:
                 change.review = "kept" if change.name in read else None
             return False
-        return await self.mark(changeset, read)
+        if turns := _mark(changeset, read):
+            # Nobody need wait for this, since the marks follow from what was read.
+            self._archive.spawn(_save(changeset, turns))
+        return bool(turns)
 
     async def _judge_all(self, changeset: Changeset, due: list[Change]) -> dict[str, bool]:
         def read_whole() -> dict[str, bool]:
@@ -100,27 +129,9 @@ class Marks:
             found |= {each.texts.change.name: each.is_read for each in some}
         return found
 
-    async def mark(self, changeset: Changeset, names: Collection[str]) -> bool:
-        """Mark these files as kept, and the turns' changes that they are made of."""
-        if not names:
-            return False
-        marked = [change for change in changeset.changes if change.name in names]
-        # Half of a rename may be listed apart, and must be read too.
-        others = (c for c in changeset.changes if c.name not in names and not c.review)
-        needed = {id(part) for c in others for _, part in changeset.parts.get(c.name, [])}
-        turns = {}
-        for turn, part in (each for c in marked for each in changeset.parts.get(c.name, [])):
-            if not part.review and id(part) not in needed:
-                part.review = "kept"
-                turns[turn.id] = turn
-        for change in marked:
-            change.review = change.review or "kept"
-        history = changeset.workspace.history
-        for turn in turns.values():
-            # A turn that was recorded anew meanwhile gets its marks from what was read.
-            if history.get(turn.id) is turn:
-                await history.save(turn)
-        return bool(turns)
+    async def mark(self, changeset: Changeset, names: Collection[str]) -> None:
+        """Mark these files as kept, and store that in their turns."""
+        await _save(changeset, _mark(changeset, names))
 
     async def read(self, changeset: Changeset, change: Change, hunks: Sequence[int] | None) -> None:
         """Remember that these hunks of a file, or all of it, have been read."""

@@ -181,11 +181,13 @@ class Scopes:
     async def _counted(self, changeset: Changeset) -> Changeset:
         """Count the lines of the changes that are not just as a turn recorded them."""
         made = [c for c in changeset.changes if c is not changeset.parts[c.name][0][1]]
-        async for some in changeset.texts([c for c in made if c.version not in self._counts]):
+        versions = [change.version for change in made]
+        due = [c for c, version in zip(made, versions, strict=True) if version not in self._counts]
+        async for some in changeset.texts(due):
             counts = await asyncio.to_thread(list, map(_counts, some))
             self._counts.update(zip((each.change.version for each in some), counts, strict=True))
-        for change in made:
-            change.added, change.removed = self._counts.get(change.version, (0, 0))
+        for change, version in zip(made, versions, strict=True):
+            change.added, change.removed = self._counts.get(version, (0, 0))
         return changeset
 
     async def _with_folds(self, changeset: Changeset, *, looks: bool) -> Changeset:
