@@ -87,6 +87,8 @@ class ListedUndo(Model):
 class Overview(Model):
     """All that a page lists. It is sent whole after each change."""
 
+    # The daemon's. A page that sees it change was loaded from an earlier install.
+    version: str
     previews: list[PendingPreview]
     requests: list[ShownRequest]
     rests: list[Rest]

@@ -92,10 +92,13 @@ def test_notifications_come_only_once_asked_for(daemon, open_tab, agent, scratch
 def test_it_says_when_it_is_disconnected_and_comes_back(world, daemon, tab, scratch, number):
     daemon.stop(number)
     expect(tab.page.get_by_role("alert")).to_contain_text("Disconnected")
-    restarted = world.daemon(forked=True)
+    is_upgrade = number == signal.SIGTERM
+    newer = command_with("server.version.VERSION", "9.0")
+    restarted = world.daemon(command=newer, forked=not is_upgrade)
     call = world.agent(restarted).open_diff(scratch.workspace / "a.txt", "new\n")
     tab.open_file("a.txt")
     tab.see_no("Disconnected")
+    assert ("The daemon is now 9.0" in tab.text()) == is_upgrade
     tab.press("Accept")
     assert call.accepted() == "new\n"
 

@@ -13,6 +13,7 @@ from server.review.preview import Preview
 from server.reviewers.services import Services
 from server.reviewers.web import undos
 from server.turns.records import Turn
+from server.version import VERSION
 
 # How many turns of each workspace an overview has. `turn/list` gives the rest.
 _TURNS = 20
@@ -88,6 +89,7 @@ class Page:
             folders += [each.workspace for each in listed if each.workspace]
         folders += [each.folder for each in sessions] + [each.folder for each in resumable]
         overview = Overview(
+            version=VERSION,
             previews=previews,
             requests=requests,
             rests=rests,

@@ -4,6 +4,7 @@
 // send what the person does as calls. The daemon decides what those mean.
 /** @import { Overview as All } from "./common/types.js" */
 import { render } from "preact";
+import { useState } from "preact/hooks";
 import {
   canNotify,
   drawAttention,
@@ -70,6 +71,20 @@ function Refusal() {
   );
 }
 
+/**
+ * The page never reloads by itself, since another program may have taken the daemon's port.
+ * @param {{version: string}} props
+ */
+function Upgrade({ version }) {
+  const [loaded] = useState(version);
+  return version === loaded ? null : (
+    <p class="warning offer">
+      <span>The daemon is now {version}, and this page is older.</span>
+      <button onClick={() => location.reload()}>Reload</button>
+    </p>
+  );
+}
+
 function Page() {
   const state = useCell(connection);
   const all = useCell(overview);
@@ -82,6 +97,7 @@ function Page() {
           Disconnected from the daemon. Trying again…
         </p>
       )}
+      {all && <Upgrade version={all.version} />}
       <div class={`page ${state} ${hasView ? "with-view" : ""}`}>
         <nav aria-label="Overview">
           <Bar all={all} />

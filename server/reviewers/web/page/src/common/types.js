@@ -125,6 +125,7 @@
  * @typedef {{id: string, workspace: string, turn: string, text: string, ended: number, taken_back: boolean}} Undo
  *
  * @typedef {object} Overview
+ * @property {string} version
  * @property {Pending[]} previews
  * @property {Request[]} requests
  * @property {Session[]} sessions
