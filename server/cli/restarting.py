@@ -110,7 +110,7 @@ def _problems(status: _Status) -> list[str]:
 def _obstacle(found: record.Record, status: _Status) -> str | None:
     """Say what a restart would lose, and what to do. Return None if it would lose nothing."""
     if found.holder_link != holder.VERSION and (names := _running_sessions(status)):
-        return f"This one could not reach its sessions. When you are done with {names}"
+        return f"A restart would cut off its sessions. When you are done with {names}"
     if waiting := _waiting(status):
         return f"Once you have decided {', '.join(waiting)}"
     if status.get("rests"):
@@ -125,6 +125,9 @@ def _obstacle(found: record.Record, status: _Status) -> str | None:
 def mind_version() -> None:
     """Replace a daemon of another version if nothing is lost by that. Otherwise say what to do."""
     if (found := record.read()) is None or not found.address or found.program == VERSION:
+        return
+    # The record may be a dead daemon's. This may then be the `serve` for which a restart waits.
+    if _running() is None:
         return
     with lock.restarting():
         if (running := _running()) is None or running[0].program == VERSION:

@@ -49,9 +49,13 @@ def _add_terminal_methods(methods: Methods[C], sessions: Callable[[C], Sessions]
         return Later(lambda: asking.mention(sessions(daemon), params))
 
     @methods.add("session/tail", models.Tail)
-    async def _tail(daemon: C, params: models.Tail) -> Model:
-        text = await sessions(daemon).get(params.name).call("tail", history=params.history)
-        return models.GridText(text=text)
+    async def _tail(daemon: C, params: models.Tail) -> Later:
+        session = sessions(daemon).get(params.name)
+
+        async def read() -> Model:
+            return models.GridText(text=await session.call("tail", history=params.history))
+
+        return Later(read)
 
     @methods.add("session/send", models.Send)
     async def _send(daemon: C, params: models.Send) -> Later:

@@ -19,6 +19,9 @@ from server.sessions import sockets
 from server.sessions.channel import Channel
 from server.system import paths, processes
 
+# These calls do no harm if made twice, so they are made again after a holder has renewed itself.
+_REPEATABLE = ("tail", "kill")
+
 
 class Session:
     """The daemon's end of one holder. It has a name, a pid and a state once `is_known` is set."""
@@ -104,20 +107,30 @@ class Session:
         self, method: str, passed: socket.socket | None = None, /, **params: object
     ) -> Any:
         """Return the holder's result. Its report of what the call changed has come by then."""
+        reply = await self._ask(method, params, passed)
+        if not reply and method in _REPEATABLE:
+            reply = await self._ask(method, params, passed)
+        if not reply:
+            raise SessionError(f"The session's holder has failed; see {paths.holders_log_file()}")
+        if "error" in reply:
+            raise (LimitError if reply.get("is_limit") else SessionError)(reply["error"])
+        return reply["result"]
+
+    async def _ask(
+        self, method: str, params: object, passed: socket.socket | None
+    ) -> dict[str, Any]:
+        """Return the reply, or an empty one if the link is lost."""
         if self.problem:
             raise SessionError(self.problem)
         if self.is_gone.is_set():
-            raise SessionError("The session's holder has gone")
+            return {}
         number = next(self._numbers)
         self._replies[number] = answered = asyncio.get_running_loop().create_future()
         self._send(number, method, params, passed)
         try:
-            reply = await answered
+            return await answered
         finally:
             del self._replies[number]
-        if "error" in reply:
-            raise (LimitError if reply.get("is_limit") else SessionError)(reply["error"])
-        return reply["result"]
 
     def rename(self, name: str) -> None:
         if self.problem:
@@ -184,20 +197,20 @@ class Session:
         elif self.problem:
             return
         elif kind == wire.REPLY:
-            self._settle(json.loads(payload))
+            reply = json.loads(payload)
+            self._settle(reply["id"], reply)
         elif kind == wire.SHOWN and self.state != "exited":
             for listener in self.on_shown:
                 listener(self.pid, json.loads(payload))
 
-    def _settle(self, reply: dict[str, Any]) -> None:
-        if (answered := self._replies.get(reply["id"])) and not answered.done():
+    def _settle(self, number: int, reply: dict[str, Any]) -> None:
+        if (answered := self._replies.get(number)) and not answered.done():
             answered.set_result(reply)
 
     def _reconnect(self) -> None:
         """A holder hangs up when it ends, and also when it renews itself after a crash."""
-        cause = f"The session's holder has failed; see {paths.holders_log_file()}"
         for number in self._replies:
-            self._settle({"id": number, "error": cause})
+            self._settle(number, {})
         if link := sockets.connect(self._path):
             self._channel = Channel(link, self._hear, self._reconnect)
             self._is_new_link = True

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import signal
 import subprocess
 import sys
 
@@ -131,6 +132,17 @@ def test_in_a_session_an_agent_cannot_type_and_a_shell_is_the_persons(scratch, h
 
     shell.see('"permit": null')
     agent.see("Only a person may do this")
+
+
+def test_the_next_daemon_tells_them_apart_too(world, scratch, daemon, hold, program):
+    script = f"read line; {calls(scratch, 'permit')}; cat"
+    shell, agent = hold("sh", "-c", script), hold(program("gemini"), "-c", script)
+    daemon.stop(signal.SIGKILL)
+    world.daemon(forked=True)
+
+    for session, code in ((shell, "null"), (agent, NotPermittedError.code)):
+        session.call("send", text="")
+        session.see(f'"permit": {code}')
 
 
 def test_descent_stops_at_a_daemon_that_an_agent_started(world, scratch, program, hook):

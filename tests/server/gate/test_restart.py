@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from server.version import VERSION
 from tests.support.claude_hooks import denial, edit, said
+from tests.support.detached import daemon_process, kill
 from tests.support.gemini_client import GeminiClient, discover
 from tests.support.scratch import COMMAND
 from tests.support.upgrades import NEWER, newer_install
@@ -86,6 +87,7 @@ def test_a_newer_command_restarts_the_daemon_once_nothing_is_lost(world, review,
     assert nvim.lua("return require('code_preview').is_newer")
 
     # The older install's folder is on 'runtimepath' already, and now further back.
-    assert scratch.cli("restart").returncode == 0
+    kill([daemon_process(scratch)])
+    assert "No daemon was running" in scratch.cli("restart").stdout
     daemon.wait_for_editor(nvim)
     assert nvim.lua("return require('code_preview').is_newer") is None

@@ -1,15 +1,17 @@
 """A session outlives its daemon and its grid, and leaves nothing behind."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
-from tests.support.daemon import command_with
+from tests.support.daemon import command_with, command_with_holders
 from tests.support.detached import daemon_process, holders, is_alive, kill
 from tests.support.sessions import Held, Named
 from tests.support.waiting import until
@@ -77,11 +79,14 @@ def test_a_crash_of_the_grid_costs_only_that_history(scratch, hold):
     holder = psutil.Process(session.pid).parent()
 
     for count, number in enumerate((signal.SIGABRT, signal.SIGSEGV, signal.SIGABRT), 1):
+        resizes = len(session.sizes())
         holder.send_signal(number)
         # The program is given another size and then its own, so that it draws itself again.
-        until(lambda count=count: len(session.sizes()) == 2 * count, session.sizes)
+        until(lambda resizes=resizes: len(session.sizes()) > resizes, session.sizes)
         session.write(f"\r\nafter {count}")
         viewer.see(f"after {count}")
+        session.wait_for_size((80, 24))
+        until(lambda: session.sizes()[-1] == "80x24", session.sizes)
 
     history = session.tail(history=True)
     assert "its history is lost" in history
@@ -93,6 +98,18 @@ def test_a_crash_of_the_grid_costs_only_that_history(scratch, hold):
     assert other.tail(history=True).split() == list(map(str, range(1, 101)))
     psutil.Process(session.pid).terminate()
     session.wait_for(exit_code=143)
+
+
+def test_a_real_abort_inside_libghostty_is_survived(world):
+    unguarded = command_with_holders("server.sessions.holder.grid._LINK", re.compile(b"(?!)"))
+    session = Held(world, world.daemon(command=unguarded), size=(120, 40))
+
+    session.write(Path(__file__).with_name("long-links.terminal-output").read_bytes())
+
+    session.see("its history is lost")
+    session.write("\r\nstill here")
+    session.see("still here")
+    assert "the grid has failed (signal" in (world.scratch.state / "holders.log").read_text()
 
 
 def test_a_killed_holder_leaves_no_process_or_socket(scratch, hold):
