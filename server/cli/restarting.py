@@ -88,7 +88,9 @@ def _replace(found: record.Record, old: _Status) -> tuple[_Status, list[str]]:
             pass
     except Timeout:
         raise CallError(f"The daemon (pid {old['pid']}) does not end") from None
-    status = detached.join(join_fields([]))
+    # The first release does not store its workspaces for the next daemon.
+    unstored = [] if found.holder_link else [*filter(os.path.isdir, old["workspaces"])]
+    status = detached.join(join_fields(unstored))
     if status["version"] != VERSION:
         raise CallError(f"A daemon of version {status['version']} started first. Try again")
     seconds = time.monotonic() - began if status["port"] == old["port"] else float("inf")
@@ -113,6 +115,8 @@ def _obstacle(found: record.Record, status: _Status) -> str | None:
         return f"A restart would cut off its sessions. When you are done with {names}"
     if waiting := _waiting(status):
         return f"Once you have decided {', '.join(waiting)}"
+    if not found.holder_link and status.get("gate") == "always":
+        return "When you can switch the gate again"
     if status.get("rests"):
         return "Once the turn whose rest you accepted is over"
     if names := ", ".join(

@@ -125,10 +125,10 @@ class Session:
         if self.is_gone.is_set():
             return {}
         number = next(self._numbers)
-        self._replies[number] = answered = asyncio.get_running_loop().create_future()
+        self._replies[number] = asyncio.get_running_loop().create_future()
         self._send(number, method, params, passed)
         try:
-            return await answered
+            return await self._replies[number]
         finally:
             del self._replies[number]
 

@@ -33,7 +33,8 @@ def command_with_holders(constant, value):
     """The program's command, whose holders have a constant changed."""
     module, _, name = constant.rpartition(".")
     script = (
-        "import re, server.sessions.holder.declarations as d, server.sessions.holder.__main__ as h\n"
+        "import re, server.sessions.holder.declarations as d\n"
+        "import server.sessions.holder.__main__ as h\n"
         "def load(folder, load=d.load):\n"
         f"    load(folder); import {module} as m; assert m.{name}; m.{name} = {value!r}\n"
         "d.load = load; h.main()"
