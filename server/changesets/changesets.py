@@ -155,7 +155,8 @@ class Changesets:
         """Remember what the person accepts at the gate. It listens to the registry."""
         outcome = preview.outcome
         if isinstance(outcome, Accepted) and outcome.is_seen:
-            self.archive.spawn(self._marks.accepted(preview, outcome))
+            # It gets a copy, since the gate may free the preview's texts before it runs.
+            self.archive.spawn(self._marks.accepted(replace(preview), outcome))
 
     async def saved(self, path: Path, before: bytes | None, after: bytes) -> None:
         """The person saved a fix while a review was open. It shows there, and counts as read."""

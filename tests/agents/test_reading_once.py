@@ -61,6 +61,7 @@ def test_fifteen_edits_cost_one_interruption_and_at_most_twenty_keys(world, nvim
 
     # This Neovim has no mapping of the user's, so the command is typed, shortened as Vim allows.
     press(":CodeP<CR>")
+    nvim.see(r"load_user\(0\) +✓ read")
     for name in NAMES:
         panel.at(name)
         for use in (use for each, use in USES if each == name):
