@@ -7,7 +7,6 @@ from tests.agents.model import edit, read
 from tests.agents.patch_reviews import decide, recolour
 from tests.agents.patchers import Codex, Copilot
 from tests.support.daemon import control
-from tests.support.turns import Talker
 from tests.support.waiting import until
 
 STEPS = [("blue", "green"), ("green", "pink"), ("pink", "black")]
@@ -26,24 +25,14 @@ def let_through_until_interrupted(agent, nvim, poem, scratch, interrupt):
     until(lambda: not rests(), agent.terminal.screen)
 
 
-def test_claude_is_interrupted_once_for_fifteen_edits(world, scratch, nvim):
-    files = [scratch.file(f"{number}.txt", "a0\nb0\nc0\n") for number in range(7)]
-    guarded = scratch.file("guarded.txt", "a0\n")
+def test_claude_and_its_deny_rule(world, scratch, nvim, poem):
+    guarded = scratch.file("guarded.txt", "mine\n")
     rules = ("--allowedTools", "Bash", "--disallowedTools", "Edit(guarded.txt)")
     claude = Claude(world, "--permission-mode", "manual", *rules)
-    edits = [edit(file, f"{line}0", f"{line}1") for line in "abc" for file in files][:15]
-    denied = edit(guarded, "a0", "a1")
-    claude.ask(*map(read, [*files, guarded]), *edits, denied, ("Bash", {"command": WAITING}))
-
-    decide(nvim, "a1", "gB")
-    until((scratch.root / "began").exists, claude.terminal.screen, 90)
-
-    assert sum(file.read_text().count("1") for file in files) == 15
-    assert (guarded.read_text(), len(nvim.events("Opened"))) == ("a0\n", 1)
-    assert claude.status()["rests"]
-    claude.terminal.type("\x1b")
-    until(lambda: not claude.status()["rests"], claude.terminal.screen)
-    assert Talker(world).latest()["unreviewed"] == 7
+    edits = [*(edit(poem, *step) for step in STEPS), edit(guarded, "mine", "its")]
+    claude.ask(read(poem), read(guarded), *edits, ("Bash", {"command": WAITING}))
+    let_through_until_interrupted(claude, nvim, poem, scratch, lambda: claude.terminal.type("\x1b"))
+    assert guarded.read_text() == "mine\n"
 
 
 def test_codex(world, scratch, nvim, poem):

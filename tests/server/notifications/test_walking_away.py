@@ -13,6 +13,7 @@ import pytest
 
 from tests.support.claude_hooks import edit, said
 from tests.support.daemon import command_with
+from tests.support.requests import ask
 from tests.support.review import OLD, settings
 from tests.support.turns import Talker
 from tests.support.waiting import until
@@ -67,8 +68,11 @@ def test_an_edit_waits_with_no_reviewer_and_the_phone_is_told(world, scratch, ap
     until(lambda: phone == [("/YOUR-TOPIC", "Claude Code waits for you", words)], lambda: phone)
     daemon.call("accept", id=daemon.previews()[0]["id"])
     assert "updatedInput" in said(hook)
+    ask(world, "Bash", {"command": "echo a private command"}, session_id="one")
+    until(lambda: phone[1:])
+    assert phone[1][2] == "Claude Code in project asks to run a command"
     talker.stop()
-    until(lambda: [title for _, title, _ in phone[1:]] == ["Claude Code has finished"])
+    until(lambda: [title for _, title, _ in phone[2:]] == ["Claude Code has finished"])
 
     # Neither the agent's own change of the file nor a crash ends the wait in this turn.
     scratch.file(scratch.config, "")
