@@ -52,9 +52,11 @@ soak: $(ENV)
 bench: $(ENV) $(BUNDLE)
 	$(WITH_NVIM) $(BIN)/python -m tests.benchmarks.speed $(ARGS)
 
-picture: $(ENV) $(BUNDLE)
+picture: $(ENV) $(AGENTS) $(BUNDLE)
 	$(BIN)/python -m tests.pictures.page docs/page.png
 	$(WITH_NVIM) $(BIN)/python -m tests.pictures.review docs/review.svg
+	$(WITH_NVIM) unshare --map-root-user --net \
+		sh -c 'ip link set lo up && exec "$$@"' sh $(BIN)/python -m tests.pictures.guide docs/guide
 
 lint: $(ENV) $(JS_TOOLS) $(PAGE_MODULES)
 	$(BIN)/ruff check

@@ -70,7 +70,7 @@ def row_of(nvim, row, text, paper, ink):
         return colour(style["fg"], ink), colour(style["bg"], paper), style["bold"]
 
     top = MARGIN + row * LINE
-    for (fg, bg, bold), group in itertools.groupby(range(COLUMNS), look):
+    for (fg, bg, bold), group in itertools.groupby(range(len(text)), look):
         columns = list(group)
         left, width = MARGIN + columns[0] * CELL, len(columns) * CELL
         if bg != paper:
@@ -84,17 +84,17 @@ def row_of(nvim, row, text, paper, ink):
             yield f'<text x="{places}" y="{top + 14}" fill="{fg}"{weight}>{letters}</text>'
 
 
-def svg(nvim):
-    normal = nvim.api.api.get_hl(0, {"name": "Normal"})
-    paper, ink = f"#{normal['bg']:06x}", f"#{normal['fg']:06x}"
-    width, height = COLUMNS * CELL + 2 * MARGIN, (ROWS - 1) * LINE + 2 * MARGIN
+def svg(nvim, columns, rows):
+    # These are the default colour scheme's. A Neovim that asks a question answers no call for them.
+    paper, ink = "#14161b", "#e0e2ea"
+    width, height = columns * CELL + 2 * MARGIN, rows * LINE + 2 * MARGIN
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" '
         'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="14">',
         f'<rect width="100%" height="100%" rx="8" fill="{paper}"/>',
     ]
-    for row, text in enumerate(nvim.screen().split("\n")[: ROWS - 1]):
-        parts += row_of(nvim, row, text.ljust(COLUMNS), paper, ink)
+    for row, text in enumerate(nvim.screen().split("\n")[:rows]):
+        parts += row_of(nvim, row, text.ljust(columns), paper, ink)
     return "\n".join([*parts, "</svg>\n"])
 
 
@@ -112,7 +112,7 @@ def main(target, init=""):
         nvim.see("▌ cap this")
         nvim.see("Fetches|⋯ 16")
         nvim.see("1 new error")
-        Path(target).write_text(svg(nvim))
+        Path(target).write_text(svg(nvim, COLUMNS, ROWS - 1))
 
 
 if __name__ == "__main__":
