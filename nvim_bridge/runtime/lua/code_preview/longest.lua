@@ -22,12 +22,13 @@ end
 
 function M.go()
   local longest = state.longest or {}
-  if longest.id and not open(longest.id) then
-    state.claimed = longest.id
-    reports.send("claim", { id = longest.id })
-  elseif longest.session then
-    require("code_preview.sessions.command").show(longest.session)
-  elseif not longest.id then
+  local sessions = require("code_preview.sessions.command")
+  if longest.id then
+    if not open(longest.id) then
+      state.claimed = longest.id
+      reports.send("claim", { id = longest.id })
+    end
+  elseif not (longest.session and sessions.show(longest.session)) then
     bulk.go_to_oldest()
   end
 end
