@@ -13,7 +13,7 @@ from protocol.base import Empty
 from protocol.lockfile import Lockfile
 from protocol.preview import Decided, ShownPreview
 from protocol.session import SessionSummary
-from protocol.turn import TurnFile, TurnSummary
+from protocol.turn import InScope, TurnFile, TurnSummary
 from server.agents.claude.ide.handshake import methods, tools
 from server.agents.gemini.ide import methods as gemini_ide
 from server.control import record
@@ -160,8 +160,11 @@ def test_every_method_and_tool_has_a_row_with_its_arguments():
     assert PARAMETERS["ide"].keys() - arguments.keys() == {"roots/list"}
     for name, model in (tools.models | pages.models | PARAMETERS["control"]).items():
         assert name in arguments
-        fields = model.model_json_schema()["properties"]
-        assert set(re.findall("`(.*?)`", arguments[name])) == set(fields), name
+        fields = set(model.model_json_schema()["properties"])
+        listed = set(re.findall("`(.*?)`", arguments[name]))
+        # One sentence gives the arguments that all the methods of a changeset share.
+        shared = {"turn", "scope", "known"} if issubclass(model, InScope) else set()
+        assert listed | shared == fields, name
 
 
 def test_every_error_code_version_and_limit_is_given():
