@@ -13,6 +13,7 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
+from server.version import COMMIT
 from tests.support.neovim import nvim_program
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -79,6 +80,12 @@ def test_an_installed_copy_reviews_edits_in_neovim(scratch, source):
     path = f"{Path(nvim_program()).parent}{os.pathsep}{os.defpath}"
     printed = run(scratch, prefix / "bin/code-preview", "demo", env={"PATH": path})
 
+    commit = COMMIT
+    if source is git_url:
+        commit = run(scratch, "git", "-C", scratch.root / "source", "rev-parse", "HEAD")[:7]
+    assert installed.version.partition("+g")[2] == commit
+    version = run(scratch, prefix / "bin/code-preview", "--version")
+    assert version == f"code-preview {installed.version}\n"
     assert "+ FREE_FROM = 5000" in printed
     assert printed.endswith("and so are the files on disk.\n")
     for words in (["web"], ["demo", "--web"]):
