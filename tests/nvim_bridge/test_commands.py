@@ -37,7 +37,8 @@ def test_keys_can_be_changed_or_turned_off_and_the_list_follows(start_review):
 
 def test_completion_and_mistakes(review):
     nvim = review.nvim
-    assert nvim.eval("getcompletion('CodePreview acc', 'cmdline')") == ["accept", "accept-all"]
+    accepts = ["accept", "accept-all", "accept-rest"]
+    assert nvim.eval("getcompletion('CodePreview acc', 'cmdline')") == accepts
     assert nvim.eval("getcompletion('CodePreview layout v', 'cmdline')") == ["vsplit"]
     for words, message in [
         ("", "no preview is pending"),
