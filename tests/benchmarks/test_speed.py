@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from xml.etree import ElementTree
 
-from tests.benchmarks.speed import contestants, holders, report, snapshots
+from tests.benchmarks.speed import contestants, holders, report, reviews, snapshots
 from tests.benchmarks.speed.texts import Case
 
 
@@ -35,3 +35,9 @@ def test_snapshots_fill_the_table_of_turns():
     samples = report.Samples()
     snapshots.measure(samples, rounds=1, files=100)
     assert [row.count(" ms |") for row in report.turns(samples)] == [0, 2, 2, 2, 1, 1]
+
+
+def test_the_next_file_fills_the_table_of_reviews():
+    samples = report.Samples()
+    reviews.measure(samples, rounds=1, sizes=[200])
+    assert [row.count(" ms |") for row in report.reviews(samples)] == [0, 2]

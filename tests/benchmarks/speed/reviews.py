@@ -32,10 +32,10 @@ def _name(sample):
     return sample.path.name
 
 
-def measure(samples, rounds):
+def measure(samples, rounds, sizes=SIZES):
     with ExitStack() as stack:
         ours = Ours(stack)
         git(ours.world.scratch, "init")
         ours.run(Case(200))
-        for lines in SIZES:
+        for lines in sizes:
             _one_size(samples, ours, Case(lines), rounds)

@@ -58,9 +58,10 @@ end
 ---In a review, its changeset takes the place of the queue.
 ---@return code_preview.Whole?
 local function whole_under_cursor()
-  local review = state.review and require("code_preview.review")
+  local review = state.review
   local diff = lookup.under_cursor()
-  return review and review.is_here() and (not diff or diff.is_written) and review.whole or nil
+  local is_in_panel = review and review.panel_buf == vim.api.nvim_get_current_buf()
+  return (is_in_panel or (diff and diff.is_written)) and require("code_preview.review").whole or nil
 end
 
 function M.pick()

@@ -160,7 +160,9 @@ end
 ---Show the oldest request that can be answered here, if the screen has room and nothing else on it.
 local function open_unasked()
   local host = editor.ordinary_window()
-  local is_free = not (state.view or state.review or activity.in_terminal() or editor.is_float(0))
+  local has_preview = state.view and not state.view.is_lent
+  local is_in_review = state.review and state.review.tab == vim.api.nvim_get_current_tabpage()
+  local is_free = not (has_preview or is_in_review or activity.in_terminal() or editor.is_float(0))
   if not (host and is_free and config.get("auto_open") and activity.has_ui()) then
     return
   elseif vim.api.nvim_win_get_height(host) < LEAST_ROWS or vim.fn.pumvisible() == 1 then

@@ -61,12 +61,6 @@ local function show(opened, is_late)
   following.put(review, opened.shown)
 end
 
----Whether the cursor is in the review's tab.
----@return boolean
-function M.is_here()
-  return state.review ~= nil and state.review.tab == vim.api.nvim_get_current_tabpage()
-end
-
 ---Open a scope. With none, go back to a review that is under way, or else open what is unreviewed.
 ---@param scope string In the words of :CodePreview review.
 ---@param folder? string Without it, the working folder.
@@ -75,7 +69,8 @@ function M.open(scope, folder)
   if review and review.file then
     work.store(review.file)
   end
-  if review and scope == "" and (M.is_here() or review.listing.next) then
+  local is_here = review and review.tab == vim.api.nvim_get_current_tabpage()
+  if review and scope == "" and (is_here or review.listing.next) then
     review.cursor_to = "file"
     following.refresh(true)
     scheduler.wake()

@@ -23,6 +23,7 @@ local M = {}
 ---@field scope code_preview.Scope
 ---@field workspace string
 ---@field title string
+---@field turn? code_preview.Turn Present if the scope is one turn.
 ---@field progress string
 ---@field files code_preview.ListedFile[]
 ---@field gone? string[]

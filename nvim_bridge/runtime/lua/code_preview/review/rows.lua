@@ -13,6 +13,7 @@ local M = {}
 ---@field turn? string
 
 local LISTED_TURNS = 5
+local LISTED_NOTES = 5
 local MARKS = { gate = "✓", kept = "✓", ["partly undone"] = "±", undone = "↶" }
 -- A mark or a sign says these already.
 local PLAIN_LABELS = { kept = true }
@@ -190,6 +191,7 @@ function M.of(review, width)
   local plain, folded = M.split(listing)
   local rows = {}
   add_wrapped(rows, listing.title, "CodePreviewAgent", width)
+  add_wrapped(rows, listing.turn and turns.title(listing.turn) or "", "CodePreviewAgent", width)
   add_wrapped(rows, review.problem or "", "CodePreviewWarning", width)
   add_wrapped(rows, listing.progress, "CodePreviewHint", width)
   table.insert(rows, gauge(plain, width))
@@ -197,7 +199,11 @@ function M.of(review, width)
   if folded[1] and add_fold(rows, review, "files", ("%d generated or lock"):format(#folded)) then
     add_files(rows, folded, width)
   end
-  for _, note in ipairs(listing.notes) do
+  for index, note in ipairs(listing.notes) do
+    local more = ("%d more"):format(#listing.notes - LISTED_NOTES)
+    if index == LISTED_NOTES + 1 and not add_fold(rows, review, "notes", more) then
+      break
+    end
     add_wrapped(rows, note, "CodePreviewWarning", width)
   end
   add_hints(rows, listing)
