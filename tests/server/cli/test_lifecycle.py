@@ -65,6 +65,7 @@ def test_status_lists_previews_neovims_agents_and_workspaces(scratch, daemon, ag
     assert scratch.cli("status").stdout.splitlines()[1:] == [
         "Previews:",
         f"  {preview['id']}  created   {path}  from Tester in project, in Neovim {nvim.pid}",
+        "Requests: none",
         "Neovims:",
         f"  pid {nvim.pid}  {editor['version']}  {scratch.workspace}",
         "Agents:",
