@@ -17,6 +17,7 @@ from server.changesets.listings import Listings
 from server.changesets.marks import Marks
 from server.changesets.scopes import Scopes
 from server.changesets.seen import Seen
+from server.changesets.texts import RENAMED
 from server.changesets.work import Works
 from server.changesets.writing import Unsaved, Writing
 from server.review.files import decode
@@ -155,8 +156,10 @@ class Changesets:
         """Remember what the person accepts at the gate. It listens to the registry."""
         outcome = preview.outcome
         if isinstance(outcome, Accepted) and outcome.is_seen:
-            # It gets a copy, since the gate may free the preview's texts before it runs.
-            self.archive.spawn(self._marks.accepted(replace(preview), outcome))
+            source = preview.source if preview.moves else None
+            before = (source or preview.original).text
+            facts = [preview.status, *[RENAMED] * bool(source)]
+            self.archive.spawn(self._marks.edited(preview.path, before, outcome.text, facts))
 
     async def saved(self, path: Path, before: bytes | None, after: bytes) -> None:
         """The person saved a fix while a review was open. It shows there, and counts as read."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +10,8 @@ from protocol.errors import TurnError
 from server.changesets.changeset import Changeset
 from server.changesets.scopes import Recent
 from server.changesets.seen import MOST_FILES, Judged, Record, Seen, step
-from server.changesets.texts import RENAMED, Texts
+from server.changesets.texts import Texts
 from server.changesets.work import Works
-from server.review.preview import Accepted, Preview
-from server.review.text import Form, differences
 from server.turns.archive import Archive
 from server.turns.records import Change, Turn
 
@@ -157,19 +154,9 @@ class Marks:
 
     async def corrected(self, root: Path, texts: Texts, lines: str) -> None:
         """Remember a file that was kept with these lines. What was dropped is not accepted."""
-        facts = tuple((fact, time.time()) for fact in texts.facts)
-        records = (Record((step(old, lines),), facts) for old in (texts.old_lines, texts.new_lines))
-        await self.seen.add((root / texts.change.name, record) for record in records)
+        olds = (texts.old_lines, texts.new_lines)
+        await self.seen.add((root / texts.change.name, step(o, lines, texts.facts)) for o in olds)
 
-    async def edited(self, path: Path, before: str, after: str) -> None:
-        """Remember an edit of the person's own, which they need not read."""
-        await self.seen.add((path, Record((step(*each),))) for each in [(before, after)])
-
-    async def accepted(self, preview: Preview, outcome: Accepted) -> None:
-        """Remember an edit that the person read and accepted at the gate."""
-        is_moved = bool(preview.moves and preview.source)
-        old = (preview.source if is_moved and preview.source else preview.original).text
-        facts = [RENAMED] * is_moved + [preview.status]
-        facts += differences(Form.of(old), Form.of(outcome.text), "it", "before", "after")
-        known = tuple((fact, time.time()) for fact in facts)
-        await self.seen.add((preview.path, Record((step(old, t),), known)) for t in [outcome.text])
+    async def edited(self, path: Path, before: str, after: str, facts: Sequence[str] = ()) -> None:
+        """Remember an edit that the person made or accepted, which they need not read."""
+        await self.seen.add((path, step(before, text, facts)) for text in [after])

@@ -9,7 +9,7 @@ from pathlib import Path
 from protocol.errors import TurnError
 from server.changesets.readings import Progress, Reading, differences, digests
 from server.changesets.shelf import Shelf, key_of
-from server.changesets.texts import Texts
+from server.changesets.texts import Texts, form_facts
 from server.review.text import to_lines
 from server.turns.records import Change
 
@@ -19,6 +19,8 @@ _MOST_BYTES = 64 << 20
 _MOST_READINGS = 60
 _MOST_LINES = 100_000
 _MOST_FACTS = 100
+# A step from or to a longer text is not remembered, since that takes several copies of the text.
+_MOST_CHARACTERS = 8 << 20
 _WRITES_BETWEEN_SHRINKS = 200
 
 
@@ -55,11 +57,22 @@ def _lines(reading: Reading) -> int:
     return len(reading.text) + sum(len(edit.lines) for edit in reading.edits)
 
 
-def step(before: str, after: str) -> Reading:
-    """Return a reading, made just now, of all that leads from one text to another."""
+def _is_too_large(text: str) -> bool:
+    return len(text) > _MOST_CHARACTERS or max(map(text.count, "\r\n")) > _MOST_LINES
+
+
+def step(before: str, after: str, facts: Iterable[str] = ()) -> Record:
+    """Return a record that all which leads from one text to another was read just now.
+
+    It is empty for a text that is too large, which is then unread in any review.
+    """
+    if _is_too_large(before) or _is_too_large(after):
+        return Record()
+    now = time.time()
     old = digests(to_lines(before))
     new = digests(to_lines(after))
-    return Reading.of(old, new, differences(old, new), time.time())
+    known = tuple((fact, now) for fact in (*facts, *form_facts(before, after)))
+    return Record((Reading.of(old, new, differences(old, new), now),), known)
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,34 @@ from functools import cached_property
 from protocol.errors import TurnError
 from server.changesets.repository import Content
 from server.review.files import decode
-from server.review.text import Form, differences, to_lines
+from server.review.text import Form, changed_endings, differences, to_lines
 from server.turns.records import Change
 
 RENAMED = "renamed"
+_PLAIN_MODE = "100644"
+_PLAIN_FORM = ("no BOM", "LF line endings", "a final newline")
+
+
+def _traits(form: Form) -> list[str]:
+    traits = ["a BOM" if form.bom else "no BOM"]
+    if form.endings:
+        traits.append(f"{form.endings} line endings")
+    if form.final_newline is not None:
+        traits.append("a final newline" if form.final_newline else "no final newline")
+    return traits
+
+
+def form_facts(before: str, after: str) -> list[str]:
+    """Name what is new in a text's form. A created file is compared with the empty text.
+
+    Each fact names only the result, so the facts of two steps cover those of both joined.
+    """
+    old = Form.of(before)
+    new = Form.of(after)
+    facts = [trait for trait in _traits(new) if trait not in _traits(old)]
+    if count := changed_endings(old.mixed_text, new.mixed_text):
+        facts.append(f"other endings on {count} lines")
+    return facts
 
 
 @dataclass(frozen=True)
@@ -91,16 +115,18 @@ class Texts:
         """
         before = self.change.before
         now = self.change.now
-        if not (before and now):
-            return [self.change.status] * (self.old_lines == self.new_lines)
         found = [RENAMED] * bool(self.change.old_name)
-        if before.mode != now.mode:
-            found.append(f"mode {now.git_mode if before.git_mode != now.git_mode else now.mode}")
+        if not (before and now) and self.old_lines == self.new_lines:
+            found.append(self.change.status)
+        if not now:
+            return found
+        if now.git_mode != (before.git_mode if before else _PLAIN_MODE):
+            found.append(f"mode {now.git_mode}")
+        elif before and before.mode != now.mode:
+            found.append(f"mode {now.mode}")
         if self.old.encoding != self.new.encoding:
             found.append(f"encoding {self.new.encoding}")
-        if Form.of(self.old.text) != self.form:
-            found += differences(Form.of(self.old.text), self.form, "it", "before", "after")
-        return found
+        return found + form_facts(self.old.text, self.new.text)
 
     @property
     def warnings(self) -> list[str]:
@@ -109,6 +135,9 @@ class Texts:
         if self.change.before and self.change.now:
             old = Form.of(self.old.text)
             found += differences(old, self.form, "its version", "before", "after")
+        elif now := self.change.now:
+            found += [f"it has {each}" for each in _traits(self.form) if each not in _PLAIN_FORM]
+            found += ["it is executable"] * (now.git_mode == "100755")
         if self.new.encoding not in (None, "UTF-8"):
             found.append(f"shown as {self.new.encoding}")
         return found

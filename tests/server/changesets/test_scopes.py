@@ -120,3 +120,17 @@ def test_the_scopes_of_git_need_no_turn_and_follow_the_disk(daemon, scratch):
         "Call review/files"
         in control(scratch, "turn/files", scope=review.scope)["error"]["message"]
     )
+
+
+def test_a_created_file_is_unread_again_when_its_form_or_mode_changes(daemon, scratch):
+    commit(scratch, a=LINES)
+    for name in ("crlf", "run", "same"):
+        scratch.file(name, f"{name}\n")
+    review = Reader(scratch, "uncommitted")
+    review.call("keep")
+    scratch.file("crlf", "crlf\r\n")
+    (scratch.workspace / "run").chmod(0o755)
+
+    assert review.reviews() == {"crlf": None, "run": None, "same": "kept"}
+    warnings = [review.call("show", name=name)["warnings"] for name in ("crlf", "run")]
+    assert warnings == [["it has CRLF line endings"], ["it is executable"]]
