@@ -29,6 +29,7 @@ log = structlog.get_logger()
 # How long a starting daemon waits for the holders' reports. One that is later is listed later.
 _REPORT_SECONDS = 3
 _END_SECONDS = 8
+_IS_AVAILABLE = find_spec("pyghostty") is not None
 
 
 def _readable(word: str) -> str:
@@ -57,7 +58,9 @@ class Sessions:
         self._storing = Storing(self.agents, lambda name: name in self._by_name)
         self._starting = asyncio.Lock()
         self._is_stopping = False
-        self._tasks = asyncio.TaskGroup()
+        # Each ends what a lost holder left running. A task group would wrap the daemon's own
+        # errors, and so hide why it could not start.
+        self._ending_families: list[asyncio.Task[None]] = []
         self.on_change: list[Callable[[], None]] = []
         # These take a session's pid, and the address of a Neovim in which it has come into view.
         self.on_shown: list[Callable[[int, str], None]] = []
@@ -68,16 +71,16 @@ class Sessions:
         for file in self._storing.store.load().unreadable:
             log.warning("cannot read a stored session", file=str(file))
         self._changed()
-        async with self._tasks:
-            try:
-                for path in paths.holder_sockets():
-                    if link := sockets.connect(path):
-                        self._link(path, link)
-                await _wait_for_all([each.is_known for each in self._linked], _REPORT_SECONDS)
-                yield
-            finally:
-                for session in self._linked:
-                    session.let_go()
+        try:
+            for path in paths.holder_sockets():
+                if link := sockets.connect(path):
+                    self._link(path, link)
+            await _wait_for_all([each.is_known for each in self._linked], _REPORT_SECONDS)
+            yield
+        finally:
+            for session in self._linked:
+                session.let_go()
+            await asyncio.gather(*self._ending_families)
 
     async def finish(self, *, ends_all: bool) -> None:
         """Start no more sessions. With `ends_all`, end every program and its holder."""
@@ -112,8 +115,10 @@ class Sessions:
         return self._by_name[name]
 
     async def start(self, start: Start) -> Session:
-        if find_spec("pyghostty") is None:
+        if not _IS_AVAILABLE:
             raise SessionError(UNAVAILABLE)
+        if find_spec("pyghostty") is None:
+            raise ImportError("pyghostty has gone since the daemon started")
         async with self._starting:
             if self._is_stopping:
                 raise SessionError("The daemon is stopping")
@@ -181,7 +186,7 @@ class Sessions:
             if session.is_known.is_set() and session.state != "exited":
                 log.warning("a session's holder has gone", name=session.name)
                 session.lose()
-                self._tasks.create_task(family.end(session.pid))
+                self._ending_families.append(asyncio.create_task(family.end(session.pid)))
         elif session.problem:
             log.warning("cannot reach a session", cause=session.problem)
         self._list()

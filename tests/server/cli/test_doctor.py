@@ -151,13 +151,13 @@ def test_a_lost_lockfile_is_reported_and_the_remedy_works(scratch, daemon, nvim,
 def test_a_lockfile_that_others_can_read(scratch, daemon, nvim):
     daemon.lockfile.chmod(0o644)
 
-    expect(scratch, "broken", "lockfile", "mode 0644.*Restart")
+    expect(scratch, "broken", "lockfile", "mode 0644.*code-preview restart")
 
 
 def test_a_lockfile_with_another_token(scratch, daemon, nvim):
     daemon.lockfile.write_text(daemon.lockfile.read_text().replace(daemon.token, "stale"))
 
-    expect(scratch, "broken", "handshake", "HTTP 40[13].*Restart")
+    expect(scratch, "broken", "handshake", "HTTP 40[13].*code-preview restart")
 
 
 def test_another_ides_lockfile_for_this_folder(scratch, nvim):

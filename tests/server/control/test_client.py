@@ -48,9 +48,10 @@ def test_a_suspended_daemon_gives_an_error_and_no_hang(daemon, monkeypatch):
 
 
 def test_a_record_is_read_as_it_was_written():
-    record.write(record.Record(**SOUND))
+    fields = SOUND | {"program": "1.2", "holder_link": 3}
+    record.write(record.Record(**fields))
 
-    assert record.read()._asdict() == SOUND
+    assert record.read()._asdict() == fields
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,8 @@ def test_the_version_is_agreed(agent, asked, given):
 def test_an_agent_is_listed_with_what_it_said_of_itself(daemon, connect, folder):
     connect(name="Named", pid=os.getpid())
 
-    assert {"name": "Named", "pid": os.getpid(), "folder": str(folder)} in daemon.status()["agents"]
+    listed = [(each["name"], each["pid"], each["folder"]) for each in daemon.status()["agents"]]
+    assert ("Named", os.getpid(), str(folder)) in listed
 
 
 def test_an_agent_whose_pid_is_gone_is_served(connect, path):

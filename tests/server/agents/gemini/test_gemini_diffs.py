@@ -161,7 +161,7 @@ def test_an_agent_is_known_by_its_process_and_its_preview_goes_with_it(
     nvim.wait_for_preview("new")
     assert daemon.previews()[0]["path"] == str(folder / "a.txt")
     known = {"name": "Gemini CLI", "pid": agent.pid, "folder": str(folder)}
-    assert daemon.status()["agents"] == [known]
+    assert daemon.status()["agents"] == [known | {"retry_seconds": 0, "reconnect": "/ide enable"}]
 
     agent.kill()
     daemon.wait_for_previews(0)
