@@ -74,8 +74,8 @@ class Tab:
         self.until(lambda: " ".join(text.split()) not in self.text(), lambda: (text, self.text()))
 
     def button(self, name):
-        within = self.page.get_by_role("dialog")
-        within = within if within.count() else self.page
+        """The button in the open dialog, if one is open at the time of use, or else the page's."""
+        within = self.page.locator("dialog[open], body:not(:has(dialog[open]))")
         return within.get_by_role("button", name=re.compile(f"^{name}")).first
 
     def press(self, name):
