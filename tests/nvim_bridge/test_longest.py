@@ -24,6 +24,10 @@ def test_it_goes_through_other_projects_in_order(world, daemon, scratch, start_n
     nvim.wait_for(f"require('code_preview.state').longest.id == '{request['id']}'")
     nvim.keys(":CodePreview<CR>")
     nvim.wait_for("vim.b.code_preview_request")
+    # Only its terminal can answer that one, so the next time it is passed over.
+    nvim.keys(":CodePreview<CR>")
+    nvim.wait_for_preview("from nearby")
+    nvim.keys(":w<CR>")
     world.hook("claude", "SessionEnd", {"session_id": "asking", "cwd": str(elsewhere)}).answer()
     nvim.wait_for("require('code_preview.state').longest.session")
     nvim.keys(":CodePreview<CR>")

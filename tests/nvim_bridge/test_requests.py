@@ -26,7 +26,9 @@ def test_each_kind_waits_beside_the_cursor_and_is_decided_only_from_inside(
     nvim.keys("A and")
     nvim.wait_for_mode("i")
 
-    command = "rm notes.txt # \u202e%{1}" + "\n" * 40 + "echo the end"
+    command = (
+        "rm notes.txt # \u202e%{1}" + "\n" * 30 + "echo the middle" + "\n" * 20 + "echo the end"
+    )
     hook = ask(world, "Bash", {"command": command, "description": "Tidy up"})
     nvim.see(r"Claude Code in project asks to run a command.*\n.*rm notes.txt # <U\+202E>%\{1\}")
     nvim.keys(" more<Esc>:w<CR>:CodePreview accept<CR>:CodePreview accept-all<CR>")
@@ -34,12 +36,23 @@ def test_each_kind_waits_beside_the_cursor_and_is_decided_only_from_inside(
     until(lambda: "no preview is pending" in nvim.messages(), nvim.messages)
     go_to(nvim, "rm notes")
     assert nvim.lines()[-1] == "▌ Deletes: notes.txt"
+    # Until the end is in sight, each approval only shows the next part.
     nvim.keys(":w<CR>gA")
-    until(lambda: "the command goes on" in nvim.messages(), nvim.messages)
+    nvim.see("echo the middle")
+    nvim.keys("gA")
+    nvim.see("Deletes: notes.txt")
     assert nvim.lua(f"return {STATUS}") == "1 request"
     nvim.keys("gA")
     assert decision(hook)["updatedInput"]["command"] == command
     until(lambda: list(nvim.api.windows) == [home], nvim.screen)
+
+    # So it does in one line that is longer than the window.
+    hook = ask(world, "Bash", {"command": "echo harmless" + " " * 3000 + "; rm notes.txt"})
+    go_to(nvim, "echo harmless|@@@")
+    nvim.keys("gA")
+    nvim.see("; rm notes.txt")
+    nvim.keys("gRsly<CR>")
+    assert decision(hook)["behavior"] == "deny"
 
     hook = ask(world, "AskUserQuestion", {"questions": QUESTIONS})
     go_to(nvim, "Which colour")

@@ -20,11 +20,32 @@ local function open(id)
   return preview ~= nil or requests.open(id)
 end
 
+---Whether the user has been at this request, and can do nothing more about it here. It may stay
+---listed for long, since some agents tell nobody that their prompt was dismissed.
+---@param request code_preview.ShownRequest
+---@return boolean
+local function is_passed(request)
+  return request.was_entered == true and not request.acts[1]
+end
+
+---The item to go to. A request that was passed does not stand in the way of what else waits here.
+---@param id string
+---@return string
+local function first_from(id)
+  local is_in_the_way = false
+  local other = lookup.pending()[1]
+  for _, request in ipairs(requests.pending()) do
+    is_in_the_way = is_in_the_way or (request.id == id and is_passed(request))
+    other = other or (not is_passed(request) and request or nil)
+  end
+  return is_in_the_way and other and other.id or id
+end
+
 function M.go()
   local longest = state.longest or {}
   local sessions = require("code_preview.sessions.command")
   if longest.id then
-    if not open(longest.id) then
+    if not open(first_from(longest.id)) then
       state.claimed = longest.id
       reports.send("claim", { id = longest.id })
     end

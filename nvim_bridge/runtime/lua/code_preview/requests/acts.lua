@@ -4,6 +4,7 @@ local comments = require("code_preview.preview.comments")
 local config = require("code_preview.config")
 local form = require("code_preview.requests.form")
 local notices = require("code_preview.screen.notices")
+local paging = require("code_preview.requests.paging")
 local reports = require("code_preview.daemon.reports")
 local requests = require("code_preview.requests")
 
@@ -21,7 +22,7 @@ local KEY_OPTIONS = {
 ---@param request code_preview.ShownRequest
 ---@param act string
 ---@return boolean
-local function offers(request, act)
+function M.offers(request, act)
   return vim.tbl_filter(function(each)
     return each.act == act
   end, request.acts)[1] ~= nil
@@ -47,16 +48,15 @@ local function send(request, act, reason)
   })
 end
 
----Whether the end of a command is still below the window. If so, the cursor goes there.
+---Scroll on if the end of a command is not in sight, and return whether that was needed.
 ---@param request code_preview.ShownRequest
 ---@return boolean
 local function reveals_more(request)
-  local last = #buffer.lines_of(request.text)
-  if request.kind ~= "command" or vim.fn.line("w$") >= last or vim.fn.line(".") >= last then
+  if request.kind ~= "command" or request.ending or paging.shows_end_of(vim.fn.line("$")) then
     return false
   end
-  vim.api.nvim_win_set_cursor(0, { last, 0 })
-  notices.warn("nothing was approved: the command goes on down to here")
+  paging.next_part()
+  notices.warn("not approved yet: the command goes on")
   return true
 end
 
@@ -65,7 +65,7 @@ local ACTIONS = {}
 
 function ACTIONS.accept(request)
   if not reveals_more(request) then
-    send(request, offers(request, "answer") and "answer" or "approve")
+    send(request, M.offers(request, "answer") and "answer" or "approve")
   end
 end
 
@@ -76,7 +76,7 @@ function ACTIONS.always(request)
 end
 
 function ACTIONS.reject(request, call)
-  if call.text or not offers(request, "refuse") then
+  if call.text or not M.offers(request, "refuse") then
     send(request, "refuse", call.text)
     return
   end
@@ -88,7 +88,7 @@ function ACTIONS.reject(request, call)
 end
 
 function ACTIONS.terminal(request)
-  if offers(request, "hand_back") then
+  if M.offers(request, "hand_back") then
     send(request, "hand_back")
   end
   if request.session and require("code_preview.sessions.command").show(request.session) then
@@ -146,7 +146,7 @@ end
 ---@param request code_preview.ShownRequest
 ---@return string[]
 function M.hints(request)
-  local hints = { offers(request, "answer") and "<CR> Choose" or nil }
+  local hints = { M.offers(request, "answer") and "<CR> Choose" or nil }
   ---@param option string
   ---@param label string
   local function add(option, label)

@@ -2,7 +2,8 @@
 --
 -- A request has one buffer (buffer.lua; form.lua for questions), and one request at a time has a
 -- window (window.lua). That window never takes the cursor unasked, and acts.lua decides a request
--- only from inside it. So no key that was meant for something else can approve one.
+-- only from inside it. So no key that was meant for something else can approve one. A command is
+-- approved only with its end in sight (paging.lua).
 --
 -- This file keeps the list that the daemon sends. The other files load when a request comes.
 local activity = require("code_preview.screen.activity")

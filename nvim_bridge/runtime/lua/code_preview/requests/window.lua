@@ -18,7 +18,7 @@ local LEAST_ROWS = 10
 local OPTIONS = {
   wrap = true, foldenable = false, conceallevel = 0, diff = false, scrollbind = false,
   cursorbind = false, number = false, relativenumber = false, signcolumn = "no", foldcolumn = "0",
-  statuscolumn = "", colorcolumn = "", spell = false, list = false, winfixheight = true,
+  statuscolumn = "", colorcolumn = "", spell = false, list = false, winfixheight = true, scrolloff = 0,
 }
 
 ---@param request code_preview.ShownRequest
@@ -149,9 +149,7 @@ end
 local function is_on_its_terminal(request)
   for buf, viewer in pairs(state.viewers) do
     if request.session and viewer.name == request.session and vim.fn.bufwinid(buf) ~= -1 then
-      return not vim.tbl_filter(function(each)
-        return each.act == "hand_back"
-      end, request.acts)[1]
+      return not acts.offers(request, "hand_back")
     end
   end
   return false
