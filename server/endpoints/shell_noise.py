@@ -63,7 +63,10 @@ class ShellNoise:
         """
         if isinstance(action, Propose) and sys.platform != "win32":
             self._prints = await asyncio.to_thread(_prints, header)
-            return replace(action, takes_input=False, takes_note=False) if self._prints else action
+            if not self._prints:
+                return action
+            own_prompt = action.own_prompt and replace(action.own_prompt, is_answerable=False)
+            return replace(action, takes_input=False, takes_note=False, own_prompt=own_prompt)
         if isinstance(action, AskPerson) and action.is_answerable and sys.platform != "win32":
             return replace(action, is_answerable=not await asyncio.to_thread(_prints, header))
         if isinstance(action, ToolEnd) and self._prints:

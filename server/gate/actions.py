@@ -92,6 +92,8 @@ class Propose(Action):
     is_planning: bool = False
     # The agent has decided to ask the person, so this is reviewed under either gate.
     asking: bool = False
+    # With `asking`, its prompt, which is listed if the edit is left to it. None with no person.
+    own_prompt: "AskPerson | None" = None
     # No later event says whether the agent would ask, so this is reviewed under either gate too.
     only_chance: bool = False
     # An Ask makes the agent send this edit over its IDE connection, if it has one.
@@ -148,6 +150,8 @@ class AskPerson(Action):
     hides_prompt: bool = False
     # The agent's own word on whether it shows a prompt now, or None if it gives none.
     is_waiting: Callable[[], bool | None] = lambda: None
+    # For an edit's prompt, the file that the agent also sends over an IDE connection if it has one.
+    diff_name: str | None = None
     powershell: bool = False
 
 

@@ -4,12 +4,13 @@
    reviewer. If waiting hides the agent's own prompt, it also stops once the person may be looking
    at that terminal, hands the request back or leaves.
 2. A request whose hook does not wait is still listed, with no acts, so that the person knows.
-3. Few agents tell that their own prompt was answered, so `prompts` observes that. The request is
-   then withdrawn.
+3. Few agents tell that their own prompt was answered, so `own_prompt` observes that. The request
+   is then withdrawn.
 """
 
 import asyncio
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import structlog
@@ -19,11 +20,11 @@ from server.gate import notes_on_requests, running
 from server.gate.actions import Action, Approve, AskPerson, Deny, NoOpinion, Verdict
 from server.gate.call import HookCall
 from server.gate.outbox import Note
+from server.gate.own_prompt import OwnPrompt
 from server.gate.owners import Owners
-from server.gate.prompts import Prompt
 from server.review.preview import Caller, Withdrawn
 from server.review.registry import Registry
-from server.review.request import Granted, HandedBack, Refused, Request
+from server.review.request import Granted, HandedBack, Refused, Request, Subject
 from server.review.reviewer import Reviewers
 from server.sessions.roster import Sessions
 
@@ -38,9 +39,13 @@ class _Asked:
     """One hook's event, and the request that stands for it on the queue."""
 
     call: HookCall
-    prompt: Prompt
+    prompt: OwnPrompt
     request: Request | None = None
     ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+def _name(path: Path, folder: Path) -> str:
+    return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
 
 
 def _details(action: AskPerson, folder: Path) -> list[tuple[str, str]]:
@@ -50,8 +55,7 @@ def _details(action: AskPerson, folder: Path) -> list[tuple[str, str]]:
     statuses, _ = running.effects_of(action.subject.text, folder, powershell=action.powershell)
     names: dict[str, list[str]] = {}
     for path, status in sorted(statuses.items()):
-        name = path.relative_to(folder) if path.is_relative_to(folder) else path
-        names.setdefault(_FATES[status], []).append(str(name))
+        names.setdefault(_FATES[status], []).append(_name(path, folder))
     return [("Folder", str(folder)), *((fate, ", ".join(each)) for fate, each in names.items())]
 
 
@@ -73,7 +77,7 @@ class Requests:
         """Withdraw the requests that this action shows to be over."""
         for asked in list(self._asked.values()):
             is_related = asked.call.conversation is call.conversation
-            if asked.request and is_related and asked.prompt.is_ended_by(action):
+            if is_related and asked.prompt.is_ended_by(action):
                 self._withdraw(asked)
 
     async def ask(self, call: HookCall, action: AskPerson, *, has_ide: bool = False) -> Verdict:
@@ -82,10 +86,14 @@ class Requests:
         # command, it is left to the agent: one approval must not run two.
         if call.identity in self._asked:
             return NoOpinion()
-        asked = self._asked[call.identity] = _Asked(call, Prompt(call, action, self._sessions))
+        asked = self._asked[call.identity] = _Asked(call, OwnPrompt(call, action, self._sessions))
         try:
             request = await self._build(asked, action)
-            if action.is_answerable and await self._may_wait(call, action, has_ide=has_ide):
+            waits = action.is_answerable and await self._may_wait(call, action, has_ide=has_ide)
+            if self._asked.get(call.identity) is not asked:
+                # It was withdrawn meanwhile, by an answer in the terminal or an interrupt.
+                return NoOpinion()
+            if waits:
                 call.announce_wait(NoOpinion())
                 self._open(asked, request)
                 await self._watch(asked)
@@ -98,6 +106,12 @@ class Requests:
             if not asked.request or asked.request.is_answerable:
                 self._withdraw(asked)
         return NoOpinion()
+
+    async def list_edit(self, call: HookCall, prompt: AskPerson, paths: Iterable[Path]) -> None:
+        """List the prompt with which the agent itself asks about an edit of these files."""
+        text = f"Edit {', '.join(_name(path, call.folder) for path in paths)}".strip()
+        subject = Subject(kind="permission", text=text)
+        await self.ask(call, replace(prompt, subject=subject, is_answerable=False))
 
     async def stop(self) -> None:
         """Call this once the registry has stopped, which ends every request."""

@@ -11,6 +11,7 @@ from tests.agents.poem import GREEN, POEM, propose_green, review_green
 from tests.support.scratch import COMMAND
 from tests.support.waiting import until
 
+MANUAL = ("--permission-mode", "manual")
 REJECT = "gCtoo bright<CR>:CodePreview reject keep the rhyme<CR>"
 
 
@@ -73,6 +74,16 @@ def test_an_interrupt_closes_a_held_preview_and_writes_nothing(world, nvim, poem
 
     nvim.wait_until_as(before)
     assert (poem.read_text(), claude.status()["previews"]) == (POEM, [])
+
+
+def test_print_mode_holds_no_request(printing, scratch, nvim):
+    command = ("Bash", {"command": 'python3 -c \'open("weeds", "w")\''})
+    model, terminal = printing(command, command=(*COMMAND, "run", "claude", *MANUAL))
+    finish(terminal)
+
+    assert "approval" in model.heard()
+    assert not (scratch.workspace / "weeds").exists()
+    assert "hook waits" not in [entry["event"] for entry in scratch.log()]
 
 
 def test_print_mode_is_reviewed_by_hooks_alone(printing, scratch, nvim, poem):

@@ -6,7 +6,7 @@ import time
 from tests.agents.gemini import Gemini
 from tests.agents.model import edit, read
 from tests.agents.opencode import OpenCode
-from tests.agents.patch_reviews import decide
+from tests.agents.patch_reviews import apply_patch, decide
 from tests.agents.patchers import Codex
 from tests.agents.poem import GREEN
 from tests.agents.test_sessions import model, run, start_claude
@@ -16,6 +16,8 @@ from tests.support.waiting import until
 __all__ = ["model"]
 # It runs until the test lets it end, so that no hook tells of the answer to its prompt.
 LASTING = "python3 -c 'import os, time\nwhile not os.path.exists(\"over\"): time.sleep(0.1)'"
+# An edit of this file is left to the agent's own prompt.
+SKIP = 'skip = ["unseen.txt"]\n'
 
 
 def shell(tool, command):
@@ -107,10 +109,12 @@ def test_codex(world, scratch, nvim):
         return "exec_command", {"cmd": command, "workdir": "bed", **permission}
 
     bed = scratch.file("bed/old", "").parent
+    scratch.file(scratch.config, SKIP)
     codex = Codex(world)
     codex.start("-s", "read-only", "-a", "on-request")
     queue = Queue(scratch, codex.terminal.screen)
-    codex.ask(*map(escalated, ("touch roses", "touch weeds", "touch tulips", "touch lilies")))
+    commands = ("touch roses", "touch weeds", "touch tulips", "touch lilies")
+    codex.ask(*map(escalated, commands), apply_patch("*** Add File: unseen.txt", "+new"))
 
     request = queue.wait_for("touch roses")
     assert details(request) == {"Description": "To dig", "Folder": str(bed), "Creates": "roses"}
@@ -124,6 +128,7 @@ def test_codex(world, scratch, nvim):
     queue.wait_for("touch lilies")
     nvim.type("\x1b[O")
     answer_in_terminal(queue, queue.wait_for("touch lilies", answerable=False), press)
+    answer_in_terminal(queue, queue.wait_for("Edit unseen.txt", answerable=False), press)
     codex.finish()
     assert {file.name for file in bed.iterdir()} == {"old", "roses", "tulips", "lilies"}
     assert "No weeds" in codex.model.heard()
@@ -143,7 +148,10 @@ def test_opencode(world, scratch, nvim):
     commands = ("ls", "touch roses", "touch tulips", "rm roses", "mkdir weeds", "mkdir beds")
     steps = [shell("bash", each) for each in commands]
     steps += [("question", {"questions": questions}), shell("bash", LASTING)]
-    opencode = OpenCode(world, permission={"bash": {"*": "ask", "ls": "allow", "rm *": "deny"}})
+    steps += [("write", {"filePath": str(scratch.workspace / "unseen.txt"), "content": "new"})]
+    scratch.file(scratch.config, SKIP)
+    rules = {"bash": {"*": "ask", "ls": "allow", "rm *": "deny"}, "edit": "ask"}
+    opencode = OpenCode(world, permission=rules)
     opencode.start("--prompt", "go", steps=steps)
     queue = Queue(scratch, opencode.terminal.screen)
 
@@ -155,6 +163,7 @@ def test_opencode(world, scratch, nvim):
     press = on_prompt(opencode.terminal, "Allow once", "\r")
     answer_in_terminal(queue, queue.wait_for("over"), press)
     scratch.file("over", "")
+    answer_in_terminal(queue, queue.wait_for("Edit unseen.txt", answerable=False), press)
     opencode.finish()
 
     made = {file.name for file in scratch.workspace.iterdir()}
@@ -164,15 +173,19 @@ def test_opencode(world, scratch, nvim):
 
 
 def test_gemini_is_listed_until_its_prompt_is_answered(world, scratch, nvim):
+    scratch.file(scratch.config, SKIP)
     gemini = Gemini(world)
     gemini.converse()
     queue = Queue(scratch, gemini.terminal.screen)
     gemini.ask(
         {"name": "run_shell_command", "args": {"command": LASTING}},
+        {"name": "write_file", "args": {"file_path": "unseen.txt", "content": "new"}},
         {"name": "ask_user", "args": {"questions": [{**QUESTIONS[0], "type": "choice"}]}},
     )
 
     request = queue.wait_for(LASTING, answerable=False)
-    answer_in_terminal(queue, request, on_prompt(gemini.terminal, "1. Allow once", "1"))
+    press = on_prompt(gemini.terminal, "1. Allow once", "1")
+    answer_in_terminal(queue, request, press)
     scratch.file("over", "")
+    answer_in_terminal(queue, queue.wait_for("Edit unseen.txt", answerable=False), press)
     assert queue.wait_for("Which colour?", answerable=False)["kind"] == "question"

@@ -30,6 +30,7 @@ from server.gate.actions import (
     ToolEnd,
     Verdict,
 )
+from server.review.request import Subject
 
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 # These only read, wait for the person, or wrap a subagent whose own tools are reported.
@@ -151,7 +152,7 @@ def _asked_key(call: _Payload) -> str:
     return f"{call.agent_id} {target or call.tool_name}"
 
 
-def _request(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
+def _request(event: HookEvent, call: _Payload, origin: Origin) -> AskPerson | None:
     command = _command_line(event)
     is_scripted = event.variables.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
     if (
@@ -160,12 +161,13 @@ def _request(event: HookEvent, call: _Payload, origin: Origin) -> Action | None:
         or (command and command.given("-p", "--print"))
     ):
         return None
-    subject = requests.subject(event.payload)
+    is_edit = call.tool_name in EDIT_TOOLS
+    subject = Subject(kind="permission") if is_edit else requests.subject(event.payload)
     return AskPerson(
         **origin,
         key=_asked_key(call),
         subject=subject,
-        is_answerable=subject.kind != "permission" and _may_answer_prompt(event),
+        is_answerable=(is_edit or subject.kind != "permission") and _may_answer_prompt(event),
         # A subagent in the background shows its prompt only after the hooks.
         hides_prompt=bool(call.agent_id),
         is_waiting=requests.own_report(settings.home(event.variables), agent_pid(event.variables)),
@@ -194,6 +196,7 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action:
             edits=lambda: [_edit(tool, given)],
             is_own=own_files(settings.home(event.variables), "plans", "projects/*/memory"),
             asking=asking,
+            own_prompt=_request(event, call, origin) if asking else None,
             is_planning=call.permission_mode == "plan",
             # In dontAsk mode, to ask is to refuse.
             has_ide_route=tool in ("Edit", "Write") and call.permission_mode != "dontAsk",

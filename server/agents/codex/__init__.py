@@ -11,7 +11,7 @@ else printed beside it. A denial therefore also exits with 2, which survives tha
 """
 
 from server.agents import hook_format
-from server.agents.codex import checks, hooks, launching, resuming, transcript
+from server.agents.codex import checks, hooks, launching, requests, resuming, transcript
 from server.agents.integration import Integration
 
 INTEGRATION = Integration(
@@ -20,7 +20,7 @@ INTEGRATION = Integration(
     waiting_events=hook_format.WAITING_EVENTS,
     prompt_event=hook_format.PROMPT,
     not_a_prompt=('"agent_id"',),
-    edit_tools=(hooks.PATCH,),
+    edit_tools=(requests.PATCH,),
     # Codex cuts the middle out of a note past 2,500 tokens, and counts four bytes for each.
     note_bytes=9500,
     answers_through_shell=True,

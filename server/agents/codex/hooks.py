@@ -11,6 +11,7 @@ from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
 from server.agents import hook_format
 from server.agents.codex import requests
+from server.agents.codex.requests import PATCH
 from server.agents.integration import Origin, Variables, agent_home, could_write, own_files
 from server.edits import patching
 from server.edits.file_edit import EditError, FileEdit
@@ -28,7 +29,6 @@ from server.gate.actions import (
     Verdict,
 )
 
-PATCH = "apply_patch"
 # These only read, or manage a subagent whose own tools are reported.
 _NOT_WRITING = (
     *("view_image", "update_plan", "list_agent_models", "list_agents"),
@@ -104,6 +104,7 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
             edits=lambda: _edits(call),
             is_own=own_files(home(event.variables), "memories"),
             asking=asking,
+            own_prompt=requests.permission(event, origin, _asked_key(call)) if asking else None,
             takes_input=not asking,
             takes_note=not asking,
         )

@@ -15,6 +15,7 @@ from server.agents.transcripts import newest_first, text_of
 from server.gate.actions import Action, AskPerson, RequestEnd
 from server.review.request import Subject
 
+PATCH = "apply_patch"
 SHELL = "Bash"
 QUESTION = "request_user_input"
 _PLAN = re.compile(r"<proposed_plan>\s*(.*)</proposed_plan>", re.DOTALL)
@@ -46,7 +47,7 @@ def _turn_settings(event: HookEvent) -> dict[str, Any]:
     return {}
 
 
-def permission(event: HookEvent, origin: Origin, key: str) -> Action | None:
+def permission(event: HookEvent, origin: Origin, key: str) -> AskPerson | None:
     """Translate a `PermissionRequest`, unless Codex's own automatic reviewer is to answer it."""
     if not has_a_person(event):
         return None
@@ -54,9 +55,12 @@ def permission(event: HookEvent, origin: Origin, key: str) -> Action | None:
     if settings.get("approvals_reviewer") not in (None, "user"):
         return None
     # This event's folder is the command's own.
+    origin = origin.copy()
     origin["project"] = origin.get("project") or settings.get("cwd")
     tool = event.payload["tool_name"]
     given = event.payload.get("tool_input")
+    if tool == PATCH:
+        return AskPerson(**origin, key=key, subject=Subject(kind="permission"), is_answerable=True)
     if tool != SHELL:
         return AskPerson(**origin, key=key, subject=request_format.permission(tool, given))
     shell = parse_params(_Shell, given, tool)

@@ -96,9 +96,13 @@ def translate(event: HookEvent) -> Action | None:
 def _request(call: _Payload, origin: Origin) -> Action | None:
     """Only this event shows that Gemini CLI asks, and it takes no answer."""
     kind = call.details.get("type")
-    # An edit has its preview, and a question's text is only in its BeforeTool.
-    if call.notification_type != "ToolPermission" or kind in ("edit", _QUESTION):
+    # A question's text is only in its BeforeTool.
+    if call.notification_type != "ToolPermission" or kind == _QUESTION:
         return None
+    if kind == "edit":
+        name = str(call.details.get("filePath"))
+        subject = Subject(kind="permission", text=f"Edit {call.details.get('fileName', name)}")
+        return AskPerson(**origin, key=name, subject=subject, diff_name=name)
     text = str(call.details.get("command") or call.message)
     subject = Subject(kind=_REQUEST_KINDS.get(str(kind), "permission"), text=text)
     return AskPerson(**origin, key=f"{_SHELL} {text}", subject=subject)

@@ -146,6 +146,7 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
             edits=lambda: [_exactly(e) if asking else e for e in _edits(call.tool, call.args)],
             is_own=own_files(data / "opencode", "plans"),
             asking=asking,
+            own_prompt=requests.of_edit(origin, call.call) if asking else None,
             # By the time it asks, OpenCode has computed what it will write.
             takes_input=not asking,
             takes_note=False,

@@ -59,3 +59,11 @@ def translate(event: HookEvent, origin: Origin) -> Action:
         is_waiting=lambda: True,
         powershell=sys.platform == "win32",
     )
+
+
+def of_edit(origin: Origin, key: str) -> AskPerson:
+    """Describe an edit's prompt. It is up until its tool ends or fails."""
+    subject = Subject(kind="permission")
+    return AskPerson(
+        **origin, key=key, subject=subject, is_answerable=True, is_waiting=lambda: True
+    )

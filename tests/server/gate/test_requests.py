@@ -98,3 +98,34 @@ def test_a_hidden_prompt_comes_back_when_the_person_goes_to_its_session(world, s
     nvim.keys("gH")
     nvim.wait_for_mode("t")
     nvim.wait_for("vim.fn.winnr('$') == 2")
+
+
+def test_an_edit_that_is_left_to_the_agents_own_prompt_is_listed(
+    world, scratch, daemon, start_nvim
+):
+    queue = Queue(scratch)
+    given = {"file_path": str(scratch.workspace / "a.txt"), "content": "my secret\n"}
+
+    def write(**fields):
+        return ask(world, "Write", given, **fields)
+
+    def end_tool():
+        payload = {"session_id": "asking", "tool_name": "Write", "tool_input": given}
+        world.hook("claude", "PostToolUse", {**payload, "cwd": str(scratch.workspace)}).answer()
+        assert not queue.listed()
+
+    assert write(env={"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}).answer() == {}
+    assert not queue.listed()
+    assert write().answer() == {}
+    assert queue.wait_for("a.txt", answerable=False)["text"] == "Edit a.txt"
+    end_tool()
+
+    # An accept answers the prompt, except in plan mode.
+    nvim = start_nvim()
+    for mode, listed in ("default", []), ("plan", ["Edit a.txt"]):
+        hook = write(permission_mode=mode)
+        nvim.wait_for_preview("my secret")
+        nvim.keys(":w<CR>")
+        hook.answer()
+        assert [each["text"] for each in queue.listed()] == listed
+        end_tool()

@@ -37,7 +37,7 @@ async def _result(agent: Agent, answer: asyncio.Future[Outcome], tab_name: str) 
 @tools.add("openDiff", models.OpenDiff)
 async def _open_diff(agent: Agent, call: models.OpenDiff) -> Later:
     answer: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-    withdraw = await agent.gatekeeper.open_diff(
+    withdraw = await agent.gatekeeper.diffs.open(
         DiffCall(
             agent.caller,
             call.tab_name,
@@ -52,11 +52,11 @@ async def _open_diff(agent: Agent, call: models.OpenDiff) -> Later:
 
 @tools.add("close_tab", models.CloseTab)
 async def _close_tab(agent: Agent, call: models.CloseTab) -> ToolResult:
-    agent.gatekeeper.close_diff(agent.caller, call.tab_name)
+    agent.gatekeeper.diffs.close(agent.caller, call.tab_name)
     agent.closed(call.tab_name)
     return ToolResult.of(models.TAB_CLOSED)
 
 
 @tools.add("closeAllDiffTabs", models.CloseAllDiffTabs)
 async def _close_all(agent: Agent, _: models.CloseAllDiffTabs) -> ToolResult:
-    return ToolResult.of(f"CLOSED_{agent.gatekeeper.close_diffs(agent.caller)}_DIFF_TABS")
+    return ToolResult.of(f"CLOSED_{agent.gatekeeper.diffs.close_all(agent.caller)}_DIFF_TABS")

@@ -170,4 +170,4 @@ class ClaudeEndpoint(IdeEndpoint):
             log.info("connection lost", agent=agent.caller.name, cause=str(closing or "no goodbye"))
         finally:
             del self._sockets[agent]
-            agent.gatekeeper.disconnected(agent.caller)
+            agent.gatekeeper.diffs.disconnected(agent.caller)

@@ -11,7 +11,8 @@ from protocol.base import Model
 from protocol.errors import AbortedError, CallError, FileError, LimitError
 from protocol.limits import PENDING_PREVIEWS
 from server.gate.call import DiffCall
-from server.gate.gatekeeper import Gatekeeper, SkippedError
+from server.gate.diffs import SkippedError
+from server.gate.gatekeeper import Gatekeeper
 from server.review.preview import Accepted, Caller, Outcome
 
 log = structlog.get_logger()
@@ -57,7 +58,7 @@ class McpSession:
             quotes_correction=True,
         )
         try:
-            await self._gatekeeper.open_diff(diff)
+            await self._gatekeeper.diffs.open(diff)
         except SkippedError:
             # Gemini CLI's own prompt is live, and an answer there closes this diff.
             log.info("a skipped file is left to the agent's prompt", agent=self.caller.name)
@@ -65,18 +66,18 @@ class McpSession:
             del self._awaited[name]
             raise
         if self.has_ended:
-            self._gatekeeper.disconnected(self.caller)
+            self._gatekeeper.diffs.disconnected(self.caller)
             raise AbortedError("The MCP session has ended")
 
     def close(self, name: str, *, quietly: bool) -> str | None:
         """Return the text as it was sent, if Gemini CLI was still waiting to hear of that file."""
         sent = self._awaited.pop(name, None) if quietly else self._awaited.get(name)
-        self._gatekeeper.close_diff(self.caller, name)
+        self._gatekeeper.diffs.close(self.caller, name)
         return sent
 
     def end(self) -> None:
         self.has_ended = True
-        self._gatekeeper.disconnected(self.caller)
+        self._gatekeeper.diffs.disconnected(self.caller)
         self.events.put_nowait(None)
 
     def _answer(self, name: str, outcome: Outcome) -> None:

@@ -53,15 +53,15 @@ def _runs(process: psutil.Process, command: str) -> bool:
     return is_part or any(command in argument for argument in arguments)
 
 
-class Prompt:
+class OwnPrompt:
     """The prompt that an agent shows for one request."""
 
     def __init__(self, call: HookCall, action: AskPerson, sessions: Sessions) -> None:
         self._caller = call.caller
         self._action = action
         self._sessions = sessions
-        # The agent shows it only once our hook has returned.
-        self.is_hidden = False
+        # It cannot be up yet, since the agent waits for our hook or the request is being built.
+        self.is_hidden = True
         # A process in another namespace is never seen running.
         self._pid = call.caller.pid if call.caller.pid == call.conversation.seen_pid else None
         self._asked_at = time.monotonic()
