@@ -28,6 +28,8 @@ from server.endpoints.hook_files import HookFiles
 from server.endpoints.hooks import HookEndpoint
 from server.endpoints.workspaces import Workspaces
 from server.gate import prompting
+from server.gate.actions import Action, AgentStart
+from server.gate.conversation import Conversation
 from server.gate.conversations import Conversations
 from server.gate.explaining import Explainer
 from server.gate.gatekeeper import Gatekeeper
@@ -106,9 +108,7 @@ class Daemon:
         self._wire_notifications(conversations)
         self._wire_reviewers()
         self._joins = Joins(self._workspaces, reviewers.editors, self._policy)
-        conversations.on_hook.append(
-            lambda each: self._sessions.heard(each.caller, *each.id, is_prompted=each.is_working)
-        )
+        self._wire_resuming(conversations)
         self._shut_gates = ShutGates(conversations, self._policy)
         owners = Owners(conversations, self._turns.archive.places, self._sessions.name_of)
         self._gatekeeper = Gatekeeper(
@@ -147,6 +147,16 @@ class Daemon:
         editors.on_save.append(partial(saves.saved, archive))
         self._launches = Launches(recorder, self._reviewers.notice)
         return Recording(archive, recorder, self._launches, self._turns.comments)
+
+    def _wire_resuming(self, conversations: Conversations) -> None:
+        def follow(conversation: Conversation, action: Action) -> None:
+            if isinstance(action, AgentStart) and action.clears:
+                self._sessions.cleared(conversation.caller, conversation.id[0])
+
+        conversations.on_action.append(follow)
+        conversations.on_hook.append(
+            lambda each: self._sessions.heard(each.caller, *each.id, is_prompted=each.is_working)
+        )
 
     def _wire_notifications(self, conversations: Conversations) -> None:
         reviewers = self._reviewers

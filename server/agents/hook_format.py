@@ -33,13 +33,14 @@ class Payload(Model):
     tool_use_id: str = ""
     tool_input: Any = None
     prompt: Any = None
+    source: Any = None
     background_tasks: Any = None
 
 
 def edge(event: str, call: Payload, origin: Origin) -> Action:
     """Translate an event that concerns no tool."""
     if event == "SessionStart":
-        return AgentStart(**origin)
+        return AgentStart(**origin, clears=call.source == "clear")
     if event.startswith("Subagent") or origin["subagent"]:
         return SubagentEdge(**origin, begins=event in ("SubagentStart", PROMPT))
     return TurnEdge(

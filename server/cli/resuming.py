@@ -30,7 +30,7 @@ def prepare(stored: Stored) -> list[str]:
     """Go to its folder, and point its agent to the home that it had. Return its command."""
     if MISSING in stored.command:
         raise CallError(
-            f"The command of {stored.name} held a secret, which was not stored. "
+            f"A part of the command of {stored.name} could be a secret, and was not stored. "
             f"Start it anew: {shlex.join(stored.command)}"
         )
     try:

@@ -17,7 +17,7 @@ from server.cli.output import AddCommand, plain, say
 from server.cli.run import command_of
 from server.cli.session_scripting import Handler, state_of
 from server.control import client
-from server.sessions import UNAVAILABLE, Size
+from server.sessions import UNAVAILABLE, Size, not_running
 
 if TYPE_CHECKING:
     from server.sessions.store import Store
@@ -81,7 +81,13 @@ def _if_available(arguments: argparse.Namespace) -> int | None:
         raise CallError(UNAVAILABLE)
     revive()
     run: Handler = arguments.run
-    return run(arguments)
+    try:
+        return run(arguments)
+    except client.NotRunningError:
+        name = getattr(arguments, "name", None)
+        if run is not _start and run is not _resume and name in _store().by_name:
+            raise CallError(not_running(name)) from None
+        raise
 
 
 def _start(arguments: argparse.Namespace) -> int:

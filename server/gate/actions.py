@@ -40,6 +40,9 @@ class Action:
 class AgentStart(Action):
     """The agent has started, or has resumed a conversation. Some send it only when prompted."""
 
+    # The person has left the last conversation for an empty one, as with `/clear`.
+    clears: bool = False
+
 
 @dataclass(frozen=True, kw_only=True)
 class TurnEdge(Action):

@@ -26,3 +26,8 @@ class Size(namedtuple("Size", "columns rows")):
 
     def within_limits(self) -> "Size":
         return Size(min(max(self.columns, 2), GRID_COLUMNS), min(max(self.rows, 2), GRID_ROWS))
+
+
+def not_running(name: str) -> str:
+    """The refusal of whatever needs a program, for a session that is resumable."""
+    return f"{name} is not running. `code-preview session resume {name}` starts it"

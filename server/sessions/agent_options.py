@@ -1,6 +1,6 @@
 """Reads an agent's command line, to make of it the one that resumes its conversation.
 
-Each agent lists its options in three texts. A sign after a name says what follows that option:
+Each agent lists its options in four texts. A sign after a name says what follows that option:
 `=` one value, `?` perhaps one, `*` every word up to the next option, and no sign nothing.
 """
 
@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-Use = Literal["kept", "choosing", "once", "unclear"]
+Use = Literal["kept", "open", "choosing", "once", "unclear"]
 
 
 class Option(NamedTuple):
@@ -19,6 +19,11 @@ class Option(NamedTuple):
     name: str
     words: list[str]
     use: Use
+
+    @property
+    def values(self) -> list[str]:
+        joined = self.words[0].removeprefix(self.name).removeprefix("=")
+        return [joined, *self.words[1:]] if joined else self.words[1:]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +34,10 @@ class Resuming:
     arguments: Callable[[str], list[str]]
     # Settings, which hold for the resumed conversation too.
     kept: str
+    # Settings whose value can be any text, JSON or URL, and so can hold a secret.
+    open: str = ""
+    # A pattern for the values of those that are known to hold none.
+    plain_values: str = ""
     # Options that pick or place a conversation. They are kept only until its id is known.
     choosing: str
     # Options that carry a prompt, or that belong to a run which prints and exits.
@@ -40,7 +49,12 @@ class Resuming:
 
     @cached_property
     def _known(self) -> dict[str, tuple[Use, str]]:
-        texts: dict[Use, str] = {"kept": self.kept, "choosing": self.choosing, "once": self.once}
+        texts: dict[Use, str] = {
+            "kept": self.kept,
+            "open": self.open,
+            "choosing": self.choosing,
+            "once": self.once,
+        }
         return {
             entry.rstrip("=?*"): (use, entry[-1])
             for use, text in texts.items()
@@ -51,6 +65,7 @@ class Resuming:
         """Yield each option. Any other word is a prompt or a subcommand, and is skipped.
 
         An unknown option before a plain word is "unclear": that may be its value, or the prompt.
+        Any other unknown one is "open".
         """
         rest = list(arguments)
         while rest and (word := rest.pop(0)) != "--":
@@ -65,4 +80,6 @@ class Resuming:
                 yield Option(name, [word, *rest[:count]], use)
                 del rest[:count]
             elif name.startswith("-") and name.replace("-", "").isalnum():
-                yield Option(name, [word], "unclear" if plain and not joined else "kept")
+                # A short option's value can follow its letter at once.
+                name = name if name.startswith("--") else name[:2]
+                yield Option(name, [word], "unclear" if plain and not joined else "open")

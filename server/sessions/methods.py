@@ -6,6 +6,7 @@ from typing import TypeVar
 from protocol import session as models
 from protocol.asking import Ask, MentionPlace
 from protocol.base import Empty, Model
+from protocol.errors import SessionError
 from server.sessions import asking
 from server.sessions.roster import Sessions
 from server.system.rpc import Later, Methods
@@ -35,6 +36,14 @@ def add_to(methods: Methods[C], sessions: Callable[[C], Sessions]) -> None:
             return forgotten
         session = sessions(daemon).get(params.name)
         return Later(lambda: sessions(daemon).kill(session))
+
+    @methods.add("session/dismiss", models.Named)
+    async def _dismiss(daemon: C, params: models.Named) -> Model:
+        if not sessions(daemon).forget(params.name):
+            if sessions(daemon).get(params.name).state != "exited":
+                raise SessionError(f"{params.name} is still running")
+            sessions(daemon).dismiss(params.name)
+        return Empty()
 
     _add_terminal_methods(methods, sessions)
 

@@ -19,7 +19,7 @@ from protocol.limits import SESSIONS
 from protocol.session import Killed, Resumable, SessionSummary, Start
 from server.review.preview import Caller, Preview
 from server.review.request import Request
-from server.sessions import UNAVAILABLE, family, sockets
+from server.sessions import UNAVAILABLE, family, not_running, sockets
 from server.sessions.session import Session
 from server.sessions.storing import Agent, Storing, free_name
 from server.system import paths
@@ -109,7 +109,7 @@ class Sessions:
     def get(self, name: str) -> Session:
         if name not in self._by_name:
             if any(each.name == name for each in self.resumable()):
-                raise SessionError(f"{name} is not running. `session resume {name}` starts it")
+                raise SessionError(not_running(name))
             names = f"There are: {', '.join(self._by_name)}" if self._by_name else "There are none"
             raise SessionError(f"No session is called {name[:100]!a}. {names}")
         return self._by_name[name]
@@ -223,6 +223,11 @@ class Sessions:
             self._storing.heard(session.name, agent, caller, conversation if is_prompted else None)
             if known != self.agent_of(session):
                 self._changed()
+
+    def cleared(self, caller: Caller, agent: str) -> None:
+        """Note that a session's agent has left its conversation for an empty one."""
+        if session := self._of(caller):
+            self._storing.cleared(session.name, agent, caller)
 
     def follow(self, preview: Preview) -> None:
         """Tell an agent's session that one of its previews has opened or ended."""

@@ -3,6 +3,7 @@
 1. A session is stored as it starts, and until it is dismissed. Its program's exit does not remove
    it, since at a reboot the programs may end before the daemon does.
 2. An agent's conversation is stored once it has been prompted: before that, it cannot be resumed.
+   One that the person has cleared is stored no longer.
 3. A new session may take the name of a resumable one. That one gets a number, unless it has
    nothing that the new one lacks.
 4. A disk that cannot be written stops no session. It is then stored only in memory.
@@ -127,17 +128,28 @@ class Storing:
 
     def heard(self, name: str, agent: str, caller: Caller, conversation: str | None) -> None:
         """Take a hook from a session's terminal. It has a conversation once that was prompted."""
-        if (stored := self.store.by_name.get(name)) is None:
-            return
-        speaker = self._speakers.get(stored.id)
-        # An agent that this one has started speaks from the same terminal.
-        is_other = speaker and speaker.pid != caller.pid and _is_active(speaker.pid)
-        if is_other or (stored.agent not in (None, agent) and not stored.is_indirect):
+        if (stored := self._spoken_for(name, agent, caller)) is None:
             return
         self._speakers[stored.id] = _Speaker(agent, caller.pid)
         is_news = conversation != stored.conversation
         if conversation and is_news and _CONVERSATION.fullmatch(conversation):
             self.change(name, **self._on_conversation(stored, agent, caller, conversation))
+
+    def cleared(self, name: str, agent: str, caller: Caller) -> None:
+        """Make a session resume on no conversation, since its agent has begun an empty one."""
+        if (stored := self._spoken_for(name, agent, caller)) and stored.agent == agent:
+            resuming = self._agents[agent].resuming
+            arguments = stored_command.on_conversation(stored.arguments, resuming, None)
+            self.change(name, conversation=None, arguments=arguments)
+
+    def _spoken_for(self, name: str, agent: str, caller: Caller) -> Stored | None:
+        """Return the stored session, unless the caller is an agent that its own one has started."""
+        if (stored := self.store.by_name.get(name)) is None:
+            return None
+        speaker = self._speakers.get(stored.id)
+        is_other = speaker and speaker.pid != caller.pid and _is_active(speaker.pid)
+        is_foreign = stored.agent not in (None, agent) and not stored.is_indirect
+        return None if is_other or is_foreign else stored
 
     def _on_conversation(
         self, stored: Stored, agent: str, caller: Caller, conversation: str
@@ -159,11 +171,12 @@ class Storing:
     def _describe(self, name: str, start: Start) -> Stored:
         words = start.command
         agent, end = self._find_agent(start)
-        program = stored_command.of_program(words[:end], start.environment)
+        origin = stored_command.Origin(start.folder, start.environment)
+        program = stored_command.of_program(words[:end], origin)
         options = stored_command.Reduced([], [])
         if agent:
             resuming = self._agents[agent].resuming
-            options = stored_command.of_agent(words[end:], start.environment, resuming)
+            options = stored_command.of_agent(words[end:], origin, resuming)
         return Stored(
             id=secrets.token_hex(8),
             name=name,

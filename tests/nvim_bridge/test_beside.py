@@ -72,8 +72,9 @@ def test_a_name_means_that_session_and_one_key_reviews_its_edits(world, review, 
     assert len(review.daemon.status()["sessions"]) == 2
 
 
-def test_a_named_session_is_resumed_after_a_stop(nvim, scratch):
-    nvim.keys(":CodePreview agent --name kept sh -c 'echo again; cat'<CR>")
+def test_a_named_session_is_resumed_or_dismissed_after_a_stop(nvim, scratch):
+    scratch.file("again.sh", "echo again; cat")
+    nvim.keys(":CodePreview agent --name kept sh again.sh<CR>")
     wait_until_in(nvim, "kept")
     until(lambda: "again" in nvim.lines(), nvim.screen)
     assert scratch.cli("stop", "--yes").returncode == 0
@@ -88,6 +89,19 @@ def test_a_named_session_is_resumed_after_a_stop(nvim, scratch):
 
     wait_until_in(nvim, "kept")
     until(lambda: "again" in nvim.lines(), nvim.screen)
+
+    assert scratch.cli("session", "start", "--detach", "--name", "old", "cat").returncode == 0
+    assert scratch.cli("stop", "--yes").returncode == 0
+    nvim.see("exited")
+    nvim.keys(f"{NORMAL}:CodePreview agent kept<CR>")
+    nvim.see_no("exited")
+    nvim.wait_for("#require('code_preview').sessions() == 1 and vim.fn.winnr('$') == 2")
+    wait_until_in(nvim, "kept")
+    nvim.keys(f"{NORMAL}:CodePreview dismiss kept<CR>")
+    wait_for_message(nvim, "kept is still running")
+    nvim.keys(":CodePreview dismiss old<CR>")
+    wait_for_message(nvim, "dismissed old")
+    assert "resumable" not in scratch.cli("session", "list").stdout
 
 
 def test_a_prompt_has_the_lines_and_is_kept_until_an_agent_has_it(review, nvim, hold, start_nvim):

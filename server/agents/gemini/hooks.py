@@ -55,6 +55,7 @@ class _Payload(Model):
     session_id: ShortText
     cwd: PathText | None = None
     prompt: Any = None
+    source: Any = None
     tool_name: str = ""
     tool_input: dict[str, Any] = Field(default_factory=dict)
     tool_response: Any = None
@@ -80,7 +81,7 @@ def translate(event: HookEvent) -> Action | None:
     if event.name == "Notification":
         return _request(call, origin)
     if event.name == "SessionStart":
-        return AgentStart(**origin)
+        return AgentStart(**origin, clears=call.source == "clear")
     return TurnEdge(
         **origin,
         begins=event.name == PROMPT,

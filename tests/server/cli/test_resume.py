@@ -21,6 +21,13 @@ def states(scratch):
     return {each["name"]: each["state"] for each in listed}
 
 
+def hook(scratch, event, conversation, **more):
+    """The shell command that sends one of Claude Code's hooks."""
+    payload = {"session_id": conversation, "cwd": str(scratch.workspace), "prompt": "hi", **more}
+    command = [sys.executable, str(scratch.state / "code-preview-hook.py"), "claude", event]
+    return f"echo {shlex.quote(json.dumps(payload))} | {shlex.join(command)}"
+
+
 def test_sessions_outlast_a_stop_without_their_secrets_and_start_only_when_asked(
     world, scratch, programs
 ):
@@ -29,7 +36,7 @@ def test_sessions_outlast_a_stop_without_their_secrets_and_start_only_when_asked
     settings = json.dumps({"env": {"A": SECRET}})
     agent = ["claude", "--model", "opus", "--settings", settings, "first prompt"]
     run(scratch, "start", "--detach", *agent, env=env, cwd=folder)
-    run(scratch, "start", "--detach", "--name", "keyed", "sh", "-c", "cat", SECRET, env=env)
+    run(scratch, "start", "--detach", "--name", "keyed", "sh", "-c", "cat", f"-p{SECRET}")
     run(scratch, "start", "--detach", "cat")
     run(scratch, "kill", "cat")
     run(scratch, "rename", "claude", "parser")
@@ -43,10 +50,11 @@ def test_sessions_outlast_a_stop_without_their_secrets_and_start_only_when_asked
     assert SECRET not in stored
     assert "first prompt" not in stored
     assert "Name one of: parser, keyed" in scratch.cli("session", "resume", cwd=programs).stderr
-    assert "held a secret" in scratch.cli("session", "resume", "keyed").stderr
+    assert "could be a secret" in scratch.cli("session", "resume", "keyed").stderr
     assert "1 to 64 letters" in scratch.cli("session", "rename", "parser", "a b").stderr
     run(scratch, "kill", "keyed")
     run(scratch, "rename", "parser", "lexer")
+    assert "session resume lexer" in scratch.cli("session", "tail", "lexer").stderr
     assert scratch.cli("status").returncode != 0
 
     resumed = run(scratch, "resume", "--detach", "--size=1000x40")
@@ -63,13 +71,8 @@ def test_sessions_outlast_a_stop_without_their_secrets_and_start_only_when_asked
 def test_a_shells_agent_is_resumed_on_the_conversation_that_was_prompted_last(
     world, scratch, programs
 ):
-    def hook(event, conversation):
-        payload = {"session_id": conversation, "cwd": str(scratch.workspace), "prompt": "hi"}
-        command = [sys.executable, str(scratch.state / "code-preview-hook.py"), "claude", event]
-        return f"echo {shlex.quote(json.dumps(payload))} | {shlex.join(command)}"
-
-    hooks = [hook("UserPromptSubmit", "one"), hook("UserPromptSubmit", "two")]
-    script = "; ".join([*hooks, hook("SessionStart", "empty"), "echo done; cat"])
+    hooks = [hook(scratch, "UserPromptSubmit", "one"), hook(scratch, "UserPromptSubmit", "two")]
+    script = "; ".join([*hooks, hook(scratch, "SessionStart", "empty"), "echo done; cat"])
     run(scratch, "start", "--detach", "--name", "work", "sh", "-c", script)
     Named(world, "work").see("done")
     assert "is running" in scratch.cli("session", "resume", "work").stderr
@@ -86,3 +89,17 @@ def test_a_shells_agent_is_resumed_on_the_conversation_that_was_prompted_last(
     first = session.summary()["pid"]
     run(scratch, "resume", "--detach", "work-2")
     until(lambda: session.summary()["pid"] != first)
+
+
+def test_a_conversation_that_was_cleared_is_not_resumed(world, scratch):
+    hooks = [
+        hook(scratch, "UserPromptSubmit", "old"),
+        hook(scratch, "SessionStart", "new", source="clear"),
+    ]
+    run(scratch, "start", "--detach", "sh", "-c", "; ".join([*hooks, "echo done; cat"]))
+    Named(world, "sh").see("done")
+
+    scratch.cli("stop", "--yes")
+
+    (listed,) = json.loads(run(scratch, "list", "--json").stdout)
+    assert listed["command"] == ["claude"]

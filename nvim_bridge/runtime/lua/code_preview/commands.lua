@@ -109,6 +109,12 @@ M.SUBCOMMANDS = {
     end,
     takes = "session",
   },
+  dismiss = {
+    run = function(request)
+      require("code_preview.sessions.command").dismiss(request)
+    end,
+    takes = "session",
+  },
   ask = {
     run = function(request)
       require("code_preview.sessions.asking").ask(request)

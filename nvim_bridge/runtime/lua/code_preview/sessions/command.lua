@@ -1,4 +1,4 @@
--- :CodePreview agent, and :CodePreview rename.
+-- :CodePreview agent, :CodePreview rename and :CodePreview dismiss.
 local config = require("code_preview.config")
 local control = require("code_preview.daemon.control")
 local notices = require("code_preview.screen.notices")
@@ -141,6 +141,16 @@ function M.show(name)
   return true
 end
 
+---Make a call about a session, and say `done` or why it failed.
+---@param method string
+---@param params table
+---@param done string
+local function call(method, params, done)
+  control.call(method, params, function(_, problem)
+    notices.say(problem or done, problem and vim.log.levels.WARN)
+  end)
+end
+
 ---Rename the session that is named first, or the one under the cursor, or this project's only one.
 ---@param request code_preview.Request
 function M.rename(request)
@@ -153,12 +163,18 @@ function M.rename(request)
     notices.warn("rename takes a session's name, and then its new one")
     return
   end
-  control.call("session/rename", { name = old, new_name = words[#words] }, function(_, problem)
-    notices.say(
-      problem or ("%s is now %s"):format(old, words[#words]),
-      problem and vim.log.levels.WARN
-    )
-  end)
+  local new = words[#words]
+  call("session/rename", { name = old, new_name = new }, ("%s is now %s"):format(old, new))
+end
+
+---Take an exited or resumable session off the list.
+---@param request code_preview.Request
+function M.dismiss(request)
+  if request.text == "" then
+    notices.warn("dismiss takes a session's name")
+  else
+    call("session/dismiss", { name = request.text }, "dismissed " .. request.text)
+  end
 end
 
 ---@param lead string

@@ -90,8 +90,15 @@ function M.start(command, name, always_new)
   )
 end
 
+---Resume a session in a new viewer, which takes the place of those that show how it ended.
 ---@param session code_preview.Session
 function M.resume(session)
+  for _, viewer in pairs(state.viewers) do
+    if viewer.is_over and viewer.name == session.name then
+      viewer.is_dismissed = true
+      viewers.tidy_soon()
+    end
+  end
   launch("resume", { session.name })
 end
 
