@@ -1,6 +1,7 @@
 """`:CodePreview agent`: a session in a window of Neovim."""
 
 import signal
+from itertools import product
 
 import psutil
 import pytest
@@ -292,22 +293,37 @@ def test_neovim_survives_a_terminal_that_is_closed_at_once(review, nvim, daemon)
 
 
 @every_window
-@pytest.mark.parametrize("event", ["BufLeave", "WinLeave", "WinEnter", "BufEnter", "TermOpen"])
-@pytest.mark.parametrize("move", ["wincmd p", "wincmd t", "new", "tabnew", "silent! close"])
-def test_a_handler_that_moves_windows_never_costs_the_persons_buffer(nvim, hold, event, move):
+def test_a_handler_that_moves_windows_never_costs_the_persons_buffer(nvim, hold):
     hold("cat")
     wait_until_listed(nvim, 1)
-    nvim.command("call setline(1, 'unsaved') | vsplit")
-    nvim.command(f"autocmd {event} * ++once {move}")
+    nvim.command("call setline(1, 'unsaved') | augroup moving | augroup END")
+    events = ["BufLeave", "WinLeave", "WinEnter", "BufEnter", "TermOpen"]
+    moves = ["wincmd p", "wincmd t", "new", "tabnew", "silent! close"]
 
-    nvim.command("CodePreview agent")
+    for event, move in product(events, moves):
+        nvim.command(f"vsplit | autocmd moving {event} * ++once {move}")
 
-    nvim.keys("<Cmd>let g:settled = 1<CR>")
-    nvim.wait_for("vim.g.settled")
-    assert nvim.eval("getbufline('notes.txt', 1)") == ["unsaved"]
-    assert len(nvim.eval("win_findbuf(bufnr('notes.txt'))")) >= 2 - ("close" in move)
-    assert nvim.mode() in ("n", "nt", "t")
-    assert "traceback" not in nvim.messages()
+        nvim.command("CodePreview agent")
+
+        nvim.keys(f"<Cmd>let g:settled = '{event} {move}'<CR>")
+        nvim.wait_for(f"vim.g.settled == '{event} {move}'")
+        assert nvim.eval("getbufline('notes.txt', 1)") == ["unsaved"], (event, move)
+        windows = nvim.eval("win_findbuf(bufnr('notes.txt'))")
+        assert len(windows) >= 2 - ("close" in move), (event, move)
+        assert nvim.mode() in ("n", "nt", "t"), (event, move)
+        assert "traceback" not in nvim.messages(), (event, move)
+        keep_only(nvim, windows[0])
+
+
+def keep_only(nvim, window):
+    """Take the moving handler away, and all buffers and windows but this one."""
+    nvim.command("autocmd! moving")
+    nvim.keys(f"{NORMAL}<Cmd>call win_gotoid({window})<CR>")
+    nvim.wait_for(f"vim.fn.win_getid() == {window}")
+    for buffer in nvim.eval("filter(map(getbufinfo(), 'v:val.bufnr'), 'v:val != bufnr()')"):
+        nvim.command(f"bwipeout! {buffer}")
+    nvim.command("silent tabonly | silent only")
+    nvim.wait_for_mode("n")
 
 
 def test_the_statusline_says_who_is_waiting(nvim, hold, daemon):
