@@ -57,7 +57,7 @@ class RequestSummary(Model):
 
 
 class ShownRequest(RequestSummary):
-    """A request as a reviewer shows it. It never changes while it is pending."""
+    """A request as a reviewer shows it. While it is pending, only `session` can change."""
 
     short_owner: str
     workspace: str

@@ -72,6 +72,7 @@ class Requests:
         # By the identity of the hook's call.
         self._asked: dict[bytes, _Asked] = {}
         self._watching: set[asyncio.Task[None]] = set()
+        sessions.on_change.append(self._follow_renames)
 
     def follow(self, call: HookCall, action: Action) -> None:
         """Withdraw the requests that this action shows to be over."""
@@ -116,6 +117,10 @@ class Requests:
     async def stop(self) -> None:
         """Call this once the registry has stopped, which ends every request."""
         await asyncio.gather(*self._watching)
+
+    def _follow_renames(self) -> None:
+        for request in self._queue.pending():
+            request.session = self._sessions.name_of(request.caller)
 
     async def _build(self, asked: _Asked, action: AskPerson) -> Request:
         call = asked.call

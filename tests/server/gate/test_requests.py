@@ -95,6 +95,9 @@ def test_a_hidden_prompt_comes_back_when_the_person_goes_to_its_session(world, s
     nvim.wait_for("require('code_preview').status():find('1 request') and vim.fn.winnr('$') == 1")
     nvim.keys(":CodePreview<CR>")
     nvim.see(f"gH Go to {session.name}")
+    assert scratch.cli("session", "rename", session.name, "renamed").returncode == 0
+    nvim.see("gH Go to renamed")
+    assert queue.listed()[0]["session"] == "renamed"
     nvim.keys("gH")
     nvim.wait_for_mode("t")
     nvim.wait_for("vim.fn.winnr('$') == 2")

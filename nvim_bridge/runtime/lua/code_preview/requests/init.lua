@@ -33,6 +33,7 @@ local M = {}
 ---@field title string
 ---@field acts { act: string, label: string }[]
 ---@field session? string
+---@field session_pid? integer
 ---@field details { label: string, text: string }[]
 ---@field warnings string[]
 ---@field questions code_preview.Question[]

@@ -7,6 +7,7 @@ local editor = require("code_preview.editor")
 local notices = require("code_preview.screen.notices")
 local placement = require("code_preview.view.placement")
 local requests = require("code_preview.requests")
+local roster = require("code_preview.sessions.roster")
 local state = require("code_preview.state")
 
 local M = {}
@@ -188,7 +189,19 @@ local function draw(request)
   end
 end
 
+---Keep the name of a request's session up to date. A rename leaves the session's pid as it was.
+---@param request code_preview.ShownRequest
+local function follow_rename(request)
+  request.session_pid = request.session_pid or (roster.named(request.session) or {}).pid
+  for _, session in ipairs(roster.all()) do
+    request.session = session.pid == request.session_pid and session.name or request.session
+  end
+end
+
 function M.reconcile()
+  for _, request in ipairs(state.requests) do
+    follow_rename(request)
+  end
   tidy()
   for _, request in ipairs(requests.pending()) do
     if request.is_asked_for then
