@@ -10,7 +10,7 @@ from protocol.preview import Notice, Passage, Reject, ShownEnding, ShownPreview,
 from protocol.request import ShownRequest
 from protocol.rest import Rest
 from protocol.session import Resumable, SessionSummary, Word
-from protocol.turn import DecideFile, TurnFiles, TurnSummary
+from protocol.turn import ChangesetFiles, DecideFile, TurnSummary
 
 # How long an editor has to answer a question.
 ANSWER_SECONDS = 2.0
@@ -84,7 +84,7 @@ class OpenReview(Model):
 class OpenedReview(Model):
     """A scope's files, and the one at which its review resumes."""
 
-    listing: TurnFiles
+    listing: ChangesetFiles
     shown: ShownPreview | None = None
 
 

@@ -42,7 +42,7 @@ class Comment(Model):
     id: ShortText | None = None
 
 
-class OfTurn(Model):
+class OfChangeset(Model):
     """Says that a preview is a file of a changeset, so its change is on disk already."""
 
     scope: Scope
@@ -99,7 +99,7 @@ class ShownPreview(Model):
     patch: str | None = None
     # Its texts are one part of the file, such as a notebook's cell.
     is_part: bool = False
-    turn: OfTurn | None = None
+    turn: OfChangeset | None = None
     explanation: list[Passage] = Field(default_factory=list)
 
 

@@ -40,7 +40,7 @@ class TurnSummary(Model):
     removed: int
 
 
-class TurnFile(Model):
+class ListedFile(Model):
     """One file of a changeset, as a list shows it."""
 
     path: str
@@ -105,22 +105,22 @@ class InScope(Model):
         return self.scope or Scope(kind="turn", turn=self.turn)
 
 
-class TurnChoice(InScope):
+class ChosenFiles(InScope):
     """Some files of a changeset, by absolute paths of them or their folders. With none, all."""
 
     paths: list[Word] = Field(default_factory=list)
 
 
-class AskFiles(TurnChoice):
+class AskFiles(ChosenFiles):
     """Asks for a list of the chosen files."""
 
-    # The command line is about to print them, so `TurnFiles.printed` is to remember them.
+    # The command line is about to print them, so `ChangesetFiles.printed` is to remember them.
     prints: bool = False
     # Whether to look at the workspace again. Without that, only marks and records are fresh.
     looks: bool = True
 
 
-class TurnFiles(Model):
+class ChangesetFiles(Model):
     """The chosen files of a changeset, in the order of their names."""
 
     scope: Scope
@@ -130,7 +130,7 @@ class TurnFiles(Model):
     progress: str
     # Present if the scope is one turn.
     turn: TurnSummary | None
-    files: list[TurnFile]
+    files: list[ListedFile]
     # Present if `files` has only the rows that differ from the `known` listing: the names to drop.
     gone: list[str] | None = None
     revision: str
@@ -147,13 +147,13 @@ class TurnFiles(Model):
     printed: str | None
 
 
-class Kept(TurnFiles):
+class Kept(ChangesetFiles):
     """The files that were kept."""
 
     summary: str
 
 
-class AskPatch(TurnChoice):
+class AskPatch(ChosenFiles):
     """Asks for the chosen files' diff."""
 
     binary: bool = True
@@ -171,6 +171,8 @@ class FileWork(Model):
     name: Word
     # The file's version as it was shown.
     version: ShortText | None = None
+    # The `id` under which it was shown. With it, what another reviewer corrects meanwhile stays.
+    shown_id: ShortText | None = None
     # The lines as the person left them, if they dropped hunks or corrected some.
     text: Text | None = None
     # These are added to the stored ones. `removed` has the ids of stored ones to take away.
@@ -178,7 +180,7 @@ class FileWork(Model):
     removed: list[ShortText] = Field(default_factory=list)
 
 
-class AskKeep(TurnChoice):
+class AskKeep(ChosenFiles):
     """Keeps the chosen files as the person left them."""
 
     # The version of the list that the person saw.
@@ -195,7 +197,7 @@ class AskUndo(AskKeep):
     reason: Text | None = None
 
 
-class AskStage(TurnChoice):
+class AskStage(ChosenFiles):
     """Stages the chosen files, which keeps them. With no paths, stages all that was read."""
 
     # The version of the list that the person saw.
@@ -270,4 +272,4 @@ class Undone(Model):
     next: str | None = None
     shown: ShownPreview | None = None
     # The rows that have changed, if the decision named a `known` listing.
-    listing: TurnFiles | None = None
+    listing: ChangesetFiles | None = None

@@ -24,4 +24,5 @@ it answers, words included. These rules therefore hold in each of them:
 - Decisions: `deciding` leads to `writing`, or to `selecting` and `staging`.
 
 `listings`, `showing` and `indicators` put the results into the forms that reviewers draw.
+`shelf` stores records on disk, and `recent` is a cache in memory.
 """

@@ -11,7 +11,7 @@ from pathlib import Path
 from protocol.errors import TurnError
 from protocol.limits import MESSAGE_BYTES
 from protocol.scope import Scope
-from server.changesets.chains import Part
+from server.changesets.chains import Chain, Part
 from server.changesets.git_scopes import Comparison
 from server.changesets.repository import Content
 from server.changesets.texts import Texts
@@ -58,6 +58,10 @@ class Changeset:
     # By name, why a file is folded away.
     folded: Mapping[str, str] = field(default_factory=dict)
     comparison: Comparison | None = None
+    # In a scope of git's, by name, what turns did to a file that has yet to be reviewed.
+    unreviewed: Mapping[str, Chain] = field(default_factory=dict)
+    # The names of the files that are staged just as they are on disk.
+    staged: Collection[str] = frozenset()
 
     @property
     def root(self) -> Path:
@@ -105,7 +109,9 @@ class Changeset:
 
         What an agent does anew is news, even if the same edit was read in an earlier turn.
         """
-        return min((turn.began for turn, _ in self.parts.get(change.name, [])), default=0.0)
+        chain = self.unreviewed.get(change.name)
+        parts = chain.parts if chain else self.parts.get(change.name, [])
+        return min((turn.began for turn, _ in parts), default=0.0)
 
     def following(self, name: str) -> str | None:
         """Return the file to review after this one. A folded file is never the next."""

@@ -81,7 +81,7 @@ class Changesets:
             problem=None if self.archive.policy.current().record_turns else _OFF,
         )
 
-    async def files(self, ask: wire.AskFiles) -> wire.TurnFiles:
+    async def files(self, ask: wire.AskFiles) -> wire.ChangesetFiles:
         scope = ask.asked
         if scope.kind == "unreviewed" and not scope.began:
             scope = scope.model_copy(update={"began": time.time()})
@@ -110,7 +110,9 @@ class Changesets:
         work = replace(self._works.of(changeset.root, change))
         if (following := changeset.following(name)) and following != name:
             self.archive.spawn(self._marks.read_ahead(changeset, changeset.named(following)))
-        return await asyncio.to_thread(showing.preview, changeset, judged, work, self._works)
+        shown = await asyncio.to_thread(showing.preview, changeset, judged, work, self._works)
+        self._works.reviewers_texts[shown.id] = shown.turn.text if shown.turn else None
+        return shown
 
     async def keep(self, ask: wire.AskKeep) -> wire.Kept:
         async with self._finder.deciding():

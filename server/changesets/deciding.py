@@ -57,8 +57,9 @@ class Deciding:
             if ask.dry_run:
                 return showing.planned(part, undoing)
             await self._writing.carry_out(part, undoing, ask.reason)
+            set_aside = await self._writing.set_aside_outdated(part, undoing)
         await self._finder.after(whole, has_written=True)
-        return showing.undone(part, undoing)
+        return showing.undone(part, undoing, set_aside)
 
     async def stage(self, ask: wire.AskStage) -> wire.Done:
         async with self._finder.locked(ask.asked, looks=True) as whole:
@@ -74,7 +75,9 @@ class Deciding:
             scope = Scope(kind="uncommitted", folder=str(whole.root))
             uncommitted = await self._finder.find(scope, looks=True)
             parts.insert(0, selecting.of_turns(uncommitted, ask.paths))
-        return await selecting.stage_read(parts, self._marks, self._works)
+        done = await selecting.stage_read(parts, self._marks, self._works)
+        await self._finder.with_staged(whole, looks=True)
+        return done
 
     async def one_file(self, decision: wire.DecideFile) -> tuple[Changeset, wire.Undone]:
         """Return the changeset as the decision left it, and what was done."""
@@ -88,6 +91,7 @@ class Deciding:
         if action != "stage":
             return whole, result
         done = await selecting.stage_hunks(whole, decision, self._marks, self._works)
+        whole = await self._finder.with_staged(whole, looks=True)
         summary = "; ".join([done.summary, *done.left_out])
         return whole, result.model_copy(update={"summary": summary, "is_whole": not done.left_out})
 

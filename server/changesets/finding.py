@@ -3,15 +3,37 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
 
+import structlog
+
+from protocol.errors import TurnError
 from protocol.scope import Scope
 from server.changesets import chains
 from server.changesets.changeset import Changeset
 from server.changesets.marks import Marks
+from server.changesets.recent import Recent
+from server.changesets.repository import Repository
 from server.changesets.scopes import Scopes
 from server.changesets.work import Works
 from server.turns.archive import Archive
 from server.turns.recording.recorder import Recorder
+from server.turns.store import worktrees
+from server.turns.store.workspace import Workspace
+
+log = structlog.get_logger()
+
+
+async def _staged(workspace: Workspace) -> set[str]:
+    """Return the names that are staged. A broken repository must not stop a turn's undo."""
+    if worktrees.top_of(workspace.root) != workspace.root:
+        return set()
+    try:
+        return await Repository(workspace.root, workspace.history.environment).staged()
+    except TurnError as error:
+        log.warning("cannot tell which files are staged", cause=str(error))
+        return set()
 
 
 class Finder:
@@ -23,6 +45,7 @@ class Finder:
         self._marks = marks
         self._works = works
         self.scopes = Scopes(archive)
+        self._staged = Recent[Path, set[str]](16)
         # One workspace may lie in another, so their undos can meet in one file.
         self._deciding = asyncio.Lock()
 
@@ -30,13 +53,25 @@ class Finder:
         self, scope: Scope, *, looks: bool = False, name: str | None = None
     ) -> Changeset:
         """With `looks`, look at the workspace again. Otherwise only the named file is checked."""
-        if looks and scope.kind in ("unreviewed", "from"):
+        if looks and scope.kind != "turn":
             await self._recorder.look([self.scopes.workspace(scope)])
         changeset = await self.scopes.find(scope, looks=looks, name=name)
+        if scope.is_of_git:
+            unreviewed = {chain.name: chain for chain in chains.unread(changeset.workspace)}
+            changeset = replace(changeset, unreviewed=unreviewed)
         await self._works.follow_renames(changeset.root, changeset.changes)
         if await self._marks.update(changeset):
             self._archive.changed()
-        return changeset
+        return await self.with_staged(changeset, looks=looks)
+
+    async def with_staged(self, changeset: Changeset, *, looks: bool) -> Changeset:
+        """Add which files are staged, once any has been read. With `looks`, git is asked anew."""
+        root = changeset.root
+        if looks:
+            self._staged.pop(root, None)
+        if root not in self._staged and any(change.review for change in changeset.changes):
+            self._staged[root] = await _staged(changeset.workspace)
+        return replace(changeset, staged=self._staged.get(root, set()))
 
     async def after(self, whole: Changeset, *, has_written: bool = False) -> Changeset:
         """Return a changeset as a decision left it. What it read is read in the turns too."""

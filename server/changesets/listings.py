@@ -4,12 +4,12 @@ from protocol import turn as wire
 from protocol.scope import Scope
 from server.changesets import showing
 from server.changesets.changeset import Changeset
-from server.changesets.scopes import Recent
+from server.changesets.recent import Recent
 from server.changesets.work import Works
 from server.review.preview import new_id
 
 # By name, each row with all that it was made from.
-_Rows = dict[str, tuple[object, wire.TurnFile]]
+_Rows = dict[str, tuple[object, wire.ListedFile]]
 
 
 class Listings:
@@ -35,13 +35,13 @@ class Listings:
         states = self._printed.get(self._key(part))
         return None if states is None else part.version_of(states)
 
-    def of(self, part: Changeset, known: str | None) -> wire.TurnFiles:
+    def of(self, part: Changeset, known: str | None) -> wire.ChangesetFiles:
         had = self._revisions.get(known or "")
         rows = self._rows(part, had or {})
         revision = known if known and rows == had else new_id()
         self._revisions[revision] = rows
         unread = sum(not change.review for change in part.changes)
-        return wire.TurnFiles(
+        return wire.ChangesetFiles(
             scope=part.scope,
             workspace=str(part.root),
             title=showing.title(part),
@@ -68,6 +68,7 @@ class Listings:
                 part.folded.get(name),
                 len(work.comments) if work else 0,
                 bool(work and work.correction),
+                bool(change.review) and name in part.staged,
             )
             made_from = (
                 part.root,

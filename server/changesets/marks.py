@@ -8,7 +8,7 @@ from pathlib import Path
 
 from protocol.errors import TurnError
 from server.changesets.changeset import Changeset
-from server.changesets.scopes import Recent
+from server.changesets.recent import Recent
 from server.changesets.seen import MOST_FILES, Judged, Record, Seen, step
 from server.changesets.texts import Texts
 from server.changesets.work import Works
@@ -65,12 +65,20 @@ class Marks:
         self._texts[change.name, change.version] = texts
         return texts if texts.change == change else replace(texts, change=change)
 
-    def _judge(self, changeset: Changeset, texts: Texts) -> Judged:
-        record = self.seen.of(changeset.root, texts.change)
-        return Judged.of(texts, record.since(changeset.since(texts.change)))
+    async def _judge(self, changeset: Changeset, texts: Texts) -> Judged:
+        record = await asyncio.to_thread(self.seen.of, changeset.root, texts.change)
+        began = changeset.since(texts.change)
+        chain = changeset.unreviewed.get(texts.change.name)
+        if chain and record != record.since(began):
+            recorded = replace(changeset, comparison=None)
+            unreviewed = (await anext(recorded.texts([chain.outline()])))[0]
+            record = await asyncio.to_thread(record.apart_from, unreviewed, began, texts)
+        else:
+            record = record.since(began)
+        return await asyncio.to_thread(Judged.of, texts, record)
 
     async def judged(self, changeset: Changeset, change: Change) -> Judged:
-        return await asyncio.to_thread(self._judge, changeset, await self.texts(changeset, change))
+        return await self._judge(changeset, await self.texts(changeset, change))
 
     async def judged_all(
         self, changeset: Changeset, changes: Sequence[Change]
@@ -79,7 +87,7 @@ class Marks:
             yield [await self.judged(changeset, changes[0])]
             return
         async for some in changeset.texts(changes):
-            yield await asyncio.to_thread(list, (self._judge(changeset, each) for each in some))
+            yield [await self._judge(changeset, each) for each in some]
 
     async def read_ahead(self, changeset: Changeset, change: Change) -> None:
         """Load a file that is likely to be asked for next. If that fails, asking reports it."""
@@ -132,22 +140,20 @@ class Marks:
 
     async def read(self, changeset: Changeset, change: Change, hunks: Sequence[int] | None) -> None:
         """Remember that these hunks of a file, or all of it, have been read."""
-        texts = await self.texts(changeset, change)
-        await self.seen.add(self._after_reading(changeset, each, hunks) for each in [texts])
+        judged = await self.judged(changeset, change)
+        await self.seen.add(self._after_reading(changeset, each, hunks) for each in [judged])
 
     async def read_all(self, part: Changeset) -> None:
         """Remember that all these files have been read."""
-        if len(part.changes) == 1:
-            await self.read(part, part.changes[0], None)
-            return
-        async for some in part.texts([c for c in part.changes if not c.review][:MOST_FILES]):
+        due = [change for change in part.changes if not change.review or len(part.changes) == 1]
+        async for some in self.judged_all(part, due[:MOST_FILES]):
             await self.seen.add(self._after_reading(part, each, None) for each in some)
 
     def _after_reading(
-        self, changeset: Changeset, texts: Texts, hunks: Sequence[int] | None
+        self, changeset: Changeset, judged: Judged, hunks: Sequence[int] | None
     ) -> tuple[Path, Record]:
-        change = texts.change
-        record = self._judge(changeset, texts).after_reading(hunks)
+        change = judged.texts.change
+        record = judged.after_reading(hunks)
         if change.old_name:
             record = self.seen.of(changeset.root, change).joined(record)
         return changeset.root / change.name, record

@@ -248,6 +248,17 @@ class Progress:
             found.insert(0, Reading.of(self.known, self.new, steps, at))
         return [reading for reading in found if reading.edits]
 
+    def read_so_far(self) -> Reading:
+        """Return one reading of just those parts of this diff that have been read."""
+        edits = []
+        for hunk, spans in zip(self.hunks, self.unread, strict=True):
+            unread = {line for span in spans for line in span}
+            lines = tuple(self.new[line] for line in hunk.new if line not in unread)
+            # An empty span is an unread removal, which leaving lines out cannot express.
+            if all(spans) and (lines or not spans):
+                edits.append(Edit(hunk.old.start, hunk.old.stop, lines))
+        return Reading(self.old, tuple(edits), 0)
+
 
 def _size(spans: list[range]) -> int:
     return sum(len(span) or 1 for span in spans)

@@ -128,6 +128,19 @@ class Repository:
                     entries[name] = Entry(blob, int(mode, 8))
         return entries, conflicts
 
+    async def staged(self) -> set[str]:
+        """Return the names that the index changes, and in which the disk differs no further."""
+        listing = ("-z", "--no-renames", "--ignore-submodules")
+        names = git.names(await self.run("diff", "--cached", "--name-only", *listing))
+        found = set(names)
+        for some in batches(names):
+            # Unlike a list of names, counts leave out a file that was only touched.
+            counts = await self.run(
+                "--literal-pathspecs", "diff-files", "--numstat", *listing, "--", *some
+            )
+            found -= {row.split("\t", 2)[2] for row in git.names(counts)}
+        return found
+
     async def ignored(self, names: Iterable[str]) -> set[str]:
         given = git.listed(f"./{name}" for name in names)
         found = await self.run("check-ignore", "-z", "--stdin", given=given, may_fail=True)

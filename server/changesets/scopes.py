@@ -1,11 +1,8 @@
 """Builds the changeset of each scope."""
 
 import asyncio
-from collections import OrderedDict
-from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from protocol.errors import TurnError
 from protocol.scope import Scope
@@ -13,31 +10,15 @@ from server.changesets import chains, folding, git_scopes
 from server.changesets.chains import Chain
 from server.changesets.changeset import Changeset
 from server.changesets.readings import differences, split
+from server.changesets.recent import Recent
 from server.changesets.repository import Repository
 from server.changesets.texts import Texts
 from server.review.files import resolve
 from server.turns.archive import Archive
-from server.turns.records import Change, Entry, Turn
+from server.turns.records import Change, Entry, Fix, Turn
 from server.turns.store import folder_changes, worktrees
 from server.turns.store import scope as recorded
 from server.turns.store.workspace import Workspace
-
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
-
-
-class Recent(OrderedDict[K, V], Generic[K, V]):
-    """A dictionary that keeps only the entries which were set last."""
-
-    def __init__(self, most: int) -> None:
-        super().__init__()
-        self._most = most
-
-    def __setitem__(self, key: K, value: V) -> None:
-        super().__setitem__(key, value)
-        self.move_to_end(key)
-        if len(self) > self._most:
-            self.popitem(last=False)
 
 
 def _stand_in(turns: list[Turn], changes: list[Change]) -> Turn:
@@ -52,6 +33,19 @@ def _stand_in(turns: list[Turn], changes: list[Change]) -> Turn:
             joined.attributes[name] = joined.attributes.get(name, (old,))[0], new
         joined.unrecorded |= {f"turn {turn.id}": turn.problem} if turn.problem else turn.unrecorded
     return joined
+
+
+def _with_fixes(changeset: Changeset) -> Changeset:
+    changes = []
+    unfixed = {}
+    for change in changeset.changes:
+        fix = changeset.parts[change.name][-1][1].fix
+        if fix and fix.over == change.now and change.review != "undone":
+            unfixed[change.name] = change
+            changes.append(replace(change, after=fix.saved, kept=None))
+        else:
+            changes.append(change)
+    return replace(changeset, changes=changes, unfixed=unfixed)
 
 
 def _counts(texts: Texts) -> tuple[int | None, int | None]:
@@ -73,8 +67,6 @@ class Scopes:
         self._folded = Recent[tuple[Path, tuple[str, ...]], dict[str, str]](16)
         # By a change's version.
         self._counts = Recent[str, tuple[int | None, int | None]](20_000)
-        # By a file's path and its recorded text, the text that the person has saved over that.
-        self._fixes = Recent[tuple[Path, Entry | None], Entry](1000)
 
     def workspace(self, scope: Scope) -> Workspace:
         if not scope.folder or scope.kind in ("turn", "from"):
@@ -102,7 +94,7 @@ class Scopes:
             changeset = self.of_turn(*self._archive.find(scope.turn or ""))
         else:
             changeset = await self.of_turns(workspace, scope)
-        changeset = await self._counted(self._with_fixes(changeset))
+        changeset = await self._counted(_with_fixes(changeset))
         return await self._with_folds(changeset, looks=looks)
 
     @staticmethod
@@ -152,31 +144,19 @@ class Scopes:
     async def fix(self, path: Path, data: bytes) -> None:
         """Show these bytes in place of what the latest turn made of a file."""
         for workspace in list(self._archive.workspaces.values()):
-            name = workspace.name_of(path)
-            changes = (
-                c for t in reversed(workspace.history.turns) if not t.undoes for c in t.changes
-            )
-            latest = next((c for c in changes if c.name == name and c.review != "undone"), None)
-            if latest and (file := latest.now) and not file.is_link:
-                async with workspace.lock:
-                    self._fixes[path, file] = Entry(await workspace.pin(data), file.mode)
-
-    def _with_fixes(self, changeset: Changeset) -> Changeset:
-        fixes = {
-            change.name: (change, fix)
-            for change in (changeset.changes if self._fixes else [])
-            if (fix := self._fixes.get((changeset.root / change.name, change.now)))
-            and change.review != "undone"
-            and fix.blob in changeset.workspace.pinned
-        }
-        changes = [
-            replace(change, after=fixes[change.name][1], kept=None)
-            if change.name in fixes
-            else change
-            for change in changeset.changes
-        ]
-        unfixed = {name: change for name, (change, _) in fixes.items()}
-        return replace(changeset, changes=changes, unfixed=unfixed)
+            if not (name := workspace.name_of(path)):
+                continue
+            async with workspace.lock:
+                parts = [
+                    (turn, change)
+                    for turn in workspace.history.turns
+                    for change in turn.changes
+                    if change.name == name and change.review != "undone" and not turn.undoes
+                ]
+                for turn, change in parts[-1:]:
+                    if (file := change.now) and not file.is_link:
+                        change.fix = Fix(file, Entry(await workspace.objects.put(data), file.mode))
+                        await workspace.history.save(turn)
 
     async def _counted(self, changeset: Changeset) -> Changeset:
         """Count the lines of the changes that are not just as a turn recorded them."""

@@ -36,6 +36,18 @@ class Record:
         readings = tuple(each for each in self.readings if each.at >= moment)
         return Record(readings, tuple(each for each in self.facts if each[1] >= moment))
 
+    def apart_from(self, unreviewed: Texts, began: float, whole: Texts) -> "Record":
+        """Return what counts for a diff, `whole`, that includes turns which are unreviewed.
+
+        What was read before they began counts only for the text that they started from. So an edit
+        that the person read and then took back is unread when an agent makes it again.
+        """
+        earlier = [each for each in self.readings if each.at < began]
+        start = Progress.of(digests(whole.old_lines), digests(unreviewed.old_lines), earlier)
+        anew = {*unreviewed.facts, whole.change.version}
+        facts = tuple((fact, at) for fact, at in self.facts if at >= began or fact not in anew)
+        return Record((start.read_so_far(), *self.since(began).readings), facts)
+
     def knows(self, facts: Iterable[str]) -> bool:
         return {fact for fact, _ in self.facts}.issuperset(facts)
 

@@ -8,8 +8,9 @@ from protocol import turn as wire
 from protocol.errors import TurnError
 from server.changesets.changeset import Changeset
 from server.changesets.marks import Marks
+from server.changesets.seen import Judged
 from server.changesets.showing import counted
-from server.changesets.staging import Selection, Staged, Staging
+from server.changesets.staging import CHANGED_SINCE, Selection, Staged, Staging
 from server.changesets.work import Works
 
 _NAMED_FILES = 3
@@ -52,12 +53,24 @@ def of_turns(uncommitted: Changeset, paths: Sequence[str]) -> Changeset:
     )
 
 
+def _partly_read(judged: Judged) -> list[str]:
+    """Name each hunk that was read, and has since been revised or joined by other changes."""
+    hunks = zip(judged.progress.hunks, judged.progress.unread, strict=True)
+    name = judged.texts.change.name
+    return [
+        f"line {hunk.new.start + 1} of {name} is not staged: {CHANGED_SINCE}"
+        for hunk, unread in hunks
+        if unread and unread != [hunk.new]
+    ]
+
+
 async def stage_read(parts: Sequence[Changeset], marks: Marks, works: Works) -> wire.Done:
     """Stage every hunk that has been read. A file counts in the first part that has it."""
     staging = Staging(marks.seen)
     taken: set[str] = set()
     corrected: list[str] = []
     unread: list[str] = []
+    begun_hunks: list[str] = []
     for part in parts:
         changes = [c for c in part.changes if taken.isdisjoint(c.names) and c.review != "undone"]
         taken.update(name for change in changes for name in change.names)
@@ -66,10 +79,11 @@ async def stage_read(parts: Sequence[Changeset], marks: Marks, works: Works) -> 
         unread += [change.name for change in changes if not change.review]
         begun = [c for c in changes if c.review or marks.seen.stamp(part.root, c)]
         async for judged in marks.judged_all(part, begun):
+            begun_hunks += (words for each in judged for words in _partly_read(each))
             read = [Selection(each, each.read_hunks) for each in judged]
             await staging.add(part, [each for each in read if each.hunks or each.is_whole])
     staged = await staging.finish()
-    staged.left_out += map(_CORRECTED.format, corrected)
+    staged.left_out += [*begun_hunks, *map(_CORRECTED.format, corrected)]
     more = len(unread) - _NAMED_FILES
     names = ", ".join(unread[:_NAMED_FILES]) + f" and {more:,} more" * (more > 0)
     return _worded(staged, f"; what is unread in {names} is left out" * bool(unread))

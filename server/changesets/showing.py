@@ -4,7 +4,7 @@ import stat
 from pathlib import Path
 
 from protocol import turn as wire
-from protocol.preview import OfTurn, ShownPreview
+from protocol.preview import OfChangeset, ShownPreview
 from protocol.scope import Hunk, Lines
 from server.changesets.changeset import Changeset
 from server.changesets.seen import Judged
@@ -70,12 +70,18 @@ def _question(uncertain: list[tuple[str, str | None]]) -> str | None:
 
 
 def row(
-    root: Path, change: Change, folded: str | None, comments: int, is_corrected: bool
-) -> wire.TurnFile:
+    root: Path,
+    change: Change,
+    folded: str | None,
+    comments: int,
+    is_corrected: bool,
+    is_staged: bool,
+) -> wire.ListedFile:
     remarks = _remarks(change)
     review = _GATE if change.review == "gate" else change.review
+    review = "staged" if is_staged else review
     work = [comments and counted(comments, "comment"), is_corrected and "corrected, not yet kept"]
-    return wire.TurnFile(
+    return wire.ListedFile(
         path=f"{root}/{change.name}",
         name=change.name,
         old_name=change.old_name,
@@ -155,7 +161,7 @@ def preview(changeset: Changeset, judged: Judged, work: Work, works: Works) -> S
         new=texts.new_lines,
         warnings=warnings,
         held=True,
-        turn=OfTurn(
+        turn=OfChangeset(
             scope=changeset.scope,
             id=turn.id if turn else None,
             name=change.name,
@@ -225,15 +231,15 @@ def planned(part: Changeset, undoing: Undoing) -> wire.Undone:
     )
 
 
-def undone(part: Changeset, undoing: Undoing) -> wire.Undone:
+def undone(part: Changeset, undoing: Undoing, set_aside: list[str]) -> wire.Undone:
     rows = _rows(part, undoing)
     done = f"Undid {_counted(_due(rows))}" if _due(rows) else "No file was changed"
     if undoing.record and not _due(rows):
         done = "The undo failed halfway"
     return wire.Undone(
         files=rows,
-        summary=done + _left_out(rows),
-        is_whole=not _left_out(rows),
+        summary="; ".join([done + _left_out(rows), *set_aside]),
+        is_whole=not (_left_out(rows) or set_aside),
         turn=undoing.record.id if undoing.record else None,
     )
 

@@ -22,7 +22,7 @@ from server.changesets.texts import Texts
 from server.turns.records import Change, Entry, blob_of
 from server.turns.store import worktrees
 
-_UNREAD = "it has changed since you read it, or has other changes, in the index or on disk"
+CHANGED_SINCE = "it has changed since you read it, or has other changes, in the index or on disk"
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,9 @@ class Staging:
         is_of_git = file.changeset.scope.is_of_git
         progress, due, unread = _sort_hunks(selection, unstaged, read, starts_at_commit=is_of_git)
         for index in unread:
-            self._leave_out(selection, _UNREAD, f"line {progress.hunks[index].new.start + 1} of ")
+            self._leave_out(
+                selection, CHANGED_SINCE, f"line {progress.hunks[index].new.start + 1} of "
+            )
         is_all = len(due) == len(progress.hunks)
         if not now:
             is_deleted = is_all and not shown.change.now

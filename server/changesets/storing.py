@@ -56,17 +56,35 @@ async def store(
     works.add_comments(work, given, digests((shown if text is None else text) or ""), addressees)
     try:
         if (action == "leave" or text is not None) and not is_undo:
-            _correct(works, work, texts, text)
+            _correct(works, work, texts, text, given.shown_id or "")
     finally:
         await works.save(work)
 
 
-def _correct(works: Works, work: Work, texts: Texts | None, text: str | None) -> None:
-    """Replace a file's correction. One that the person could not see is set aside first."""
+def _correct(
+    works: Works, work: Work, texts: Texts | None, text: str | None, shown_id: str
+) -> None:
+    """Replace a file's correction. One that does not fit the shown version is set aside first."""
     shown = texts.new_lines if texts else None
-    is_changed = text is not None and text != shown
-    if texts and is_changed and text != texts.old_lines:
+    if texts and text not in (None, shown, texts.old_lines):
         texts.check_editable()
-    if work.correction and (shown is None or work.correction.on(shown) is None):
+    stored = work.correction.on(shown) if work.correction and shown is not None else None
+    wanted = text
+    if work.correction and stored is None:
         works.set_aside(work)
-    work.correction = Correction(shown, text or "") if is_changed else None
+    elif stored is not None and shown is not None and shown_id in works.reviewers_texts:
+        had = works.reviewers_texts[shown_id]
+        sides = (shown if each is None else each for each in (had, text))
+        wanted = _merged(work.name, stored, *sides)
+    if shown_id:
+        works.reviewers_texts[shown_id] = text
+    work.correction = None if wanted is None or wanted == shown else Correction(shown, wanted)
+
+
+def _merged(name: str, stored: str, had: str, text: str) -> str:
+    """Add a reviewer's latest edits to the stored text, which another may have changed."""
+    if stored in (had, text):
+        return text
+    if (merged := Correction(had, text).on(stored)) is None:
+        raise TurnError(f"These lines of {name} were corrected elsewhere meanwhile. Open it again")
+    return merged

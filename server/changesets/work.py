@@ -15,6 +15,7 @@ from protocol.preview import Comment
 from protocol.turn import FileWork
 from server.changesets import readings
 from server.changesets.readings import Text, digests, split
+from server.changesets.recent import Recent
 from server.changesets.shelf import Shelf
 from server.review.comments import carried_over
 from server.system import paths
@@ -112,6 +113,8 @@ class Works:
         self._set_aside = folder / "set-aside"
         self._works = {(work.root, work.name): work for work in self._shelf.all()}
         self._writing = asyncio.Lock()
+        # By the id of a shown file, the corrected text that its reviewer has, or None for none.
+        self.reviewers_texts = Recent[str, str | None](500)
         # The ids and texts of delivered comments, which a reviewer may still show and send again.
         self._delivered: set[tuple[str | None, str]] = set()
 

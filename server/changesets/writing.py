@@ -1,5 +1,6 @@
 """Keeps and undoes a changeset's files, which are the only decisions that write to a workspace."""
 
+import asyncio
 import stat
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from protocol.errors import TurnError
 from server.changesets.chains import MIXED
 from server.changesets.changeset import Changeset
 from server.changesets.marks import Marks
-from server.changesets.repository import Content
+from server.changesets.repository import Content, read
 from server.changesets.texts import Texts
 from server.changesets.work import Works
 from server.review import wording
@@ -128,10 +129,16 @@ class Writing:
     async def write(
         self, part: Changeset, steps: list[Step], uncertain: bool, reason: str | None
     ) -> Undoing:
-        """Carry out these steps, and no folder's. If one is foreseen to fail, none is begun."""
+        """Carry out these steps, which settle their files' corrections, and no folder's step.
+
+        If one is foreseen to fail, none is begun.
+        """
         undoing = await self.plan(replace(part, folders=[]), steps, uncertain=uncertain)
         if not any(step.problem for step in steps):
             await self.carry_out(part, undoing, reason)
+            for _, work in self._works.on(part.root, [s.change for s in steps if not s.problem]):
+                work.correction = None
+                await self._works.save(work)
         if left := next((step for step in steps if step.problem), None):
             raise TurnError(f"{left.name} was left alone: {left.problem}")
         return undoing
@@ -146,11 +153,23 @@ class Writing:
             for listener in self.on_write:
                 listener(path)
         done = [step for step in undoing.steps if isinstance(step, Step) and not step.problem]
-        for _, work in self._works.on(part.root, [step.change for step in done]):
-            work.correction = None
-            await self._works.save(work)
         if part.comparison:
             await _tell_authors(part, [step for step in done if step.writes], reason)
+
+    async def set_aside_outdated(self, part: Changeset, undoing: Undoing) -> list[str]:
+        """Set aside each correction whose lines an undo has taken away, and say so in words."""
+        done = [s.change for s in undoing.steps if isinstance(s, Step) and not s.problem]
+        await self._works.follow_renames(part.root, done)
+        said = []
+        for _, work in self._works.on(part.root, done):
+            if work.correction:
+                content = await asyncio.to_thread(read, work.path)
+                lines = Texts.of(Change(work.name, None, None), None, content).new_lines
+                if work.correction.on(lines) in (None, lines):
+                    said.append(f"in {work.name}, {self._works.set_aside(work)}")
+                    work.correction = None
+                    await self._works.save(work)
+        return said
 
 
 async def _tell_authors(part: Changeset, steps: Sequence[Step], reason: str | None) -> None:

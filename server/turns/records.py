@@ -49,6 +49,14 @@ class Snapshot:
     extras: str
 
 
+@dataclass(frozen=True)
+class Fix:
+    """What the person saved over a turn's version of a file, while they were reviewing it."""
+
+    over: Entry
+    saved: Entry
+
+
 @dataclass(slots=True)
 class Change:
     """What became of one file between two moments, and how far that has been reviewed."""
@@ -66,6 +74,8 @@ class Change:
     review: Review | None = None
     # What stands in the place of `after`, once some of its hunks are undone.
     kept: Entry | None = None
+    # Reviews show it in the place of `now`. An undo ignores it, and so leaves it on disk.
+    fix: Fix | None = None
 
     @property
     def status(self) -> Status:

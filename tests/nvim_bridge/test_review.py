@@ -2,6 +2,7 @@
 
 from tests.support.panel import Panel
 from tests.support.review import both_renderers
+from tests.support.scopes import commit
 from tests.support.turns import LINES, Talker, git, with_lines
 from tests.support.waiting import until
 
@@ -10,14 +11,6 @@ LONG = "".join(f"line {number}\n" for number in range(1, 201))
 
 def status(nvim, text):
     nvim.wait_for(f"require('code_preview').status() == '{text}'")
-
-
-def commit(scratch, **files):
-    git(scratch, "init", "-q", "-b", "main")
-    for name, text in files.items():
-        scratch.file(name, text)
-    git(scratch, "add", ".")
-    git(scratch, "commit", "-qm", "start")
 
 
 @both_renderers
@@ -163,6 +156,7 @@ def test_a_branch_is_fixed_in_the_real_file_and_staged(review, scratch):
     until(lambda: git(scratch, "diff", "--name-only") == b"")
     assert git(scratch, "diff", "--cached", "--name-only") == b"a\nb\n"
     assert b"fixed" in git(scratch, "show", ":a")
+    panel.see(r"✓ a .*\n +staged\n ✓ b .*\n +staged\n")
     panel.close()
     assert nvim.eval("[tabpagenr('$'), winnr('$'), bufname()]") == [1, 1, "notes.txt"]
 
@@ -205,3 +199,20 @@ def test_a_notice_leads_to_its_turn_and_previews_share_the_view(world, review, t
     nvim.keys(":q<CR>")
     call.rejected()
     review.assert_tidy()
+
+
+def test_a_fix_in_the_real_file_outlasts_the_daemon_and_an_undo(world, review, talker, scratch):
+    file = scratch.file("a", LINES)
+    with talker.turn():
+        talker.shell("sed -i 's/^line 2$/first/' a")
+    Panel(review.nvim).open("review", "a")
+    review.nvim.keys("gf")
+    review.nvim.wait_for("vim.fn.bufname() == 'a'")
+    review.nvim.keys("20Gccfixed<Esc>:wq<CR>")
+    review.nvim.wait_for_preview("fixed")
+    review.daemon.stop()
+    world.daemon(forked=True)
+
+    assert "+fixed" in scratch.cli("review", "diff").stdout
+    talker.undo()
+    assert file.read_text() == with_lines(_20="fixed")

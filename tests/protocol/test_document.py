@@ -13,7 +13,7 @@ from protocol.base import Empty
 from protocol.lockfile import Lockfile
 from protocol.preview import Decided, ShownPreview
 from protocol.session import SessionSummary
-from protocol.turn import InScope, TurnFile, TurnSummary
+from protocol.turn import InScope, ListedFile, TurnSummary
 from server.agents.claude.ide.handshake import methods, tools
 from server.agents.gemini.ide import methods as gemini_ide
 from server.control import record
@@ -60,7 +60,7 @@ VALUES = {
         models.Unavailable,
         SessionSummary,
         TurnSummary,
-        TurnFile,
+        ListedFile,
     )
 }
 

@@ -141,6 +141,7 @@ class Workspace:
         opens = self.history.open.values()
         snapshots = [each for opened in opens for each in opened.snapshots]
         entries = [e for turn in turns for c in turn.changes for e in (c.before, c.after, c.kept)]
+        entries += [c.fix.saved for turn in turns for c in turn.changes if c.fix]
         entries += [mark.kept for turn in turns for mark in turn.marks]
         entries += [e for opened in opens for s in opened.saves for e in (s.before, s.after)]
         trees = {tree for turn in turns for tree in turn.trees or ()}

@@ -83,3 +83,37 @@ def test_what_only_the_index_has_stays_unless_its_hunk_was_dropped(daemon, scrat
     assert indexed(scratch, "a") == with_lines(_1="only staged", _10="x", _20="y")
     review.decide("a", "stage", text=with_lines(_10="x"))
     assert indexed(scratch, "a") == with_lines(_1="only staged", _10="x")
+
+
+def test_what_was_read_and_taken_back_is_not_staged_when_an_agent_does_it_again(talker, scratch):
+    commit(scratch, dropped=LINES, rewound=LINES, run="run\n", joined=LINES)
+    again = "sed -i 's/^line 5$/bad/' dropped rewound; chmod +x run"
+    with talker.turn():
+        talker.shell("sed -i 's/^line 25$/good/' dropped joined; sed -i 's/^line 5$/bad/' dropped")
+    review = Reader(scratch, "unreviewed")
+    review.decide("dropped", "read", hunks=[0])
+    review.decide("dropped", "keep", text=with_lines(_25="good"))
+    with talker.turn():
+        talker.shell(again.replace("dropped", ""))
+    review.call("keep")
+    talker.undo()
+    scratch.file("joined", with_lines(_25="good", _26="mine"))
+    # This turn is still open.
+    talker.prompt()
+    talker.shell(again)
+
+    uncommitted = Reader(scratch, "uncommitted")
+    assert set(uncommitted.reviews().values()) == {None}
+    assert uncommitted.unread("dropped") == [5]
+    done = scratch.cli("review", "stage")
+    assert done.returncode == 1
+    assert "line 25 of joined is not staged" in done.stdout + done.stderr
+    assert git(scratch, "diff", "--cached", "--name-only") == b"dropped\n"
+    assert indexed(scratch, "dropped") == with_lines(_25="good")
+
+    uncommitted.decide("dropped", "read")
+    assert uncommitted.rows()["dropped"]["labels"] == ["kept"]
+    done = uncommitted.decide("dropped", "stage", known=uncommitted.list()["revision"])
+    assert [row["labels"] for row in done["listing"]["files"]] == [["staged"]]
+    git(scratch, "reset", "-q")
+    assert uncommitted.rows()["dropped"]["labels"] == ["kept"]

@@ -88,3 +88,29 @@ def test_comments_go_at_once_only_to_a_session_whose_turn_has_ended(hold, scratc
     session.see("got Please address my review comments")
     session.see("The user commented on a:1")
     until(lambda: review.call("send")["summary"] == "No comment waits to be sent")
+
+
+def test_a_correction_outlasts_another_reviewers_and_a_rewind(talker, scratch):
+    file = scratch.file("a", LINES)
+    scratch.file("b", LINES)
+    with talker.turn():
+        talker.shell("sed -i 's/^line 5$/x/; s/^line 15$/y/' a")
+    review = Reader(scratch, "unreviewed")
+    first, second = (review.call("show", name="a")["id"] for _ in range(2))
+    review.decide("a", "leave", shown_id=first, text=with_lines(_5="mine", _15="y"))
+    review.decide("a", "leave", shown_id=second)
+    review.decide("a", "leave", shown_id=second, text=with_lines(_5="x"))
+    assert "corrected elsewhere" in review.refusal(
+        "decide", name="a", action="leave", shown_id=second, text=with_lines(_5="other")
+    )
+    assert review.show("a")["text"] == with_lines(_5="mine")
+
+    with talker.turn():
+        talker.shell("sed -i 's/^line 25$/z/' a b")
+    review.decide("b", "leave", text=with_lines(_25="typed"))
+    said = scratch.cli("turn", "undo", "--yes", "--from", talker.latest()["id"]).stdout
+    (copy,) = (scratch.state / "reviews/set-aside").iterdir()
+    assert str(copy) in said
+    assert copy.read_text() == with_lines(_25="typed")
+    review.decide("a", "keep")
+    assert file.read_text() == with_lines(_5="mine")

@@ -5,7 +5,7 @@ local M = {}
 ---@field kind string
 ---@field turn? string
 
----@class code_preview.ListedFile A TurnFile of protocol/turn.py.
+---@class code_preview.ListedFile A ListedFile of protocol/turn.py.
 ---@field name string
 ---@field path string
 ---@field status string
@@ -19,7 +19,7 @@ local M = {}
 ---@field labels string[]
 ---@field question? string
 
----@class code_preview.Listing A TurnFiles of protocol/turn.py.
+---@class code_preview.Listing A ChangesetFiles of protocol/turn.py.
 ---@field scope code_preview.Scope
 ---@field workspace string
 ---@field title string

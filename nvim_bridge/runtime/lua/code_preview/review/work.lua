@@ -43,7 +43,12 @@ end
 ---@return table
 function M.fields(file)
   local text = buffers.text(file)
-  return { name = file.name, version = file.version, text = text ~= file.new and text or nil }
+  return {
+    name = file.name,
+    version = file.version,
+    shown_id = file.id,
+    text = text ~= file.new and text or nil,
+  }
 end
 
 ---@param file code_preview.ReviewFile

@@ -15,7 +15,8 @@ import { say } from "../common/messages.jsx";
  * @property {string} [proposal] A digest of the diff that it corrects.
  * @property {Record<string, string>} [typed] Half-written comments and reasons, by their question.
  * @property {Record<string, string[]>} [chosen] The options chosen so far, by a question's number.
- * @property {{scope: Scope, name: string, version: string, removed?: string[]}} [file] The file of
+ * @property {{scope: Scope, name: string, version: string, shown_id?: string, removed?: string[]}}
+ *   [file] The file of
  *   a review, while the daemon has yet to store this work. `removed` has the ids of comments.
  * @property {number} [time] When it was stored, in seconds since 1970.
  */

@@ -24,8 +24,9 @@ async function decide({ reading, show }, fields) {
   const here = location.hash;
   await reading.store();
   const uncertain = Boolean(question);
+  const file = { scope, name, version, shown_id: reading.shownId };
   /** @type {Undone} */
-  const done = await call("review/decide", { scope, name, version, uncertain, ...fields });
+  const done = await call("review/decide", { ...file, uncertain, ...fields });
   say(`${done.summary}.`, !done.is_whole);
   if (location.hash !== here) return;
   if (done.next !== name) return moveOn(...routeOf(scope), ...(done.next ? [done.next] : []));

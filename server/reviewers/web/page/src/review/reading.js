@@ -30,6 +30,8 @@ export class Reading extends Corrections {
     const draft = href("review", shown.path);
     super({ shown, language: [language, marks], draft, stored: { text, comments } });
     this.file = shown.turn;
+    // The id of the reply whose stored text the editor started from, or last took over.
+    this.shownId = shown.id;
     for (const { id } of comments) this.#known.add(id);
   }
 
@@ -49,7 +51,7 @@ export class Reading extends Corrections {
     for (const { id } of comments) this.#known.add(id);
     const removed = [...this.#known].filter((id) => !comments.some((it) => it.id === id));
     const { typed } = drafts.value.get(draft) ?? {};
-    const file = { scope, name, version, removed };
+    const file = { scope, name, version, removed, shown_id: this.shownId };
     this.#saves++;
     this.isTouched = false;
     keepDraft(draft, { version: 1, path: shown.path, text, comments, typed, file });
@@ -80,6 +82,7 @@ export class Reading extends Corrections {
     const { text, comments } = latest.turn;
     const isSettled =
       saves === this.#saves && !this.isTouched && !drafts.value.get(this.props.draft)?.file;
+    if (this.editor && isSettled) this.shownId = latest.id;
     if (this.editor && isSettled && !isSameWork(this.work, { text, comments })) {
       this.editor.replace(text ?? latest.new);
       this.editor.comments = comments;
