@@ -8,6 +8,7 @@ ENV := .venv/installed
 FETCH := $(BIN)/python -m tools.fetch
 WITH_NVIM := bin="$$($(FETCH) $(NEOVIM))" && PATH="$$bin:$$PATH"
 AGENTS := .tools/agents/installed
+NEWER_AGENTS := .tools/newer-agents/installed
 JS_TOOLS := .tools/js/installed
 JS_BIN := .tools/js/node_modules/.bin
 PAGE := server/reviewers/web/page
@@ -39,7 +40,8 @@ test-web: $(ENV) $(BUNDLE)
 page: $(BUNDLE)
 
 # The agents' CLIs run in a network namespace that has nothing but loopback.
-test-agents: $(ENV) $(AGENTS) $(BUNDLE)
+test-agents: $(ENV) $(AGENTS) $(NEWER_AGENTS) $(BUNDLE)
+	$(FETCH) node >/dev/null
 	$(WITH_NVIM) unshare --map-root-user --net \
 		sh -c 'ip link set lo up && exec "$$@"' sh $(BIN)/pytest -n 2 tests/agents $(ARGS)
 
@@ -92,8 +94,9 @@ $(PAGE_MODULES): $(PAGE)/package-lock.json
 	touch $@
 
 $(AGENTS): tests/agents/package.json
+$(NEWER_AGENTS): tests/agents/newer/package.json
 $(JS_TOOLS): tools/js/package.json
-$(AGENTS) $(JS_TOOLS):
+$(AGENTS) $(NEWER_AGENTS) $(JS_TOOLS):
 	mkdir -p $(@D)
 	cp $^ $(@D)
 	cd $(@D) && npm install --no-audit --no-fund --no-package-lock

@@ -25,6 +25,8 @@ SPECS = {
     "jq": ["jq=1.8"],
     # What the benchmark holds sessions against, where there is none on PATH.
     "tmux": ["tmux=3.5a"],
+    # For pi, which does not start on an older one.
+    "node": ["nodejs=22"],
     "firefox": ["firefox=157.0", "geckodriver=0.37.1"],
     "lua": ["stylua=2.5.2", "selene=0.29.0", "lua-language-server=3.17.1"],
 }

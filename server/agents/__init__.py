@@ -10,6 +10,7 @@ Each agent has a folder whose `__init__.py` says how that agent works and builds
   few, `launching.py` does.
 - `resuming.py` lists its options, so that a session can start it again without its first prompt.
 - `transcript.py` finds what the model said before an edit.
+- `plugin.js`, for an agent with no hook commands, runs the hook for it (`javascript/`).
 - `ide/`, for an agent that can connect to an IDE, is the endpoint that it takes for one.
 
 The modules beside those folders hold what several agents share.
@@ -18,7 +19,7 @@ The modules beside those folders hold what several agents share.
 import os
 from pathlib import Path
 
-from server.agents import claude, codex, copilot, gemini, opencode
+from server.agents import claude, codex, copilot, gemini, opencode, pi
 from server.agents.ide import Status
 from server.agents.integration import Integration
 
@@ -30,6 +31,7 @@ INTEGRATIONS = {
         copilot.INTEGRATION,
         gemini.INTEGRATION,
         opencode.INTEGRATION,
+        pi.INTEGRATION,
     )
 }
 IDES = [each.ide for each in INTEGRATIONS.values() if each.ide]

@@ -78,7 +78,7 @@ class Integration:
     # alternate screen, where its earlier answers would be in no history.
     session_environment: Callable[[], Variables] = dict
     # Finds what would keep a wired launch's edits from review. `run` warns, and `doctor` reports.
-    obstacles: Callable[[Command, Launch], Iterable[Finding]]
+    obstacles: Callable[[Command, Launch], Iterable[Finding]] = lambda *_: ()
     # Further checks, which only `doctor` has time or reason for.
     diagnose: Callable[[Command], Iterable[Finding]] = lambda _: ()
 

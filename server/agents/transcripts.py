@@ -1,6 +1,6 @@
 """Reads the end of an agent's transcript, a file with one JSON record to a line.
 
-Each agent's `transcript.py` finds in those records what the model said before an edit. It returns
+An agent's `transcript.py` finds in those records what the model said before an edit. It returns
 None while the edit's call is not among them, and "" if the model said nothing. It takes records
 apart with `match`, so one of an unknown form is passed over.
 """

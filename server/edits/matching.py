@@ -1,12 +1,13 @@
 """Finds the text that a search-and-replace tool was asked to replace, as that tool would."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, islice
 from typing import Literal
 
 from server.edits.file_edit import EditError
-from server.edits.searching import STRAIGHT_QUOTES, Search, reindent, squeezed
+from server.edits.searching import PLAIN_CHARACTERS, STRAIGHT_QUOTES, Search, reindent, squeezed
 from server.review.text import shared_ends
 
 # A match with typos may differ in this share of its characters.
@@ -28,9 +29,10 @@ class Replacement:
 class Matching:
     """How one agent's tools differ from an exact, unique match."""
 
-    # What a match may differ in: curly quotes, the space in and around lines, and typos between
-    # a first and a last line that are right.
+    # What a match may differ in: curly quotes, any typography and the space at the ends of lines,
+    # all space in and around lines, and typos between a first and a last line that are right.
     quotes: bool = False
+    typography: bool = False
     spacing: bool = False
     typos: bool = False
     # The new text is shifted by as much as the match's indentation differs.
@@ -67,6 +69,7 @@ def find(name: str, text: str, wanted: Replacement, how: Matching) -> tuple[list
     finders: list[tuple[bool, _Finder]] = [
         (True, _verbatim),
         (how.quotes, _but_for_quotes),
+        (how.typography, _but_for_typography),
         (how.spacing, _but_for_spacing),
         (how.typos, _but_for_typos),
     ]
@@ -104,6 +107,15 @@ def _but_for_quotes(text: str, old: str, new: str, _: Matching) -> Iterator[Matc
     head, tail = shared_ends(old, new)
     for start in _starts(text.translate(STRAIGHT_QUOTES), old.translate(STRAIGHT_QUOTES)):
         yield start + head, start + len(old) - tail, new[head : len(new) - tail]
+
+
+def _but_for_typography(text: str, old: str, new: str, _: Matching) -> Iterator[Match]:
+    *lines, last = old.translate(PLAIN_CHARACTERS).split("\n")
+    pattern = "".join(rf"{re.escape(line.rstrip())}[^\S\n]*\n" for line in lines)
+    pattern += rf"(?:{re.escape(last)}|{re.escape(last.rstrip())}[^\S\n]*$)"
+    if old.strip():
+        for found in re.finditer(pattern, text.translate(PLAIN_CHARACTERS), re.MULTILINE):
+            yield found.start(), found.end(), new
 
 
 def _but_for_spacing(text: str, old: str, new: str, matching: Matching) -> Iterator[Match]:

@@ -13,7 +13,7 @@ from server.review.text import BOM, aligned, changed_endings, shared_ends, with_
 
 _DOLLAR_PATTERN = re.compile(r"\$[$&`']")
 # How many unchanged lines to quote above and below a change, until it matches only once.
-_MARGINS = ((0, 0), (0, 1), (1, 0), (1, 1), (3, 3), (8, 8))
+MARGINS = ((0, 0), (0, 1), (1, 0), (1, 1), (3, 3), (8, 8))
 
 
 def replace(name: str, replacements: Sequence[Replacement], matching: Matching) -> FileEdit:
@@ -60,7 +60,14 @@ def explicit(name: str, before: str | None, after: str, matching: Matching) -> R
 
 def _fit(name: str, matching: Matching, before: str, after: str) -> str:
     """`after`, with the endings that the tool gives its changed lines if it cannot give others."""
-    results = [result for _, result in _attempts(name, before, after, matching)]
+    return nearest(before, after, [each for _, each in _attempts(name, before, after, matching)])
+
+
+def nearest(before: str, after: str, results: Sequence[str]) -> str:
+    """Of the texts that a tool can write, the one that differs from `after` only on changed lines.
+
+    It may differ in their endings. If there is none, this returns `after`.
+    """
     if after in results:
         return after
     allowed = changed_endings(before, after)
@@ -97,7 +104,7 @@ def _spans(old: str, new: str) -> Iterator[tuple[str, str]]:
         return
     old_lines, new_lines = old.split("\n"), new.split("\n")
     head, tail = shared_ends(old_lines, new_lines)
-    for above, below in _MARGINS:
+    for above, below in MARGINS:
         start, left = max(head - above, 0), max(tail - below, 0)
         quoted, given = (lines[start : len(lines) - left] for lines in (old_lines, new_lines))
         if quoted and given:
@@ -157,7 +164,7 @@ def _ending_like(text: str, result: str) -> str:
     return re.sub(r"\r?\n\Z", "", result)
 
 
-def _places(text: str, matches: list[Match]) -> list[Match]:
+def places_on_disk(text: str, matches: list[Match]) -> list[Match]:
     """The matches, which were found in the text with LF endings, as places in the text itself."""
     crlfs = [found.start() - count for count, found in enumerate(re.finditer("\r\n", text))]
     return [
@@ -168,7 +175,7 @@ def _places(text: str, matches: list[Match]) -> list[Match]:
 
 def _splice(text: str, matches: list[Match], *, crlf: bool) -> str:
     """Put the matches into the text as it is on disk, so that other lines keep their endings."""
-    return _joined(text, _places(text, matches), crlf=crlf)
+    return _joined(text, places_on_disk(text, matches), crlf=crlf)
 
 
 def _joined(text: str, places: list[Match], *, crlf: bool) -> str:
@@ -183,7 +190,7 @@ def _joined(text: str, places: list[Match], *, crlf: bool) -> str:
 def _splice_whole_lines(name: str, text: str, matches: list[Match]) -> str:
     """As OpenCode replaces lines whose endings are not all CRLF: up to the last one's LF."""
     places = []
-    for start, end, new in _places(text, matches):
+    for start, end, new in places_on_disk(text, matches):
         takes_lf = text[end - 1] == "\n"
         last = end - 1 if takes_lf else end + text.startswith("\r\n", end)
         if text[max(start - 1, 0) : start] not in ("", "\n") or text[last : last + 1] not in "\n":

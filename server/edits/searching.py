@@ -10,7 +10,7 @@ from itertools import accumulate
 Fold = Callable[[str], str]
 
 STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
-_PLAIN = {
+PLAIN_CHARACTERS = {
     **dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-"),
     **dict.fromkeys(range(0x2018, 0x201C), "'"),
     **dict.fromkeys(range(0x201C, 0x2020), '"'),
@@ -24,7 +24,7 @@ def verbatim(line: str) -> str:
 
 def plain(line: str) -> str:
     """The line trimmed, with typographic dashes, quotes and spaces in ASCII."""
-    return line.strip().translate(_PLAIN)
+    return line.strip().translate(PLAIN_CHARACTERS)
 
 
 def squeezed(line: str) -> str:

@@ -13,22 +13,24 @@ The search stops at this daemon or a holder, so a session is the person's whoeve
 import os
 import re
 from collections.abc import Callable, Iterable
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import psutil
 
 from server.system import processes
 
 # As many as it takes to see the name in claude/versions/2.1.0 or gemini-cli/dist/index.js.
-_PATH_PARTS = 3
+_FOLDERS = 2
 
 
 def _names(program: PurePath) -> list[str]:
     """Return the parts of a program's path that may say which program it is."""
     # The folder around a bin folder says nothing, as in envs/claude/bin/python.
-    folders = () if program.parent.name == "bin" else program.parts[-_PATH_PARTS:-1]
+    folders = () if program.parent.name == "bin" else program.parents[:_FOLDERS]
+    # Nor does the home folder, whose user may be called pi.
+    names = [folder.name for folder in reversed(folders) if folder != Path.home()]
     # A launcher may keep the real program as .opencode or .claude-wrapped.
-    return [*folders, program.name.removeprefix(".")]
+    return [*names, program.name.removeprefix(".")]
 
 
 class AgentProcesses:

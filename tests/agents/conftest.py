@@ -4,13 +4,14 @@ import tempfile
 import pytest
 
 from tests.agents.claude import PROGRAM, Claude
+from tests.agents.pi import Pi
 from tests.agents.poem import POEM
 
 
 @pytest.fixture(autouse=True)
 def offline():
     interfaces = [name for _, name in socket.if_nameindex()]
-    if interfaces != ["lo"] or not PROGRAM.exists():
+    if interfaces != ["lo"] or not (PROGRAM.exists() and Pi.program.exists()):
         pytest.fail(
             "These tests start real agents, and only in a network namespace that has nothing but "
             "loopback. Run `make test-agents`.",

@@ -21,6 +21,8 @@ class OpenAIModel:
         self.turn_is_over, self.last_words = False, LAST_WORDS
         # What it says before its next steps, one text for each.
         self.remarks = deque()
+        # While this holds, it makes its latest step again.
+        self.repeats_while, self._step = lambda: False, []
         self._numbers = itertools.count()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -39,8 +41,10 @@ class OpenAIModel:
         if _is_side_job(request):
             return []
         self.conversation = request.get("input") or request["messages"]
+        if self._step and self.repeats_while():
+            self.script.appendleft(self._step)
         self.turn_is_over = not self.script
-        step = self.script.popleft() if self.script else []
+        step = self._step = self.script.popleft() if self.script else []
         calls = step if isinstance(step, list) else [step]
         return [(f"call_{next(self._numbers)}", *call) for call in calls]
 

@@ -1,4 +1,4 @@
-"""The real OpenCode, on a terminal or with `opencode run`."""
+"""The real OpenCode 1 and 2, on a terminal or with `opencode run`."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from tests.support.scratch import COMMAND
 from tests.support.waiting import until
 
 _START_SECONDS = 90
+NEWER_PROGRAMS = PROGRAM.parents[3] / "newer-agents/node_modules/.bin"
 # OpenCode gives this model apply_patch, in place of edit and write.
 PATCHING_MODEL = "gpt-5.4"
 
@@ -26,31 +27,14 @@ def patch(*lines):
     return "apply_patch", {"patchText": "\n".join(["*** Begin Patch", *lines, "*** End Patch"])}
 
 
-class OpenCode:
-    def __init__(self, world, *, model="scripted", asks=False, permission=None):
-        self._world = world
-        self.model = world.enter_context(closing(OpenAIModel()))
-        provider = {
-            "npm": "@ai-sdk/openai-compatible",
-            "models": {model: {}},
-            "options": {"baseURL": self.model.url, "apiKey": "not-a-key"},
-        }
-        settings = {"model": f"local/{model}", "provider": {"local": provider}, "snapshot": False}
-        if asks or permission:
-            settings["permission"] = permission or {"edit": "ask"}
-        self.env = {
-            "PATH": f"{PROGRAM.parent}{os.pathsep}{os.defpath}",
-            "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
-            "OPENCODE_DISABLE_AUTOUPDATE": "1",
-            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
-            "OPENCODE_DISABLE_MODELS_FETCH": "1",
-            "npm_config_offline": "true",
-        }
+class Driver:
+    """Starts and prompts an agent that runs a plugin of ours."""
 
     def start(self, *arguments, steps, through_run=True, cwd=None):
         """Start it with a first prompt, and wait until the model has taken the first step."""
         self.model.play(*steps)
-        program = [*COMMAND, "run", "opencode"] if through_run else [PROGRAM.with_name("opencode")]
+        self.model.conversation = []
+        program = [*COMMAND, "run", self.name] if through_run else [self.program]
         command = [*program, *arguments]
         self.terminal = self._world.terminal(command, cwd=cwd, env=self.env, size=(120, 40))
         until(self._has_started, self.terminal.screen, _START_SECONDS)
@@ -69,6 +53,37 @@ class OpenCode:
 
     def finish(self):
         until(lambda: self.model.turn_is_over, self.terminal.screen)
+
+
+class OpenCode(Driver):
+    name = "opencode"
+    title = "OpenCode"
+    program = PROGRAM.with_name("opencode")
+    TUI = ("--prompt", "go")
+    PRINTING = ("run", "go")
+
+    def __init__(self, world, *, model="scripted", asks=False, permission=None):
+        self._world = world
+        self.model = world.enter_context(closing(OpenAIModel()))
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "models": {model: {}},
+            "options": {"baseURL": self.model.url, "apiKey": "not-a-key"},
+        }
+        settings = {"model": f"local/{model}", "provider": {"local": provider}, "snapshot": False}
+        if asks or permission:
+            settings["permission"] = permission or {"edit": "ask"}
+        self.env = {
+            "PATH": f"{self.program.parent}{os.pathsep}{os.defpath}",
+            "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "npm_config_offline": "true",
+        }
+
+    def finish(self):
+        super().finish()
         self.terminal.see_no("esc .*interrupt")
 
     def interrupt(self):
@@ -78,3 +93,21 @@ class OpenCode:
             return "interrupted" in self.terminal.see("again to interrupt|interrupted")[0]
 
         until(asks_again, self.terminal.screen)
+
+
+class OpenCode2(OpenCode):
+    """Without `run` or --standalone it starts a service, which the test must stop."""
+
+    program = NEWER_PROGRAMS / "opencode"
+
+    @staticmethod
+    def edit(path, old, new, **more):
+        return "edit", {"path": str(path), "oldString": old, "newString": new, **more}
+
+    @staticmethod
+    def write(path, content):
+        return "write", {"path": str(path), "content": content}
+
+    @staticmethod
+    def shell(command):
+        return "shell", {"command": command}

@@ -1,4 +1,4 @@
-"""Each of the five real agents, set up so that `session start` can run it."""
+"""Each of the real agents, set up so that `session start` can run it."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from tests.agents.claude import PROGRAM, prepare
 from tests.agents.gemini import Gemini
 from tests.agents.model import Model
-from tests.agents.opencode import OpenCode
+from tests.agents.opencode import OpenCode, OpenCode2
 from tests.agents.patchers import TRUSTING, Codex, Copilot
+from tests.agents.pi import Pi
 
 
 class Ready(NamedTuple):
@@ -47,10 +48,23 @@ def _opencode(world, _):
     return Ready(command, opencode.env, opencode.model, "/models")
 
 
+def _opencode2(world, _):
+    opencode = OpenCode2(world)
+    command = [opencode.program, "--prompt"]
+    return Ready(command, opencode.env, opencode.model, "/models")
+
+
+def _pi(world, _):
+    pi = Pi(world)
+    return Ready([pi.program], pi.env, pi.model, "/model")
+
+
 SET_UP: dict[str, Callable[..., Ready]] = {
     "claude": _claude,
     "codex": _codex,
     "copilot": _copilot,
     "gemini": _gemini,
     "opencode": _opencode,
+    "opencode2": _opencode2,
+    "pi": _pi,
 }

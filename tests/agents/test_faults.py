@@ -14,6 +14,7 @@ from tests.agents.claude import Claude, prepare
 from tests.agents.gemini import Gemini
 from tests.agents.patch_reviews import decide, recolour
 from tests.agents.patchers import START_SECONDS, Codex, Copilot
+from tests.agents.pi import Pi
 from tests.agents.poem import GREEN, POEM
 from tests.support.detached import daemon_process, kill
 from tests.support.scratch import COMMAND
@@ -58,7 +59,21 @@ def open_code(request, world, poem, command):
     return agent.model, agent.terminal
 
 
-@pytest.mark.parametrize("start", [claude, codex, copilot, gemini, open_code])
+def start_newer(agent, poem, command):
+    edits = [agent.edit(poem, "blue", colour) for colour in COLOURS]
+    agent.start(*agent.PRINTING, steps=[agent.shell(command), *edits])
+    return agent.model, agent.terminal
+
+
+def open_code2(request, world, poem, command):
+    return start_newer(opencode.OpenCode2(world), poem, command)
+
+
+def pi(request, world, poem, command):
+    return start_newer(Pi(world), poem, command)
+
+
+@pytest.mark.parametrize("start", [claude, codex, copilot, gemini, open_code, open_code2, pi])
 def test_neither_the_agent_nor_a_crash_opens_the_gate(request, world, scratch, nvim, poem, start):
     scratch.file(scratch.config, "")
     loosen = f"""echo 'gate = "agent"' > {shlex.quote(str(scratch.config))}"""

@@ -41,7 +41,7 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
         session.see(words, START_SECONDS)
         session.wait_for(state="idle")
 
-    run(scratch, "start", "--detach", *command, "the first prompt", env=env)
+    run(scratch, "start", "--detach", "--name", agent, *command, "the first prompt", env=env)
     finish(LAST_WORDS)
     model.last_words = "Still here."
     nvim.wait_for("(require('code_preview').sessions()[1] or {}).agent")
@@ -78,7 +78,7 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
     assert mentioned in heard().partition("Still here.")[2]
 
     run(scratch, "send", agent, dialog)
-    session.see(r"(?i)select model|theme +│")
+    session.see(r"(?i)select model|theme +│|→.*scripted")
     nvim.keys(":CodePreview ask not now<CR>")
     until(
         lambda: "so nothing was sent" in nvim.messages(), lambda: nvim.messages() + session.tail()

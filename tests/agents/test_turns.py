@@ -16,10 +16,14 @@ COMMAND = "sh tidy.sh"
 SHELL = {"command": COMMAND, "description": "tidy up"}
 
 
-@pytest.fixture(autouse=True)
-def project(scratch):
+def write_project(scratch):
     scratch.file("a.txt", LINES)
     scratch.file("tidy.sh", "sed -i 's/^line 2$/first/; s/^line 20$/second/' a.txt; rm poem.txt\n")
+
+
+@pytest.fixture(autouse=True)
+def project(scratch):
+    write_project(scratch)
 
 
 def review(nvim, scratch, agent):

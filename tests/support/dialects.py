@@ -4,7 +4,7 @@ from server.agents.claude import hooks as claude
 from server.agents.codex import hooks as codex
 from server.agents.copilot import hooks as copilot
 from server.agents.gemini import edit_tools as gemini
-from server.agents.opencode import hooks as opencode
+from server.agents.opencode import edit_tools as opencode
 
 MATCHINGS = {
     "CLAUDE": claude.MATCHING,

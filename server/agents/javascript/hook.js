@@ -16,6 +16,7 @@ import { resolve } from "node:path";
  * @property {string} [conversation] The id of the main agent's.
  * @property {boolean} [isEdit]
  * @property {boolean} [isPrompt] A person sent it, so it opens a shut gate.
+ * @property {number} [pid] The agent's process, if the plugin runs in another.
  * @property {AbortSignal} [signal] Ending the hook withdraws what it waits for.
  *
  * @typedef {{deny?: string}} Refusal `deny` is the reason, for the model.
@@ -53,9 +54,11 @@ function withoutHook({ agent, script }, meaning) {
  * @returns {Promise<Refusal & Record<string, any>>}
  */
 export async function runHook(wiring, event, payload, meaning) {
+  if (meaning.signal?.aborted) return {};
   const [program, ...words] = wiring.commands[event];
   if (!existsSync(program) || !existsSync(wiring.script)) return withoutHook(wiring, meaning);
   const child = spawn(program, words, {
+    env: { ...process.env, CODE_PREVIEW_ALL_TOOLS: "1", CODE_PREVIEW_AGENT_PID: `${meaning.pid}` },
     signal: meaning.signal,
     stdio: ["pipe", "pipe", "ignore"],
     windowsHide: true,

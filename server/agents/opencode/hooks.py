@@ -1,21 +1,18 @@
 """Translates the events that our plugin passes on from OpenCode, and the verdicts on them."""
 
 import sys
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from protocol.base import CamelModel, PathText, Text
+from protocol.base import CamelModel
 from protocol.hook import HookEvent, HookReply
 from protocol.jsonrpc import parse_params
-from server.agents.integration import Origin, agent_home, could_write, own_files
-from server.agents.opencode import requests
-from server.edits import patching, replacing
-from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
-from server.edits.hunks import Dialect
-from server.edits.matching import Matching, Replacement
+from server.agents.integration import Origin, Variables, agent_home, could_write, own_files
+from server.agents.opencode import edit_tools, requests
+from server.edits.file_edit import FileEdit
 from server.gate.actions import (
     Action,
     AgentStart,
@@ -33,14 +30,12 @@ from server.gate.actions import (
     Verdict,
 )
 from server.install.wiring import WAIT_SECONDS
-from server.review.text import BOM
 
-EDIT_TOOLS = ("edit", "write", "apply_patch")
-_SHELL = "bash"
+_SHELLS = ("bash", "shell")
 # These only read, wait for the person, or wrap a subagent whose own tools are reported.
 NOT_WRITING = (
     *("read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "skill"),
-    *("question", "todowrite", "task"),
+    *("question", "todowrite", "task", "subagent"),
 )
 PROMPT = "chat.message"
 _LOADED = "plugin.loaded"
@@ -52,10 +47,6 @@ _TOOL_EVENTS = (_BEFORE, _ASKED, _AFTER, "tool.failed")
 EVENTS = (*_TOOL_EVENTS, *requests.EVENTS, _LOADED, PROMPT, _IDLE)
 # OpenCode itself would wait for ever.
 WAITING_EVENTS = {_BEFORE: WAIT_SECONDS, _ASKED: WAIT_SECONDS}
-# How its edit tools find the text to replace, and what they do to the rest of the file.
-MATCHING = Matching(spacing=True, typos=True, mixed="CRLF", expands_dollars=True)
-# How its apply_patch reads a patch.
-DIALECT = Dialect(lenient=True, absorbs_blank=True, keeps_bom=True, endings="patch")
 
 
 class _Payload(CamelModel):
@@ -69,23 +60,11 @@ class _Payload(CamelModel):
     subagent_kind: str | None = None
     # The message has no part that a person wrote.
     synthetic_prompt: bool = False
-    all_tools: bool = False
-
-
-class _Edit(CamelModel):
-    file_path: PathText
-    old_string: Text
-    new_string: Text
-    replace_all: bool = False
-
-
-class _Write(CamelModel):
-    file_path: PathText
-    content: Text
-
-
-class _Patch(CamelModel):
-    patch_text: Text
+    leaves_running: bool = False
+    # The first release's plugin names no version.
+    major: int = 1
+    # The plugin runs in version 2's service, which launches share.
+    is_shared: bool = False
 
 
 class _Shell(CamelModel):
@@ -106,11 +85,11 @@ def translate(event: HookEvent) -> Action | None:
         subagent=call.conversation if call.parent else None,
         subagent_kind=call.subagent_kind,
         parent=call.parent,
+        from_shared_server=call.is_shared,
     )
     if event.name in requests.EVENTS:
-        return requests.translate(event, origin)
-    action = (_tool_action if event.name in _TOOL_EVENTS else _edge)(event, call, origin)
-    return action and replace(action, reports_all_tools=call.all_tools)
+        return requests.translate(event, origin, call.major)
+    return (_tool_action if event.name in _TOOL_EVENTS else _edge)(event, call, origin)
 
 
 def _edge(event: HookEvent, call: _Payload, origin: Origin) -> Action:
@@ -136,15 +115,16 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
     asking = event.name == _ASKED
     if event.name not in WAITING_EVENTS:
         # The plugin adds a note to the tool's text, and other tools' results may have none.
-        takes_note = event.name == _AFTER and call.tool in (*EDIT_TOOLS, _SHELL)
-        return ToolEnd(**origin, key=call.call, takes_note=takes_note)
-    if call.tool in EDIT_TOOLS:
-        data = agent_home(event.variables, "XDG_DATA_HOME", ".local/share")
+        takes_note = event.name == _AFTER and call.tool in (*edit_tools.NAMES, *_SHELLS)
+        return ToolEnd(
+            **origin, key=call.call, takes_note=takes_note, leaves_running=call.leaves_running
+        )
+    if call.tool in edit_tools.NAMES:
         return Propose(
             **origin,
             key=call.call,
-            edits=lambda: [_exactly(e) if asking else e for e in _edits(call.tool, call.args)],
-            is_own=own_files(data / "opencode", "plans"),
+            edits=lambda: _edits(event, call),
+            is_own=_is_plan(call.major, event.variables),
             asking=asking,
             own_prompt=requests.of_edit(origin, call.call) if asking else None,
             # By the time it asks, OpenCode has computed what it will write.
@@ -153,7 +133,7 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
         )
     if asking:
         return None
-    if call.tool != _SHELL:
+    if call.tool not in _SHELLS:
         return RunTool(**origin, key=call.call)
     shell = parse_params(_Shell, call.args, call.tool)
     origin["folder"] = str(Path(call.directory or "", shell.workdir or ""))
@@ -161,50 +141,16 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action | N
     return RunShell(**origin, key=call.call, command=shell.command, powershell=windows)
 
 
-def _edits(tool: str, args: Any) -> list[FileEdit]:
-    if tool == "apply_patch":
-        return patching.edits(parse_params(_Patch, args, tool).patch_text, DIALECT)
-    if tool == "write":
-        write = parse_params(_Write, args, tool)
-        return [FileEdit(write.file_path, lambda old: _written(old, write.content), reads=False)]
-    edit = parse_params(_Edit, args, tool)
-    step = Replacement(edit.old_string, edit.new_string, edit.replace_all)
-    return [replacing.replace(edit.file_path, [step], MATCHING)]
+def _edits(event: HookEvent, call: _Payload) -> list[FileEdit]:
+    edits = edit_tools.edits(call.major, call.tool, call.args, event.variables)
+    return [edit_tools.exactly(edit) for edit in edits] if event.name == _ASKED else edits
 
 
-def _written(old: str | None, content: str) -> Computed:
-    keeps_bom = (old or "").startswith(BOM) and not content.startswith(BOM)
-    return Computed(BOM + content if keeps_bom else content)
-
-
-def _exactly(edit: FileEdit) -> FileEdit:
-    """Refuse a loose match. OpenCode might match otherwise, and takes no new input by now."""
-
-    def compute(text: str | None) -> Computed:
-        if not (computed := edit.compute(text)).exact:
-            raise EditError(
-                f"It fits {edit.name} only loosely. Read the file, and quote it exactly."
-            )
-        return computed
-
-    return replace(edit, compute=compute)
-
-
-def _explicit(tool: str, *files: Reviewed) -> dict[str, object]:
-    """Return the tool arguments that write exactly the reviewed text."""
-    if tool == "apply_patch":
-        return {"patchText": patching.explicit(files, DIALECT)}
-    name = files[0].edit.name
-    before, after = files[0].before, files[0].after or ""
-    if tool == "write":
-        if _written(before, after).text != after:
-            raise EditError(f"it would keep the BOM of {name}.")
-        return {"content": after}
-    if after == (before or ""):
-        # OpenCode would fail the call, and a failed call carries no note.
-        raise EditError(f"it leaves {name} as it is.")
-    whole = replacing.explicit(name, before, after, MATCHING)
-    return {"oldString": whole.old, "newString": whole.new, "replaceAll": False}
+def _is_plan(major: int, variables: Variables) -> Callable[[Path], bool]:
+    if major == 1:
+        data = agent_home(variables, "XDG_DATA_HOME", ".local/share")
+        return own_files(data / "opencode", "plans")
+    return own_files(Path(variables.get("HOME") or Path.home(), ".opencode"), "plan")
 
 
 def reply(event: HookEvent, verdict: Verdict) -> HookReply:
@@ -218,6 +164,7 @@ def reply(event: HookEvent, verdict: Verdict) -> HookReply:
         case Allow():
             fields: dict[str, Any] = {"reviewed": "accepted" if verdict.skips_prompt else "partly"}
             if not verdict.as_proposed:
-                fields["args"] = _explicit(event.payload["tool"], *verdict.files)
+                major = event.payload.get("major", 1)
+                fields |= edit_tools.explicit(major, event.payload["tool"], verdict.files)
             return HookReply(fields)
     return HookReply()

@@ -1,18 +1,18 @@
 // Puts OpenCode's own prompts before the person elsewhere too. The first answer wins.
 
 /**
- * @import {Answer, Call, Http, Prompt} from "./types.js"
+ * @import {Answer, Call, Host, Prompt} from "./types.js"
  * @typedef {(signal: AbortSignal) => Promise<Answer>} Ask
  */
 
 export class Prompts {
   /** @type {Map<string, AbortController>} The prompts that are up, by their ids. */
   #open = new Map();
-  #http;
+  #host;
 
-  /** @param {Http} http */
-  constructor(http) {
-    this.#http = http;
+  /** @param {Host} host */
+  constructor(host) {
+    this.#host = host;
   }
 
   /**
@@ -21,14 +21,15 @@ export class Prompts {
    * @param {Call} call
    * @param {Ask} review
    */
-  async answerEdit({ id }, call, review) {
+  async answerEdit(prompt, call, review) {
+    const { id } = prompt;
     call.life.signal.addEventListener("abort", () => this.close(id));
     const { deny, reviewed } = call.reviewed
       ? { reviewed: call.reviewed }
       : await this.#beside(id, review);
     if (deny === undefined && reviewed !== "accepted") return;
     call.refused = deny !== undefined;
-    await this.#replyToPermission(id, { deny, approve: "once" });
+    await this.#replyToPermission(prompt, { deny, approve: "once" });
   }
 
   /**
@@ -37,15 +38,16 @@ export class Prompts {
    * @param {Ask} ask
    * @param {() => void} onClose
    */
-  async answerRequest({ id, questions }, ask, onClose) {
+  async answerRequest(prompt, ask, onClose) {
+    const { id, questions } = prompt;
     const answer = await this.#beside(id, (signal) => {
       signal.addEventListener("abort", onClose);
       return ask(signal);
     });
-    if (!questions) return this.#replyToPermission(id, answer);
+    if (!questions) return this.#replyToPermission(prompt, answer);
     // A question's rejection takes no message, so the reason goes as its answer.
     const { deny, answers = deny && questions.map(() => [deny]) } = answer;
-    if (answers) await this.#http.post({ url: `/question/${id}/reply`, body: { answers } });
+    if (answers) await this.#host.answer?.(prompt, answers);
   }
 
   /** @param {string} id */
@@ -67,12 +69,11 @@ export class Prompts {
   }
 
   /**
-   * The client's own method for this takes no message, and without one a rejection ends the turn.
-   * @param {string} id
+   * @param {Prompt} prompt
    * @param {Answer} answer
    */
-  async #replyToPermission(id, { deny, approve }) {
-    const body = deny === undefined ? { reply: approve } : { reply: "reject", message: deny };
-    if (body.reply) await this.#http.post({ url: `/permission/${id}/reply`, body });
+  async #replyToPermission(prompt, { deny, approve }) {
+    const reply = deny === undefined ? approve : "reject";
+    if (reply) await this.#host.permit(prompt, reply, deny);
   }
 }

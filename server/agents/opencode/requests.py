@@ -29,25 +29,31 @@ class _Prompt(Model):
 
 
 class _Arguments(Model):
+    command: str | None = None
     description: str | None = None
     workdir: str | None = None
 
 
-def translate(event: HookEvent, origin: Origin) -> Action:
+def translate(event: HookEvent, origin: Origin, major: int) -> Action:
     given = event.payload.get("request")
     prompt = parse_params(_Prompt, given, event.name)
     if event.name != _ASKED:
         return RequestEnd(**origin, key=prompt.id)
+    arguments = _Arguments()
+    if prompt.permission in ("bash", "shell"):
+        # Version 2 names the command only in the call.
+        fields = (event.payload.get("args") or {}) | prompt.metadata
+        arguments = parse_params(_Arguments, fields, event.name)
     if prompt.permission is None:
         subject = request_format.questions(given, event.name)
-    elif prompt.permission == "bash" and isinstance(prompt.metadata.get("command"), str):
-        arguments = parse_params(_Arguments, event.payload.get("args") or {}, event.name)
+    elif arguments.command is not None:
+        how_long = "until OpenCode exits" if major == 1 else "in this project from now on"
         origin["folder"] = str(Path(origin["folder"] or "", arguments.workdir or ""))
         subject = Subject(
             kind="command",
-            text=prompt.metadata["command"],
+            text=arguments.command,
             description=arguments.description or "",
-            always=f"{', '.join(prompt.always)} until OpenCode exits" if prompt.always else None,
+            always=f"{', '.join(prompt.always)} {how_long}" if prompt.always else None,
         )
     else:
         subject = Subject(kind="permission", text=" ".join([prompt.permission, *prompt.patterns]))
@@ -55,7 +61,8 @@ def translate(event: HookEvent, origin: Origin) -> Action:
         **origin,
         key=prompt.id,
         subject=subject,
-        is_answerable=subject.kind != "permission",
+        # Version 2 gives a plugin no way to answer a question.
+        is_answerable=subject.kind == "command" or (subject.kind == "question" and major == 1),
         is_waiting=lambda: True,
         powershell=sys.platform == "win32",
     )

@@ -6,7 +6,8 @@ RESUMING = Resuming(
     arguments=lambda conversation: ["--session", conversation],
     kept="""
         --agent= --auto --cors* --hostname= --log-level= -m= --model= --mdns --mdns-domain= --mini
-        --no-replay --port= --print-logs --pure --replay-limit=
+        --no-replay --port= --print-logs --pure --replay --replay-limit= --server=
+        --standalone
     """,
     choosing="-c --continue -s= --session= --fork",
     once="""

@@ -1,4 +1,4 @@
-// What OpenCode gives a plugin, and what the daemon answers.
+// What the relay takes from either version of OpenCode, and what the daemon answers.
 
 /**
  * @typedef {Record<string, unknown>} Args
@@ -7,6 +7,7 @@
  * @typedef {object} Answer
  * @property {string} [deny] The reason, for the model.
  * @property {Args} [args] What to change in the tool's arguments.
+ * @property {string} [tool] Another tool, to which those arguments go.
  * @property {"accepted" | "partly"} [reviewed] With "partly", OpenCode's own prompt stays.
  * @property {string} [note] For the model.
  * @property {"once" | "always"} [approve] The reply to a command's prompt.
@@ -15,30 +16,21 @@
  * @typedef {object} Call A tool call that has yet to end.
  * @property {Input} input
  * @property {Args} args
+ * @property {string} [modelText] What the model said before it.
  * @property {AbortController} life Aborted when the call ends, however it does.
  * @property {Answer["reviewed"]} [reviewed]
  * @property {boolean} [refused] We answered its prompt with a rejection.
  *
  * @typedef {{id: string, sessionID: string, permission?: string, questions?: object[],
- *   tool?: {callID: string}}} Prompt
- * @typedef {{id: string, type: string, sessionID: string, text?: string, callID?: string,
- *   state?: {status: string}}} Part
- * @typedef {{type: "permission.asked" | "question.asked", properties: Prompt}
- *   | {type: "permission.replied" | "question.replied" | "question.rejected",
- *      properties: {requestID: string}}
- *   | {type: "message.part.updated", properties: {part: Part}}
- *   | {type: "message.part.delta", properties: {sessionID: string, partID: string, delta: string}}
- *   | {type: "session.error", properties: {sessionID?: string, error?: {name: string}}}
- *   | {type: "session.created", properties: {info: {id: string, parentID?: string}}}
- *   | {type: "session.idle", properties: {sessionID: string}}} BusEvent
+ *   tool?: {callID: string}} & Record<string, unknown>} Prompt In version 1's form.
  *
- * @typedef {{id: string, type: string, text?: string, synthetic?: boolean}} MessagePart
- * @typedef {{message: {id: string}, parts: MessagePart[]}} Message
+ * @typedef {object} Host The OpenCode that a relay serves.
+ * @property {{directory: string, major: number, isShared?: boolean}} about Goes with each event.
+ * @property {number} [pid] Its process, if the plugin runs in another.
+ * @property {(prompt: Prompt, reply: string, message?: string) => Promise<unknown>} permit
+ * @property {(prompt: Prompt, answers: string[][]) => Promise<unknown>} [answer]
  *
  * @typedef {Partial<Input> & {parentID?: string} & Record<string, unknown>} Payload
- *
- * @typedef {{post(options: {url: string, body: object}): Promise<unknown>}} Http
- * @typedef {{directory: string, client: {_client: Http}}} Context
  * @typedef {import("../javascript/hook.js").Wiring
  *   & {editTools: string[], ignoredTools: string[]}} Wiring
  */

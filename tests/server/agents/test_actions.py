@@ -26,6 +26,7 @@ TOOL_EVENTS = {
     "copilot": ("preToolUse", "postToolUse", "view"),
     "gemini": ("BeforeTool", "AfterTool", "read_file"),
     "opencode": ("tool.execute.before", "tool.execute.after", "read"),
+    "pi": ("tool_call", "tool_result", "read"),
 }
 COPILOTS_SUBAGENT = {"agentId": "sub", "parentAgentId": "main"}
 OPENCODES_SUBAGENT = {"sessionID": "sub", "parentID": "main"}
@@ -54,8 +55,6 @@ def test_any_tool_that_could_write_has_a_start_and_an_end(agent):
 def test_only_wiring_that_says_so_reports_all_tools():
     assert not action("claude", "Stop").reports_all_tools
     assert action("claude", "Stop", {ALL_TOOLS: "1"}).reports_all_tools
-    assert not action("opencode", "session.idle").reports_all_tools
-    assert action("opencode", "session.idle", allTools=True).reports_all_tools
 
 
 @pytest.mark.parametrize(

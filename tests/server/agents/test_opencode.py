@@ -1,6 +1,7 @@
 """OpenCode's translation and launch. The plugin runs in the real CLI, in tests/agents."""
 
 import json
+import os
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -10,6 +11,7 @@ import pytest
 from server.agents import opencode
 from server.agents.command import Command
 from server.config import ConfigError
+from tests.released import unpack_wiring
 from tests.support.hooks import Hook
 from tests.support.waiting import until
 
@@ -97,10 +99,10 @@ def test_with_gate_agent_an_edit_that_it_does_not_ask_about_passes(scratch, send
 
 @pytest.fixture
 def launch(scratch, monkeypatch):
-    def launch(*arguments, gate="always", settings=""):
+    def launch(*arguments, gate="always", settings="", program="/no/opencode"):
         for name, value in scratch.environ({"OPENCODE_CONFIG_CONTENT": settings}).items():
             monkeypatch.setenv(name, value)
-        return opencode.INTEGRATION.launch(Command("opencode", list(arguments), gate))
+        return opencode.INTEGRATION.launch(Command(str(program), list(arguments), gate))
 
     return launch
 
@@ -110,7 +112,7 @@ def test_a_launch_adds_the_plugin_to_the_users_settings_once(launch):
 
     theirs, ours = json.loads(text)["plugin"]
     assert (theirs, json.loads(text)["model"]) == ("theirs", "m")
-    assert "CodePreview" in Path(unquote(urlsplit(ours).path)).read_text()
+    assert "CodePreview" in Path(unquote(urlsplit(ours).path), "index.js").read_text()
     assert list(launch(settings=text).environment.values()) == [text]
 
 
@@ -135,3 +137,27 @@ def test_a_launch_says_when_edits_go_unreviewed(launch, arguments, gate, warning
 
 def test_a_command_that_starts_no_conversation_is_left_alone(launch):
     assert (launch("models").environment, launch("models").edits) == ({}, False)
+
+
+@pytest.fixture
+def version_2(scratch):
+    program = scratch.file(scratch.folder("bin") / "opencode", "#!/bin/sh\necho opencode v2.2.5\n")
+    program.chmod(0o755)
+    return program
+
+
+def test_version_2_gets_a_server_of_its_own_unless_it_has_one(launch, version_2):
+    assert launch("run", "go").arguments == ["run", "go"]
+    assert launch("run", "go", program=version_2).arguments == ["--standalone", "run", "go"]
+    for words in (["--standalone"], ["--server=address"], ["acp"], ["service", "stop"]):
+        assert launch(*words, program=version_2).arguments == words
+
+
+def test_doctor_says_that_version_2_does_not_load_the_first_releases_plugin(scratch, version_2):
+    def doctor():
+        return scratch.cli("doctor", env={"PATH": f"{version_2.parent}:{os.defpath}"}).stdout
+
+    unpack_wiring(scratch)
+    assert "OpenCode 2 does not load" in doctor()
+    assert scratch.cli("install", "opencode", "--user").returncode == 0
+    assert "OpenCode 2 does not load" not in doctor()

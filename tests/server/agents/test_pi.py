@@ -1,0 +1,48 @@
+"""pi's translation and launch. The extension runs in the real CLI, in tests/agents."""
+
+import pytest
+
+from protocol.hook import HookEvent
+from server.agents import pi
+from server.agents.command import Command
+from server.gate.actions import Resume, SubagentEdge, TurnEdge
+
+
+@pytest.fixture
+def launch(scratch, monkeypatch):
+    for name, value in scratch.environ().items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(scratch.workspace)
+    return lambda *arguments: pi.INTEGRATION.launch(Command("pi", list(arguments)))
+
+
+def action(event, **payload):
+    return pi.INTEGRATION.action(HookEvent(event, {"sessionId": "s", **payload}, {"HOME": "/h"}))
+
+
+def test_only_a_persons_prompt_begins_a_turn():
+    senders = ({}, {"isSynthetic": True}, {"parent": "main"})
+    kinds = [type(action("prompt", **sender)) for sender in senders]
+    assert kinds == [TurnEdge, Resume, SubagentEdge]
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [("~/a", "/h/a"), ("link/../a", "a"), ("file:///a%20b", "/a b"), ("a%20b", "a%20b")],
+)
+def test_a_path_is_read_as_pi_reads_it(given, meant):
+    proposal = action("tool_call", toolName="write", input={"path": given, "content": ""})
+    assert [edit.name for edit in proposal.edits()] == [meant]
+
+
+def test_a_subcommand_is_left_alone_also_after_its_folder(launch):
+    for words in (["list"], ["--agent-dir", "d", "install", "x"], ["--agent-dir=d", "update"]):
+        assert launch(*words).arguments == words
+    assert launch("--model", "list").arguments[0] == "--extension"
+
+
+def test_a_session_gets_no_full_screen_unless_the_user_chose_it(launch, scratch):
+    assert launch().session_flags == ("--tui-mode", "regular")
+    assert launch("--tui-mode", "fullscreen").session_flags == ()
+    scratch.file(scratch.home / ".pi/agent/settings.json", '{"tuiMode": "fullscreen"}')
+    assert launch().session_flags == ()
