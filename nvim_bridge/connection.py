@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 from typing import Any, Self
 
 import pynvim
@@ -31,6 +32,15 @@ def _attach(address: str) -> Any:
     if tcp := re.fullmatch(r"([^/\\]+):(\d+)", address):
         return pynvim.attach("tcp", address=tcp[1], port=int(tcp[2]))
     return pynvim.attach("socket", path=address)
+
+
+def _pack_afresh(nvim: Any) -> None:
+    """Give each message a packer of its own. pynvim's keeps the size of the largest for good."""
+    stream = nvim._session._async_session._msgpack_stream
+    packer = type(stream._packer)
+    stream._packer = SimpleNamespace(
+        pack=lambda message: packer(unicode_errors="surrogateescape").pack(message)
+    )
 
 
 class Connection:
@@ -147,6 +157,7 @@ class Connection:
         cause = "Neovim has exited"
         try:
             self._nvim = _attach(self.address)
+            _pack_afresh(self._nvim)
             self._nvim.run_loop(
                 request_cb=lambda *_: None,
                 notification_cb=lambda *note: self._post(self._notifications.put_nowait, note),

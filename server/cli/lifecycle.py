@@ -105,9 +105,10 @@ def _run_daemon(fields: dict[str, Any], *, console: bool) -> None:
     from protocol.control import Join
     from protocol.jsonrpc import parse_params
     from server.daemon import Daemon
-    from server.system import logs
+    from server.system import interpreter, logs
 
     logs.configure(paths.log_file(), console=console)
+    interpreter.tune()
     asyncio.run(Daemon().run(parse_params(Join, fields, "serve")))
 
 

@@ -124,6 +124,8 @@ class _Exchange:
     def end(self, *, delivered: bool) -> None:
         if self._call:
             self._call.answered(delivered)
+        # The call refers back to this, and an idle daemon would never collect the two.
+        self._call = None
 
     def _is_edit(self, payload: bytes) -> bool:
         if self._action:
