@@ -6,6 +6,14 @@ MESSAGE_VALUES = 100_000
 MESSAGE_DEPTH = 64
 # For paths, tab names and the like, which are kept, logged and quoted in errors.
 NAME_CHARACTERS = 4096
+# The places that one search and replace may change.
+EDIT_MATCHES = 200_000
+# For an edit that is worked out line by line: a patch, a loose match, or one among mixed endings.
+EDIT_LINES = 2_000_000
+# The processor time in which one file's edit must be worked out.
+EDIT_SECONDS = 10
+# A request's text is searched for invisible characters each time that it is listed.
+REQUEST_CHARACTERS = 200_000
 PENDING_PREVIEWS = 1000
 # The memory that the texts of all pending previews take, old and proposed.
 PENDING_BYTES = 256 * 1024 * 1024

@@ -9,4 +9,5 @@
    corrected it, the agent is handed an `explicit` input that can give only the reviewed text.
    Where its tool has no such input, EditError says why.
 4. A shell command's text is not computed. `shell` only names the files that it would touch.
+5. Small input can ask for a huge result. `budget` refuses that before it is built.
 """

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from server.edits.budget import Clock, check_lines, check_size
 from server.edits.file_edit import Computed, EditError
 from server.edits.patch_syntax import Hunk
 from server.edits.searching import Fold, Search, opens_in_crlf, plain, reindent, squeezed, verbatim
@@ -40,13 +41,14 @@ class Dialect:
     def split(self, text: str) -> list[str]:
         """The lines with their endings. `str.splitlines` would also break at a form feed."""
         line = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+" if self.endings == "first" else r".*\n|.+"
-        return re.findall(line, text)
+        # `findall` would stop all other threads until it is done.
+        return [found[0] for found in re.finditer(line, text)]
 
     def ending(self, lines: Sequence[str]) -> str:
         """The ending that the tool gives to a line that it adds to these."""
         if self.endings == "first":
             return (lines[0].removeprefix(bare(lines[0])) if lines else "") or "\n"
-        return "\r\n" if opens_in_crlf("".join(lines)) else "\n"
+        return "\r\n" if opens_in_crlf("".join(lines[:6])) else "\n"
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,9 @@ class _File:
     """A file's lines, in which each hunk is sought from the end of the one before."""
 
     def __init__(self, name: str, text: str, dialect: Dialect) -> None:
+        check_lines(name, text)
+        self._clock = Clock(name)
+        self._placed_size = 0
         self.lines = dialect.split(text)
         self.is_unterminated = bool(text) and bare(self.lines[-1]) == self.lines[-1]
         self.ending = dialect.ending(self.lines)
@@ -133,7 +138,10 @@ class _File:
             )
         if old:
             self._cursor = start + len(old)
-        return _Placed(start, start + len(old), self._lines(body, old, start), self._exact)
+        lines = self._lines(body, old, start)
+        self._placed_size += sum(map(len, lines))
+        check_size(self._name, self._placed_size)
+        return _Placed(start, start + len(old), lines, self._exact)
 
     def _anchor(self, anchor: str) -> int:
         found = self._find([anchor], self._cursor)
@@ -163,6 +171,7 @@ class _File:
         return self._find(old, 0) if found is None else found
 
     def _find(self, wanted: list[str], start: int) -> int | None:
+        self._clock.check()
         for fold in self._folds:
             if (found := self._search.find(wanted, fold, start)) is not None:
                 self._exact &= fold is verbatim

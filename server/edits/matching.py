@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from itertools import accumulate, islice
 from typing import Literal
 
+from protocol.errors import LimitError
+from protocol.limits import EDIT_MATCHES
+from server.edits.budget import check_lines, check_size
 from server.edits.file_edit import EditError
-from server.edits.searching import PLAIN_CHARACTERS, STRAIGHT_QUOTES, Search, reindent, squeezed
+from server.edits.searching import PLAIN_CHARACTERS, Search, reindent, squeezed, straight_quotes
 from server.review.text import shared_ends
 
 # A match with typos may differ in this share of its characters.
@@ -74,7 +77,7 @@ def find(name: str, text: str, wanted: Replacement, how: Matching) -> tuple[list
         (how.typos, _but_for_typos),
     ]
     for finder in (finder for used, finder in finders if used and wanted.old):
-        matches = list(finder(text, wanted.old, wanted.new, how))
+        matches = _collect(name, finder(text, wanted.old, wanted.new, how), text)
         if len(matches) > 1 and not wanted.every:
             lines = ", ".join(str(text.count("\n", 0, start) + 1) for start, _, _ in matches[:5])
             raise EditError(
@@ -85,6 +88,25 @@ def find(name: str, text: str, wanted: Replacement, how: Matching) -> tuple[list
             in_doubt = how.removes_newline and not wanted.new and wanted.old + "\n" in text
             return matches, finder is _verbatim and not in_doubt
     raise EditError(f"The text to replace is not in {name}. Read the file, and quote it exactly.")
+
+
+def _collect(name: str, found: Iterator[Match], text: str) -> list[Match]:
+    """List the matches. Raise LimitError as soon as they are too many, or their result too long."""
+    matches: list[Match] = []
+    added = 0
+    removed = 0
+    for start, end, new in found:
+        matches.append((start, end, new))
+        added += len(new)
+        removed += end - start
+        check_size(name, added)
+        if len(matches) > EDIT_MATCHES:
+            raise LimitError(
+                f"The text to replace is past the limit of {EDIT_MATCHES:,} matches in {name}. "
+                "Include more of the text around it."
+            )
+    check_size(name, len(text) + added - removed)
+    return matches
 
 
 def _starts(text: str, old: str) -> Iterator[int]:
@@ -105,8 +127,9 @@ def _verbatim(text: str, old: str, new: str, matching: Matching) -> Iterator[Mat
 def _but_for_quotes(text: str, old: str, new: str, _: Matching) -> Iterator[Match]:
     # What the model only repeated keeps the file's quotes.
     head, tail = shared_ends(old, new)
-    for start in _starts(text.translate(STRAIGHT_QUOTES), old.translate(STRAIGHT_QUOTES)):
-        yield start + head, start + len(old) - tail, new[head : len(new) - tail]
+    changed = new[head : len(new) - tail]
+    for start in _starts(straight_quotes(text), straight_quotes(old)):
+        yield start + head, start + len(old) - tail, changed
 
 
 def _but_for_typography(text: str, old: str, new: str, _: Matching) -> Iterator[Match]:
@@ -119,6 +142,7 @@ def _but_for_typography(text: str, old: str, new: str, _: Matching) -> Iterator[
 
 
 def _but_for_spacing(text: str, old: str, new: str, matching: Matching) -> Iterator[Match]:
+    check_lines("An edit that matches only loosely", text, old, new)
     search = Search(text.split("\n"))
     sought = old.removesuffix("\n").split("\n")
 
@@ -132,6 +156,7 @@ def _but_for_spacing(text: str, old: str, new: str, matching: Matching) -> Itera
 
 
 def _but_for_typos(text: str, old: str, new: str, matching: Matching) -> Iterator[Match]:
+    check_lines("An edit that matches only loosely", text, old, new)
     lines = text.split("\n")
     have = [line.strip() for line in lines]
     sought = [line.strip() for line in old.removesuffix("\n").split("\n")]

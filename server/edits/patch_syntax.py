@@ -1,8 +1,10 @@
 """Reads the `*** Begin Patch` format that OpenAI's models write."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from server.edits.budget import check_lines
 from server.edits.file_edit import EditError
 
 BEGIN = "*** Begin Patch"
@@ -67,14 +69,15 @@ def parse(patch: str, *, lenient: bool) -> list[Section]:
     return sections
 
 
-def _body(patch: str) -> list[tuple[int, str]]:
+def _body(patch: str) -> Iterator[tuple[int, str]]:
     """The numbered lines between the patch's first and last, inside any heredoc around it."""
+    check_lines("The patch", patch)
     lines = patch.strip().split("\n")
     if lines[0].strip() in ("<<EOF", "<<'EOF'", '<<"EOF"') and lines[-1].endswith("EOF"):
         lines = lines[1:-1]
     if len(lines) < 2 or lines[0].strip() != BEGIN or lines[-1].strip() != END:
         raise EditError(f"A patch's first line must be {BEGIN!r}, and its last {END!r}.")
-    return list(enumerate(lines[1:-1], 2))
+    return enumerate(lines[1:-1], 2)
 
 
 def _opening(line: str) -> Section | None:

@@ -9,6 +9,7 @@ from itertools import takewhile
 from patiencediff import PatienceSequenceMatcher
 
 from server.edits import hunks
+from server.edits.budget import Clock
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
 from server.edits.hunks import Dialect, bare
 from server.edits.patch_syntax import BEGIN, END, MOVE, Section, header, parse
@@ -58,7 +59,9 @@ def _fit(dialect: Dialect, before: str, after: str) -> str:
 def _compute(sections: list[Section], dialect: Dialect, before: str | None) -> Computed:
     text = before
     exact = len(sections) == 1
+    clock = Clock(sections[0].name)
     for section in sections:
+        clock.check()
         step = _step(section, dialect, text)
         text = step.text
         exact &= step.exact and (section.regular or not dialect.lenient)

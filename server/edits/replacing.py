@@ -1,11 +1,13 @@
 """What an agent's search-and-replace tool, or its write tool, makes of a file."""
 
 import re
+from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from server.edits.budget import Clock, check_lines
 from server.edits.file_edit import Computed, EditError, FileEdit
 from server.edits.matching import Match, Matching, Replacement, find
 from server.edits.searching import opens_in_crlf
@@ -23,7 +25,9 @@ def replace(name: str, replacements: Sequence[Replacement], matching: Matching) 
         if not replacements:
             raise EditError(f"The edit of {name} has no replacements.")
         exact = True
+        clock = Clock(name)
         for number, replacement in enumerate(replacements, 1):
+            clock.check()
             where = f"{name} (replacement {number})" if len(replacements) > 1 else name
             step = _apply(where, text, replacement, matching)
             text = step.text
@@ -114,11 +118,12 @@ def _spans(old: str, new: str) -> Iterator[tuple[str, str]]:
 
 
 def _is_mixed(text: str) -> bool:
-    return 0 < text.count("\r\n") < text.count("\n")
+    return "\r" in text and 0 < text.count("\r\n") < text.count("\n")
 
 
 def _lf(text: str) -> str:
-    return text.replace("\r\n", "\n")
+    # A search for one character is many times as fast as one for two.
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def _crlf(text: str) -> str:
@@ -139,7 +144,9 @@ def _apply(name: str, text: str | None, replacement: Replacement, matching: Matc
     wanted = Replacement(_lf(old), new if by_line else _lf(new), every)
     matches, exact = find(name, _lf(text), wanted, matching)
     if by_line:
-        result = _keep_endings(text, _splice(_lf(text), matches, crlf=False))
+        edited = _splice(_lf(text), matches, crlf=False)
+        check_lines(name, text, edited)
+        result = _keep_endings(text, edited)
     elif matching.mixed == "CRLF" and _is_mixed(text) and _crlf(old) not in text:
         result = _splice_whole_lines(name, text, matches)
     else:
@@ -161,12 +168,13 @@ def _ending_like(text: str, result: str) -> str:
     """The result, with a final newline only if the text has one."""
     if text.endswith("\n"):
         return result if result.endswith("\n") else result + "\n"
-    return re.sub(r"\r?\n\Z", "", result)
+    return result[:-1].removesuffix("\r") if result.endswith("\n") else result
 
 
 def places_on_disk(text: str, matches: list[Match]) -> list[Match]:
     """The matches, which were found in the text with LF endings, as places in the text itself."""
-    crlfs = [found.start() - count for count, found in enumerate(re.finditer("\r\n", text))]
+    endings = re.finditer("\r\n", text) if "\r" in text else ()
+    crlfs = array("q", (found.start() - count for count, found in enumerate(endings)))
     return [
         (start + bisect_left(crlfs, start), end + bisect_left(crlfs, end), new)
         for start, end, new in matches

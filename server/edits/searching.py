@@ -1,15 +1,18 @@
 """Finds a run of lines in a file, with a chosen amount of forgiveness."""
 
+from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from server.edits.budget import check_size
+
 # A fold removes what a match may differ in: two lines match if it makes them equal.
 Fold = Callable[[str], str]
 
-STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+_STRAIGHT_QUOTES = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'}
 PLAIN_CHARACTERS = {
     **dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-"),
     **dict.fromkeys(range(0x2018, 0x201C), "'"),
@@ -20,6 +23,13 @@ PLAIN_CHARACTERS = {
 
 def verbatim(line: str) -> str:
     return line
+
+
+def straight_quotes(text: str) -> str:
+    # On a large text outside ASCII, `translate` would stop all other threads for seconds.
+    for curly, straight in _STRAIGHT_QUOTES.items():
+        text = text.replace(curly, straight)
+    return text
 
 
 def plain(line: str) -> str:
@@ -37,7 +47,7 @@ class _Index:
 
     def __init__(self, lines: list[str]) -> None:
         self._text = "\n".join(["", *lines, ""])
-        self._offsets = list(accumulate((len(line) + 1 for line in lines), initial=0))
+        self._offsets = array("q", accumulate((len(line) + 1 for line in lines), initial=0))
         self._last = {line: number for number, line in enumerate(lines)}
 
     def find(self, wanted: list[str], start: int) -> int | None:
@@ -76,6 +86,7 @@ def reindent(new: Sequence[str], sought: Sequence[str], found: Sequence[str]) ->
     """Shift `new` by as much as the file's lines differ from those that the model remembered."""
     pairs = ((a, b) for a, b in zip(sought, found, strict=True) if a.strip() and b.strip())
     assumed, actual = (line.removesuffix(line.lstrip()) for line in next(pairs, ("", "")))
+    check_size("The indented text", (len(actual) - len(assumed)) * len(new))
     return [
         actual + line.removeprefix(assumed) if line.strip() and line.startswith(assumed) else line
         for line in new

@@ -9,7 +9,8 @@ import structlog
 
 from protocol.editor import ChangeStatus
 from protocol.errors import CallError, LimitError
-from protocol.limits import MESSAGE_BYTES, PENDING_PREVIEWS
+from protocol.limits import MESSAGE_BYTES, PENDING_BYTES, PENDING_PREVIEWS
+from server.edits.budget import check_size
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
 from server.gate.actions import Propose
 from server.review.files import Original, read_original, resolve
@@ -114,9 +115,22 @@ class ProposedFile:
         computed = edit.compute(_text(base))
         if computed.text is None:
             _refuse_link(edit.name, target.entry)
-        if len((computed.text or "").encode(errors="replace")) > MESSAGE_BYTES:
-            raise LimitError(f"{edit.name} would pass the limit of {MESSAGE_BYTES >> 20} MiB")
+        check_size(edit.name, len((computed.text or "").encode(errors="replace")))
         return cls(target, original, source, computed)
+
+    @classmethod
+    def read_all(cls, targets: Sequence[Target], folder: Path | None) -> list["ProposedFile"]:
+        """Read each file. Raise LimitError as soon as the queue could not hold their texts."""
+        files = []
+        size = 0
+        for target in targets:
+            files.append(file := cls.read(target, folder))
+            size += len((file.source or file.original).text) + len(file.computed.text or "")
+            if size > PENDING_BYTES:
+                raise LimitError(
+                    f"The limit of {PENDING_BYTES >> 20} MiB of pending text is passed"
+                )
+        return files
 
     @property
     def status(self) -> ChangeStatus:

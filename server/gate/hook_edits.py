@@ -107,9 +107,7 @@ class HookEdits:
             pairing.next_edit(call.conversation.proposals, targets[0].path)
             if not cover.has(due):
                 return Ask()
-        files = await asyncio.to_thread(
-            lambda: [ProposedFile.read(t, call.folder) for t in targets]
-        )
+        files = await asyncio.to_thread(ProposedFile.read_all, targets, call.folder)
         verdict = await self._review(call, action, files, due, cover)
         if isinstance(verdict, Allow) and action.own_prompt and not self._has_ide(call, action):
             is_answered = verdict.skips_prompt and action.own_prompt.is_answerable

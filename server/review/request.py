@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from protocol.errors import LimitError
+from protocol.limits import REQUEST_CHARACTERS
 from protocol.preview import Passage
 from protocol.request import (
     Act,
@@ -86,6 +88,15 @@ class Subject:
     # What else an approval allows, such as running outside a sandbox.
     warnings: Sequence[str] = ()
 
+    @property
+    def length(self) -> int:
+        """The characters in all of its texts."""
+        texts = [self.text, self.description, self.always or "", *self.warnings]
+        for question in self.questions:
+            texts += [question.text, question.header]
+            texts += [each.label + each.description for each in question.options]
+        return sum(map(len, texts))
+
 
 @dataclass(frozen=True)
 class Granted(Accepted):
@@ -132,6 +143,8 @@ class Request:
     size: int = field(init=False)
 
     def __post_init__(self) -> None:
+        if self.subject.length > REQUEST_CHARACTERS:
+            raise LimitError(f"The request is past the limit of {REQUEST_CHARACTERS:,} characters")
         self.size = sys.getsizeof(self.subject.text)
 
     @property

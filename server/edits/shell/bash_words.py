@@ -80,6 +80,7 @@ def _variable(name: str, scope: Scope) -> str:
     # The limit also stops a value that doubles with each assignment.
     if known is None or len(str(known)) > NAME_CHARACTERS:
         raise _UnknownError
+    scope.effects.spend(len(str(known)))
     return str(known)
 
 
@@ -92,7 +93,9 @@ def _braces(word: str, scope: Scope) -> list[str]:
         if found := _BRACES.search(word):
             before = word[: found.start()]
             after = word[found.end() :]
-            waiting += [before + choice + after for choice in reversed(_choices(found))]
+            choices = _choices(found)
+            scope.effects.spend(len(word) * len(choices))
+            waiting += [before + choice + after for choice in reversed(choices)]
         else:
             done.append(word)
     return list(dict.fromkeys(done))

@@ -12,11 +12,13 @@ from protocol.editor import ChangeStatus
 MAX_PATHS = 1_000
 # This counts processor time, so that a busy machine gives the same result.
 MAX_SECONDS = 1.0
+# What expansions and copies of variables may take in all. A second would build gigabytes.
+MAX_BYTES = 64 << 20
 _DEVICES = (Path("/dev"), Path("/proc"), Path("/sys"))
 
 
 class OverBudgetError(Exception):
-    """The analysis has passed its limit of time or of files."""
+    """The analysis has passed its limit of time, of memory or of files."""
 
 
 class Effects:
@@ -28,6 +30,7 @@ class Effects:
         self.detaches = False
         self._new_folders: set[Path] = set()
         self._deadline = time.thread_time() + MAX_SECONDS
+        self._bytes = 0
 
     def is_late(self) -> bool:
         return time.thread_time() > self._deadline
@@ -35,6 +38,12 @@ class Effects:
     def check_time(self) -> None:
         if self.is_late():
             raise OverBudgetError(f"it took more than {MAX_SECONDS:g} s")
+
+    def spend(self, size: int) -> None:
+        """Count memory that is about to be taken."""
+        self._bytes += size
+        if self._bytes > MAX_BYTES:
+            raise OverBudgetError(f"it expands to more than {MAX_BYTES >> 20} MiB")
 
     def is_folder(self, path: Path) -> bool:
         path = real(path)

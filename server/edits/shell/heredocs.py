@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from server.edits.shell.source import Source
 
-_OPERATOR = re.compile(rb"""(?<!<)<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s'"\\;&|<>()])++)""")
+_OPERATOR = re.compile(rb"""<<(?<!<<<)(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s'"\\;&|<>()])++)""")
 _REST_OF_LINE = re.compile(
     rb"""(?:'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|[ \t]#[^\n]*|[^\n])*+\n""", re.DOTALL
 )
@@ -37,8 +37,9 @@ def _opens_heredoc(operator: Node) -> bool:
 
 def _hide_body(source: Source, operator: re.Match[bytes], start: int) -> str:
     delimiter = re.escape(re.sub(rb"""['"\\]""", b"", operator[2]))
-    closer = re.compile(rb"^%s%s$" % (rb"\t*" if operator[1] else b"", delimiter), re.MULTILINE)
-    found = closer.search(source.masked, start)
-    body_end, end = found.span() if found else (len(source.masked),) * 2
+    # A pattern that opens with a plain character is found many times as fast as one with `^`.
+    closer = re.compile(rb"\n%s%s$" % (rb"\t*" if operator[1] else b"", delimiter), re.MULTILINE)
+    found = closer.search(source.masked, start - 1)
+    body_end, end = (found.start() + 1, found.end()) if found else (len(source.masked),) * 2
     source.mask(start, end)
     return source.between(start, body_end)

@@ -92,5 +92,6 @@ def _piece(match: re.Match[str], scope: Scope) -> str:
             name = text.strip("{}").upper()
             known = scope.folder if name == "PWD" else scope.variables.get(name)
             if known is not None and len(str(known)) <= NAME_CHARACTERS:
+                scope.effects.spend(len(str(known)))
                 return str(known)
     raise _UnknownError

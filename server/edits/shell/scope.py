@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -29,6 +30,7 @@ class Scope:
     variables: dict[str, Word] = field(default_factory=lambda: {"HOME": str(Path.home())})
 
     def subshell(self) -> "Scope":
+        self.effects.spend(sys.getsizeof(self.variables))
         return replace(self, variables=dict(self.variables))
 
     def new_shell(self) -> "Scope":

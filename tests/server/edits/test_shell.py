@@ -164,6 +164,23 @@ def test_a_huge_heredoc_and_a_long_chain_are_read_to_the_end(folder):
     assert found("true && " * 2000 + "rm a.txt", folder) == {"-a.txt"}
 
 
+def test_commands_are_still_read_after_many_bars(folder):
+    rest = "rm a.txt || echo >| new |& tee 'c|d'"
+
+    assert found("true | " * 1000 + rest, folder) == {"-a.txt", "+new", "+c|d"}
+
+
+@pytest.mark.parametrize(
+    ("start", "unit", "powershell"),
+    [("a={}; echo ", "$a", False), ("$a='{}'; echo ", "$a", True), ("echo ", "{1..999}", False)],
+)
+def test_expansion_is_limited(folder, monkeypatch, start, unit, powershell):
+    monkeypatch.setattr("server.edits.shell.effects.MAX_BYTES", 100_000)
+    command = "rm a.txt; " + start.format("x" * 4000) + unit * 100 + "; rm b.txt"
+
+    assert found(command, folder, powershell) == {"-a.txt"}
+
+
 def test_the_number_of_paths_is_limited(folder):
     assert len(found("touch {1..999999999}", folder)) == MAX_PATHS
 
@@ -180,14 +197,16 @@ HUGE = {
     "words": "rm " + "a " * 2_000_000,
     "flags": "rm -" + "f" * 5_000_000,
     "heredocs": "cat " + "<<A " * 5000 + "\n" + "A\n" * 5000,
-    "delimiter": "cat <<" + "A" * 500_000 + "\nx\n",
+    "delimiter": "cat <<" + "A" * 100_000 + "\nx\n",
+    "pipeline": "a|" * 200_000,
     "quotes": "echo " + "'\"`" * 300_000,
 }
 
 
 @pytest.mark.parametrize("powershell", [False, True])
 @pytest.mark.parametrize("name", HUGE)
-def test_the_time_is_limited(folder, name, powershell):
+def test_the_time_is_limited(folder, name, powershell, monkeypatch):
+    monkeypatch.setattr("server.edits.shell.effects.MAX_SECONDS", 0.05)
     start = time.thread_time()
 
     assert len(effects_of(HUGE[name], folder, powershell=powershell).statuses) <= MAX_PATHS

@@ -2,6 +2,7 @@
 
 import json
 
+from protocol.limits import REQUEST_CHARACTERS
 from tests.support.claude_hooks import denial, said
 from tests.support.requests import PLAN, QUESTIONS, Queue, ask
 
@@ -64,6 +65,7 @@ def test_what_does_not_wait_is_listed_until_the_agent_goes_on(world, scratch, da
     assert ask(world, *command("ls"), env={"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}).answer() == {}
     assert ask(world, *command("ls"), permission_mode="dontAsk").answer() == {}
     assert ask(world, "AskUserQuestion", {"questions": "unreadable"}).answer() == {}
+    assert ask(world, *command("x" * (REQUEST_CHARACTERS + 1))).answer() == {}
     assert not queue.listed()
     assert ask(world, *command("in plan mode"), permission_mode="plan").answer() == {}
     queue.wait_for("in plan mode", answerable=False)
