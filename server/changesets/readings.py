@@ -8,6 +8,7 @@ An edit that does not fit is left out, which can only make a hunk unread.
 
 import hashlib
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -18,6 +19,8 @@ from server.review.text import aligned
 Text = tuple[str, ...]
 # The time that difflib takes grows with the pairs of lines, so a larger run stays one hunk.
 _MOST_PAIRS = 250_000
+# It may go through the pairs of equal lines once for each match, so they have a lower limit.
+_MOST_EQUAL_PAIRS = 20_000
 
 
 def split(lines: str) -> Text:
@@ -68,12 +71,19 @@ class Reading:
         return cls(old, tuple(hunk.as_edit(new) for hunk in hunks), at)
 
 
+def _is_worth_dividing(before: Text, after: Text) -> bool:
+    if not 0 < len(before) * len(after) <= _MOST_PAIRS:
+        return False
+    counts = Counter(before)
+    return 0 < sum(counts[line] for line in after) <= _MOST_EQUAL_PAIRS
+
+
 def _runs(old: Text, new: Text) -> Iterator[tuple[bool, range, range]]:
     """Align two texts. Patience matches only at unique lines, so difflib divides what it leaves."""
     for is_same, was, now in aligned(old, new):
         before = old[was.start : was.stop] if not is_same else ()
         after = new[now.start : now.stop] if not is_same else ()
-        if len(before) * len(after) > _MOST_PAIRS or set(before).isdisjoint(after):
+        if not _is_worth_dividing(before, after):
             yield is_same, was, now
             continue
         for tag, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():

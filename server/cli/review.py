@@ -80,6 +80,8 @@ def _print_explanation(preview: dict[str, Any]) -> None:
 def _print_diff(preview: dict[str, Any]) -> None:
     import patiencediff
 
+    from server.review.line_matcher import LineMatcher
+
     say(f"{preview['owner']} proposes {preview['display_path']} ({preview['status']})", "bold")
     for passage in preview["explanation"]:
         say(f"{passage['label']}: {passage['brief']}", "dim")
@@ -91,7 +93,7 @@ def _print_diff(preview: dict[str, Any]) -> None:
         "/dev/null" if preview["status"] == "created" else preview["path"],
         preview["path"],
         lineterm="",
-        sequencematcher=patiencediff.PatienceSequenceMatcher,
+        sequencematcher=LineMatcher,
     )
     line = None
     for line in diff:

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import takewhile
 
-from patiencediff import PatienceSequenceMatcher
-
 from server.edits import hunks
 from server.edits.budget import Clock
 from server.edits.file_edit import Computed, EditError, FileEdit, Reviewed
 from server.edits.hunks import Dialect, bare
 from server.edits.patch_syntax import BEGIN, END, MOVE, Section, header, parse
+from server.review.line_matcher import LineMatcher
 from server.review.text import BOM, with_endings_of, with_lf
 
 
@@ -166,7 +165,7 @@ def _rewrite(name: str, before: str, after: str, dialect: Dialect) -> list[str]:
 def _keeping_endings(name: str, old: list[str], new: list[str], ending: str) -> list[str]:
     """A hunk in which unchanged lines are context, since only context keeps an unusual ending."""
     mixed = any(bare(line) + ending != line for line in new)
-    kept = PatienceSequenceMatcher(None, old, new).get_matching_blocks() if mixed else []
+    kept = LineMatcher(None, old, new).get_matching_blocks() if mixed else []
     hunk = []
     removed_to = 0
     added_to = 0

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from patiencediff import PatienceSequenceMatcher
+from server.review.line_matcher import LineMatcher
 
 BOM = "\ufeff"
 Endings = Literal["LF", "CRLF", "CR", "mixed"]
@@ -100,7 +100,7 @@ def aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, rang
     head, tail = shared_ends(old, new)
     old_end, new_end = len(old) - tail, len(new) - tail
     yield True, range(head), range(head)
-    matcher = PatienceSequenceMatcher(None, old[head:old_end], new[head:new_end])
+    matcher = LineMatcher(None, old[head:old_end], new[head:new_end])
     for tag, a, b, c, d in matcher.get_opcodes():
         yield tag == "equal", range(head + a, head + b), range(head + c, head + d)
     yield True, range(old_end, len(old)), range(new_end, len(new))

@@ -11,6 +11,7 @@ from pathlib import PurePath
 import patiencediff
 
 from protocol import preview
+from server.review.line_matcher import LineMatcher
 from server.review.preview import Comment
 from server.review.privacy import holds_secret, is_private
 from server.review.text import to_lines
@@ -26,8 +27,7 @@ CUT = "\n[cut here; read the file for the rest]"
 def diff(proposed: str, final: str) -> str:
     """The hunks from one text to the other. Only `with_diff` may put them into a note."""
     old, new = (to_lines(text).split("\n")[:-1] for text in (proposed, final))
-    matcher = patiencediff.PatienceSequenceMatcher
-    lines = patiencediff.unified_diff(old, new, lineterm="", sequencematcher=matcher)
+    lines = patiencediff.unified_diff(old, new, lineterm="", sequencematcher=LineMatcher)
     text = "\n".join(itertools.islice(lines, 2, None))
     return text[:_DIFF_CHARACTERS] + CUT * (len(text) > _DIFF_CHARACTERS)
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import patiencediff
 import structlog
 
 from protocol.errors import CallError
+from server.review.line_matcher import LineMatcher
 from server.review.text import Form, with_lf
 from server.system import paths
 from server.turns.store import git
@@ -53,9 +53,7 @@ async def merge(base: str, ours: str, on_disk: str) -> Merge | None:
 
 
 def _opcodes(old: str, new: str) -> Sequence[tuple[str, int, int, int, int]]:
-    return patiencediff.PatienceSequenceMatcher(
-        None, old.split("\n"), new.split("\n")
-    ).get_opcodes()
+    return LineMatcher(None, old.split("\n"), new.split("\n")).get_opcodes()
 
 
 def _lost_lines(base: str, on_disk: str, merged: str) -> str:
