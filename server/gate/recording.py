@@ -101,6 +101,8 @@ class Recording:
         elif action.reports_all_tools:
             # Older wiring would never report this subagent's end.
             activity.subagents.add(action.subagent)
+        # This tool must not write into the last one's checkpoint.
+        await activity.wait_for_checkpoints()
         await self._recorder.goes_on(call.conversation, [call.folder])
         if isinstance(action, RunTool):
             activity.begin_tool(action.key, action.subagent)

@@ -3,7 +3,8 @@
 1. The `recorder` is told of each prompt, tool and stop as its hook comes.
 2. A turn opens with a snapshot, takes another as a checkpoint when each tool ends, and closes with
    a last one (`open_turns`). No agent waits for one past a deadline (`deadlines`). If one fails,
-   the turn is listed as unrecorded, with the cause.
+   the turn is listed as unrecorded, with the cause. In a large workspace it is the agent's next
+   tool that waits for a checkpoint, which is usually over by then.
 3. A turn's changes are the difference between its first and last snapshots, less what others are
    known to have done (`attribution`): saves from Neovim and undos (`saves`), the files that a rival
    turn named (`overlap`), and what a move of git's HEAD brought (`reflog`, `brought`).

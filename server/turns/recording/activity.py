@@ -1,5 +1,6 @@
 """When an agent's tools ran, which says whether it can have made a change at a given time."""
 
+import asyncio
 import math
 import sys
 import time
@@ -79,6 +80,8 @@ class Activity:
     reports_background: bool = False
     # A hook has come before one of its tools, so that hook is not switched off.
     reports_starts: bool = False
+    # The checkpoints under way, each with the monotonic time up to which the agent waits for it.
+    checkpoints: dict[asyncio.Task[None], float] = field(default_factory=dict)
     _runs: deque[_Run] = field(default_factory=lambda: deque(maxlen=_MOST_RUNS))
 
     @property
@@ -92,6 +95,15 @@ class Activity:
     @property
     def has_background_work(self) -> bool:
         return bool(self.subagents) or any(run.in_background for run in self._running)
+
+    @property
+    def announces_work(self) -> bool:
+        """Whether another of its hooks is sure to come before it writes again or its turn ends."""
+        return self.turn.reports_all_tools and self.reports_starts and not self.stopped
+
+    async def wait_for_checkpoints(self) -> None:
+        for task, deadline in list(self.checkpoints.items()):
+            await asyncio.wait([task], timeout=max(deadline - time.monotonic(), 0))
 
     def begin_turn(self, prompt: str) -> None:
         self.turn = PresentTurn(prompt, reports_all_tools=self.turn.reports_all_tools)

@@ -22,6 +22,8 @@ from server.turns.store.workspace import Workspace
 log = structlog.get_logger()
 
 _CHECKPOINT_SECONDS = 2.0
+# Up to this many files, a checkpoint takes about as long as starting a hook does.
+_FEW_FILES = 1000
 _PROMPT_CHARACTERS = 200
 
 
@@ -80,7 +82,8 @@ class Recorder:
             self._turns.save(overlap.name(opened, paths, self._archive.open_turns()))
         # The tool's write would cover up the time of a change that someone else has just made.
         if checkpoints.changed_while_idle(opens[0][1], conversation.activity, paths):
-            await self._checkpoint(conversation)
+            self._start_checkpoint(conversation)
+            await conversation.activity.wait_for_checkpoints()
 
     async def would_record(self, conversation: Conversation, paths: Collection[Path]) -> list[Path]:
         """Return those of the paths whose change the conversation's turn would hold."""
@@ -96,14 +99,22 @@ class Recorder:
         return held
 
     async def tool_ended(self, conversation: Conversation) -> bool:
-        """Take a checkpoint, and say whether any file has changed since the last one."""
-        self._turns.activities[conversation.id] = conversation.activity
+        """Take a checkpoint, and say whether any file is known to have changed since the last.
+
+        In a large workspace, the checkpoint goes on while the model thinks. It begins at the same
+        moment, the next tool waits for it, and the turn's end comes after it for the lock. So it
+        holds the same as if the agent had waited. A turn in several worktrees has no single lock.
+        """
+        self._turns.activities[conversation.id] = activity = conversation.activity
         opens = self._turns.of(conversation.id)
         before = [opened.checked for _, opened in opens]
         for workspace, opened in opens:
             self._turns.wake((workspace, opened))
             opened.named = set()
-        await self._checkpoint(conversation)
+        self._start_checkpoint(conversation)
+        is_large = len(opens) == 1 and opens[0][0].snapshots.file_count > _FEW_FILES
+        if not (is_large and activity.announces_work):
+            await activity.wait_for_checkpoints()
         return before != [opened.checked for _, opened in opens]
 
     async def ended(self, conversation: Conversation, *, interrupted: bool) -> None:
@@ -139,7 +150,7 @@ class Recorder:
                 opened.doubts[name] = cause
                 self._turns.save([(workspace, opened)])
 
-    async def _checkpoint(self, conversation: Conversation) -> None:
+    def _start_checkpoint(self, conversation: Conversation) -> None:
         async def check(workspace: Workspace, opened: OpenTurn) -> None:
             async with workspace.lock:
                 at = file_time()
@@ -156,8 +167,10 @@ class Recorder:
         activity = conversation.activity
         opens = [each for each in self._turns.of(conversation.id) if each[0].root.is_dir()]
         deadline = time.monotonic() + _CHECKPOINT_SECONDS
-        if tasks := [self._archive.spawn(check(*placed)) for placed in opens]:
-            await asyncio.wait(tasks, timeout=_CHECKPOINT_SECONDS)
+        for placed in opens:
+            task = self._archive.spawn(check(*placed))
+            activity.checkpoints[task] = deadline
+            task.add_done_callback(activity.checkpoints.pop)
 
     async def _enter(
         self, conversation: Conversation, places: Collection[Path], deadline: float

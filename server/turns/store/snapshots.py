@@ -62,6 +62,8 @@ class Snapshots:
         self._lost: set[str] = set()
         # The size of the files stored since the last collection: at most this much is garbage.
         self.stored_bytes = 0
+        # How many files the latest snapshot has.
+        self.file_count = 0
 
     async def take(self, *, afresh: bool = False) -> Snapshot:
         """Take a snapshot. Pass `afresh` between turns.
@@ -109,6 +111,7 @@ class Snapshots:
         for name in await self.index.add(list(found.changed)):
             found.left_out[name] = LeftOut(_NOT_STORED, found.changed[name])
         self.stored_bytes += found.size if indexed else 0
+        self.file_count = len(files)
         self._recent = found.recent
         extras = await self._describe(listing, found, last[1] if last else None)
         if last and extras == last[1]:

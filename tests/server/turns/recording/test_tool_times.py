@@ -1,9 +1,15 @@
 """What changed while none of the agent's tools ran is uncertain, and its real work is not."""
 
+import os
+import shutil
+import subprocess
+
 import pytest
 
 from tests.support.claude_hooks import edit
+from tests.support.daemon import command_with
 from tests.support.turns import LINES, Talker, with_lines
+from tests.support.waiting import until
 
 IDLE = "it changed while none of the agent's tools ran"
 NOTICE = "<task-notification>\n<status>completed</status>"
@@ -150,3 +156,45 @@ def test_an_agent_that_goes_on_after_its_stop_keeps_its_turn_unless_a_file_chang
         ("one prompt", 1),
         ("one prompt", 2),
     ]
+
+
+# It compares no trees while a file is there, and a checkpoint does that once it has its snapshot.
+_HELD_GIT = """#!/bin/sh
+case "$*" in *diff-tree*) while [ -e "{hold}" ]; do touch "{hold}.reached"; sleep 0.02; done; esac
+exec "{git}" "$@"
+"""
+
+
+def test_in_a_large_workspace_the_next_tool_waits_for_the_checkpoint(world, scratch):
+    hold = scratch.root / "hold"
+    slow_git = scratch.root / "slow/git"
+    slow_git.parent.mkdir()
+    slow_git.write_text(_HELD_GIT.format(hold=hold, git=shutil.which("git")))
+    slow_git.chmod(0o755)
+    world.daemon(
+        command=command_with("server.turns.recording.recorder._CHECKPOINT_SECONDS", 600),
+        env={"PATH": f"{slow_git.parent}{os.pathsep}{scratch.env['PATH']}"},
+    )
+    for number in range(1001):
+        scratch.file(f"many/{number}", "")
+    talker = Talker(world, all_tools=True)
+    with talker.turn():
+        scratch.file("notes.md", "from another editor\n")
+        hold.touch()
+        talker.shell("echo one > a")
+        until(hold.with_suffix(".reached").exists)
+        call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "next"}
+        hook = talker.start("PreToolUse", **call)
+        with pytest.raises(subprocess.TimeoutExpired):
+            hook.process.wait(0.5)
+        hold.unlink()
+        hook.answer()
+        # This covers up the time of the other editor's change, which only the checkpoint has seen.
+        scratch.file("notes.md", "formatted\n")
+        scratch.file("a", "two\n")
+        talker.start("PostToolUse", **call).answer()
+
+    assert talker.doubts() == {"a": None, "notes.md": IDLE}
+    talker.undo()
+    assert not (scratch.workspace / "a").exists()
+    assert (scratch.workspace / "notes.md").read_text() == "formatted\n"
