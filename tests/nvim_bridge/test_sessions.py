@@ -202,6 +202,21 @@ def test_resizing_the_window_doubles_and_loses_nothing(nvim, hold):
     assert_each_word_is_there_once(nvim, total)
 
 
+def test_a_long_history_comes_whole_and_before_the_output_that_follows_it(nvim, hold):
+    session = hold(size=(40, 28))
+    # The colours make its paint several times as long as what Neovim is given at once.
+    rows = ("".join(f"\x1b[3{n}m{row}é " for n in range(5)) + "\r\n" for row in range(4000))
+    session.write("".join(rows))
+    session.see("3999é")
+    show(nvim, session)
+    nvim.see("3999é")
+    session.write("news")
+    nvim.see("news")
+
+    expected = [*(f"{row}é" for row in range(4000) for _ in range(5)), "news"]
+    until(lambda: words(nvim.lines()) == expected, nvim.screen)
+
+
 def test_a_hidden_window_asks_for_no_size(nvim, hold):
     session = hold()
     session.view((90, 40))

@@ -5,6 +5,8 @@ return {
   uv = vim.uv or vim.loop,
   diff = vim.text and vim.text.diff or vim.diff,
   inline_text = vim.fn.has("nvim-0.10") == 1,
+  -- A terminal buffer keeps its picture until the end of a synchronized update.
+  synchronized_output = vim.fn.has("nvim-0.12") == 1,
 
   ---@param buf integer
   ---@param on_input function

@@ -17,6 +17,9 @@ local M = {}
 
 local PASTE, PASTE_END = "\27[200~", "\27[201~"
 local PASTE_MILLISECONDS = 150
+local PAINT_START = "\27[?2026h"
+-- Neovim's terminal takes a few milliseconds to parse this much.
+local PIECE_BYTES = 64 * 1024
 local PLAIN = "\27[=0;1u\27[?1000l\27[?1002l\27[?1003l\27[0m"
 
 ---@class (exact) code_preview.Viewer
@@ -28,6 +31,8 @@ local PLAIN = "\27[=0;1u\27[?1000l\27[?1002l\27[?1003l\27[0m"
 ---@field size? string As last asked for. Empty while hidden.
 ---@field colours? string As last reported.
 ---@field place? table Where the user was reading when its window closed.
+---@field written? integer How many bytes of the first waiting frame the terminal has had.
+---@field is_emptied? boolean Its terminal has had no output since it was cleared.
 ---@field in_paste? boolean The end of a paste is kept back.
 ---@field pid? integer The session's, once it has been listed.
 ---@field is_over? boolean
@@ -79,6 +84,7 @@ local function empty(viewer)
   for _, lines in ipairs({ 1, kept, math.max(kept - 1, 1), kept }) do
     vim.bo[viewer.buf].scrollback = lines
   end
+  viewer.is_emptied = true
   viewer.place = nil
   window.follow(viewer.buf)
 end
@@ -91,13 +97,35 @@ local function may_repaint(viewer)
   return is_typed_in or not window.is_being_read(viewer.buf)
 end
 
+---Write a frame of output. Of a long paint, write the next piece, so that keys are handled between.
+---
+---A paint stays whole where its pieces would be seen. So does one for an emptied terminal, which
+---would send keys and pastes in the wrong form until the paint's end gave it back its modes.
+---@param viewer code_preview.Viewer
+---@param output string
+---@return boolean is_done
+local function write_output(viewer, output)
+  local first = (viewer.written or 0) + 1
+  local is_cut = compat.synchronized_output
+    and not viewer.is_emptied
+    and #output - first > 2 * PIECE_BYTES
+    and vim.startswith(output, PAINT_START)
+  viewer.written = is_cut and output:find("\n", first + PIECE_BYTES, true) or nil
+  viewer.is_emptied = false
+  write(viewer, output:sub(first, viewer.written))
+  if viewer.written then
+    timers.start("paint" .. viewer.buf, 1, viewer.link.arrived)
+  end
+  return not viewer.written
+end
+
 ---@param viewer code_preview.Viewer
 local function receive(viewer)
   local took_all = link.receive(viewer.link, function(kind, payload)
     if not state.viewers[viewer.buf] or (kind == "r" and not may_repaint(viewer)) then
       return false
     elseif kind == "o" then
-      write(viewer, payload)
+      return write_output(viewer, payload)
     elseif kind == "r" then
       empty(viewer)
     elseif kind == "x" then
