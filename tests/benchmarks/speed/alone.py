@@ -10,12 +10,18 @@ from pathlib import Path
 
 import psutil
 
-from tests.benchmarks.speed.contestants import Ours
+from tests.benchmarks.speed.contestants import OurHook, Ours
 from tests.benchmarks.speed.editor import AFTERMATH, memory
-from tests.benchmarks.speed.texts import Case
+from tests.benchmarks.speed.texts import SIZES, Case
 from tests.support.world import World
 
 IDLE_SECONDS = 10
+# What grows, as a case and a number of previews at each scale.
+GROWTH = {
+    "lines": lambda scale: (Case(50_000 * scale), 1),
+    "hunks": lambda scale: (Case(50_000, every=100 // scale), 1),
+    "previews": lambda scale: (Case(200), 100 * scale),
+}
 
 
 def keystroke(ours, case):
@@ -38,7 +44,20 @@ def keystroke(ours, case):
     return {"keystroke": statistics.mean(times), "freeze while typing": max(freezes)}
 
 
-def growth(case, previews=1):
+def typing(samples):
+    with ExitStack() as stack:
+        ours = Ours(stack)
+        for lines in SIZES:
+            samples.add("typing", lines, keystroke(ours, Case(lines, "Python")))
+
+
+def growth(samples):
+    for what, load in GROWTH.items():
+        for scale in (1, 10):
+            samples.add(what, scale, _take(*load(scale)))
+
+
+def _take(case, previews):
     """A fresh daemon and Neovim take these previews: the time, and the memory that they gain."""
     with ExitStack() as stack:
         ours = Ours(stack)
@@ -58,7 +77,7 @@ def growth(case, previews=1):
         return {"time": seconds, "memory": memory(*pids) - before, "freeze": max(freezes)}
 
 
-def idle():
+def idle(samples):
     with World() as world:
         daemon = world.daemon()
         daemon.wait_for_editor(world.neovim())
@@ -71,10 +90,17 @@ def idle():
 
         before = switches()
         time.sleep(IDLE_SECONDS)
-        return {"memory": memory(process.pid), "wake-ups": switches() - before}
+        samples.add("idle", "", {"memory": memory(process.pid), "wake-ups": switches() - before})
 
 
-def commands(ours):
+def commands(samples, runs):
+    with ExitStack() as stack:
+        ours = OurHook(stack)
+        for _ in range(runs):
+            samples.add("command", "", _commands(ours))
+
+
+def _commands(ours):
     """Each from its start to its exit, with a daemon and a Neovim running."""
     scratch = ours.world.scratch
     payload = {"cwd": str(scratch.workspace), "tool_name": "Bash", "tool_input": {"command": "ls"}}
@@ -85,13 +111,8 @@ def commands(ours):
         "python -c pass": [sys.executable, "-c", "pass"],
         "code-preview status": [Path(sys.executable).with_name("code-preview"), "status"],
     }.items():
-        runs = []
-        for _ in range(5):
-            start = time.perf_counter()
-            given = json.dumps(payload).encode()
-            subprocess.run(
-                words, input=given, env=scratch.environ(), capture_output=True, check=True
-            )
-            runs.append(time.perf_counter() - start)
-        times[name] = statistics.median(runs)
+        given = json.dumps(payload).encode()
+        start = time.perf_counter()
+        subprocess.run(words, input=given, env=scratch.environ(), capture_output=True, check=True)
+        times[name] = time.perf_counter() - start
     return times

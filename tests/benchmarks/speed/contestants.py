@@ -11,6 +11,7 @@ from tests.support.waiting import until
 from tests.support.world import World
 from tools import fetch
 
+CLAUDECODE = {"claudecode.nvim, unified": "unified", "claudecode.nvim, side by side": "vertical"}
 _FLOOR = """
 local old, new, side_by_side = ...
 local function window(command, text)
@@ -91,8 +92,8 @@ class _IdeServer(Contestant):
 
 
 class Ours(_IdeServer):
-    def __init__(self, stack, layout="inline"):
-        super().__init__(stack, settings(layout=layout))
+    def __init__(self, stack, layout="inline", init=""):
+        super().__init__(stack, init + settings(layout=layout))
         self.daemon = self.world.daemon()
         self.daemon.wait_for_editor(self.nvim)
         self.agent = self.world.agent(self.daemon, compression=None)
@@ -119,9 +120,9 @@ class OurHook(Ours):
 
 
 class ClaudeCodeNvim(_IdeServer):
-    def __init__(self, stack, checkout, layout):
+    def __init__(self, stack, checkout, layout, init):
         setup = f"require('claudecode').setup({{ diff_opts = {{ layout = '{layout}' }} }})"
-        super().__init__(stack, _plugin(checkout, setup))
+        super().__init__(stack, init + _plugin(checkout, setup))
         [lockfile] = until(lambda: list(self.world.scratch.lockfiles.glob("*.lock")))
         token = until(lambda: lockfile.read_text() and json.loads(lockfile.read_text()))[
             "authToken"
@@ -156,6 +157,16 @@ class CodePreviewNvim(Contestant):
         return times
 
 
+def claudecode(stack, peers, init=""):
+    """Both layouts of claudecode.nvim, if it is among the peers."""
+    return {
+        name: ClaudeCodeNvim(stack, checkout, layout, init)
+        for checkout in peers
+        if (checkout / "lua/claudecode").is_dir()
+        for name, layout in CLAUDECODE.items()
+    }
+
+
 def line_up(stack, peers):
     found = {
         "ours": Ours(stack),
@@ -163,11 +174,9 @@ def line_up(stack, peers):
         "ours, by hook": OurHook(stack),
         "floor": Floor(stack, side_by_side=False),
         "floor, side by side": Floor(stack, side_by_side=True),
+        **claudecode(stack, peers),
     }
     for checkout in peers:
-        if (checkout / "lua/claudecode").is_dir():
-            found["claudecode.nvim, unified"] = ClaudeCodeNvim(stack, checkout, "unified")
-            found["claudecode.nvim, side by side"] = ClaudeCodeNvim(stack, checkout, "vertical")
-        else:
+        if (checkout / "lua/code-preview").is_dir():
             found["code-preview.nvim, by hook"] = CodePreviewNvim(stack, checkout)
     return found

@@ -64,6 +64,7 @@ class Holder:
 
     settling = 5
     sessions = SESSIONS
+    attachments = 3
 
     def __init__(self, stack):
         self.stack, self.review = stack, Ours(stack)
@@ -111,14 +112,22 @@ class Holder:
         self.fill("full")
         with self.attach("full", "END") as terminal:
             figures = {"Reattaching, by command": terminal.time_taken()}
-        nvim, keys = self.review.nvim, self.attaching_in_neovim("full")
+        runs = [self.attach_in_neovim("full") for _ in range(self.attachments)]
+        return figures | {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+
+    def attach_in_neovim(self, name):
+        nvim, keys = self.review.nvim, self.attaching_in_neovim(name)
         with nvim.freezes() as freezes:
             time.sleep(AFTERMATH)
             seconds = nvim.time_until(lambda screen: "END" in screen, lambda: nvim.type(keys))
-            time.sleep(2)
+            time.sleep(1)
+            # Asking is work for Neovim too, so it begins only when the history should be there.
+            nvim.wait_for(f"vim.fn.line('$') >= {self.rows_in_neovim}")
+            time.sleep(AFTERMATH)
         nvim.keys(r"<C-\><C-n>")
         nvim.clear()
-        return figures | {"Reattaching, in Neovim": seconds, "freeze": max(freezes)}
+        nvim.see_no("END")
+        return {"Reattaching, in Neovim": seconds, "freeze": max(freezes)}
 
     def settled_memory(self):
         time.sleep(self.settling)
@@ -152,6 +161,8 @@ class Holder:
 
 
 class Daemon(Holder):
+    rows_in_neovim = 9_000
+
     def __init__(self, stack):
         super().__init__(stack)
         self._daemon = self.review.daemon
@@ -198,6 +209,9 @@ class Daemon(Holder):
 
 
 class Tmux(Holder):
+    # It sends only the screen.
+    rows_in_neovim = 1
+
     def __init__(self, stack):
         super().__init__(stack)
         program = shutil.which("tmux") or str(fetch.folder("tmux") / "tmux")
@@ -229,7 +243,7 @@ class Tmux(Holder):
         return _median_time(lambda: list(map(self.screen, names)), 5)
 
 
-def one_round(samples):
+def measure(samples):
     with ExitStack() as stack:
         samples.add("tmux", "held", Tmux(stack).measure())
     with ExitStack() as stack:

@@ -1,7 +1,6 @@
-"""Snapshots of a large repository, and a list of its branch, against git's own commands."""
+"""A large repository: snapshots against git's own commands, and hooks against a small one's."""
 
 import os
-import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +10,8 @@ from tests.support.world import World
 
 # Past this, git trusts a file's times.
 SETTLE_SECONDS = 2.1
+# How long the model takes to answer a tool's result.
+THINKING_SECONDS = 1
 
 
 def timed(action, *arguments):
@@ -47,7 +48,26 @@ def branch(samples, scratch, daemon, files):
         samples.add("ours", "turns", {"branch": timed(listed)})
 
 
-def one_round(samples, world, files):
+def shell_calls(samples, size, world, file, calls):
+    """Time the two hooks of shell calls that each change this one file."""
+    talker = Talker(world, all_tools=True)
+    name = str(file.relative_to(talker.folder))
+    call = {"tool_name": "Bash", "tool_input": {"command": f"echo >> {name}"}, "tool_use_id": "id"}
+
+    def hook(event):
+        return timed(lambda: talker.start(event, **call).answer())
+
+    with talker.turn():
+        for pace, pause in (("after thinking", THINKING_SECONDS), ("back to back", 0)):
+            for _ in range(calls):
+                time.sleep(pause)
+                before = hook("PreToolUse")
+                file.write_text(file.read_text() + "\n")
+                samples.add(size, "shell", {pace: before + hook("PostToolUse")})
+    assert talker.doubts() == {name: None}
+
+
+def _beside_git(samples, world, files):
     scratch, talker = world.scratch, Talker(world)
     daemon = world.daemon(
         command=command_with("server.turns.recording.deadlines.DEADLINE_SECONDS", 14)
@@ -73,17 +93,20 @@ def one_round(samples, world, files):
         samples.add("ours", "turns", {"stop": timed(talker.stop)})
         assert len(talker.files()) == 10
     branch(samples, scratch, daemon, files)
-    daemon.stop()
-    shutil.rmtree(scratch.state / "turns")
-    shutil.rmtree(scratch.workspace / ".git")
 
 
-def measure(samples, rounds, files=50_000):
+def measure(samples, calls, files=50_000):
+    with World() as world:
+        file = world.scratch.file("file.py", "x = 0\n" * 100)
+        for words in (["init"], ["add", "-A"], ["commit", "-m", "all"]):
+            git(world.scratch, *words)
+        world.daemon()
+        shell_calls(samples, "small", world, file, calls)
     with World() as world:
         made = [
             world.scratch.file(f"part{n // 1500}/folder{n // 50}/file{n}.py", f"x = {n}\n" * 100)
             for n in range(files)
         ]
-        time.sleep(SETTLE_SECONDS)
-        for _ in range(rounds):
-            one_round(samples, world, made)
+        time.sleep(SETTLE_SECONDS * (files > 100))
+        _beside_git(samples, world, made)
+        shell_calls(samples, "large", world, made[0], calls)
