@@ -21,7 +21,7 @@ it answers, words included. These rules therefore hold in each of them:
   user's git (`git_scopes`, `repository`). `texts` and `folding` say how its files are shown.
 - What was read: `readings` is the rule, `seen` the store, and `marks` applies both to a changeset.
 - The person's work: `storing` takes it, `work` keeps it, and `comments` gets it to the model.
-- Decisions: `deciding` leads to `writing`, or to `selecting` and `staging`.
+- Decisions: `deciding` leads to `writing`, or to `selecting`, `taken_back` and `staging`.
 
 `listings`, `showing` and `indicators` put the results into the forms that reviewers draw.
 `shelf` stores records on disk, and `recent` is a cache in memory.

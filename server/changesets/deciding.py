@@ -6,7 +6,7 @@ from dataclasses import replace
 from protocol import turn as wire
 from protocol.errors import TurnError
 from protocol.scope import Scope
-from server.changesets import selecting, showing, storing
+from server.changesets import selecting, showing, storing, taken_back
 from server.changesets.changeset import Changeset
 from server.changesets.finding import Finder
 from server.changesets.listings import Listings
@@ -70,12 +70,17 @@ class Deciding:
             written = await self._writing.keep(whole, named, uncertain=False)
         whole = await self._finder.after(whole, has_written=bool(written))
         parts = [whole.only([change.name for change in part.changes])]
-        if whole.scope.kind == "unreviewed" and worktrees.top_of(whole.root) == whole.root:
+        restored = []
+        of_turns = selecting.of_turns(whole, ask.paths)
+        if whole.scope.kind == "uncommitted":
+            restored = await taken_back.only_in_index(whole, of_turns)
+        elif whole.scope.kind == "unreviewed" and worktrees.top_of(whole.root) == whole.root:
             # What was read earlier, or at the gate, is no longer in this scope.
             scope = Scope(kind="uncommitted", folder=str(whole.root))
             uncommitted = await self._finder.find(scope, looks=True)
-            parts.insert(0, selecting.of_turns(uncommitted, ask.paths))
-        done = await selecting.stage_read(parts, self._marks, self._works)
+            parts.insert(0, uncommitted.only(of_turns))
+            restored = await taken_back.only_in_index(uncommitted, of_turns)
+        done = await selecting.stage_read(parts, restored, self._marks, self._works)
         await self._finder.with_staged(whole, looks=True)
         return done
 

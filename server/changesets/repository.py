@@ -22,6 +22,7 @@ from server.turns.store.objects import blob_name
 
 # Names go on the command line, whose length is limited.
 NAMES_AT_ONCE = 1000
+_FILES = ("-z", "--no-renames", "--ignore-submodules")
 _SCRATCH = ("-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
 
 
@@ -128,15 +129,18 @@ class Repository:
                     entries[name] = Entry(blob, int(mode, 8))
         return entries, conflicts
 
+    async def changed_in_index(self) -> list[str]:
+        """Return the names under which the index differs from the last commit."""
+        return git.names(await self.run("diff", "--cached", "--name-only", *_FILES))
+
     async def staged(self) -> set[str]:
         """Return the names that the index changes, and in which the disk differs no further."""
-        listing = ("-z", "--no-renames", "--ignore-submodules")
-        names = git.names(await self.run("diff", "--cached", "--name-only", *listing))
+        names = await self.changed_in_index()
         found = set(names)
         for some in batches(names):
             # Unlike a list of names, counts leave out a file that was only touched.
             counts = await self.run(
-                "--literal-pathspecs", "diff-files", "--numstat", *listing, "--", *some
+                "--literal-pathspecs", "diff-files", "--numstat", *_FILES, "--", *some
             )
             found -= {row.split("\t", 2)[2] for row in git.names(counts)}
         return found

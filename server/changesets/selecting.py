@@ -45,12 +45,9 @@ def chosen_to_stage(whole: Changeset, ask: wire.AskStage) -> Changeset:
     return whole.chosen(listed, ask.version) if listed else replace(whole, changes=[])
 
 
-def of_turns(uncommitted: Changeset, paths: Sequence[str]) -> Changeset:
-    """Narrow what is uncommitted to the files among these paths that any turn has changed."""
-    root = uncommitted.root
-    return uncommitted.only(
-        [n for n in _changed_by_turns(uncommitted) if _is_within(root / n, paths)]
-    )
+def of_turns(changeset: Changeset, paths: Sequence[str]) -> set[str]:
+    """Return the names among these paths that any turn has changed."""
+    return {n for n in _changed_by_turns(changeset) if _is_within(changeset.root / n, paths)}
 
 
 def _partly_read(judged: Judged) -> list[str]:
@@ -64,9 +61,15 @@ def _partly_read(judged: Judged) -> list[str]:
     ]
 
 
-async def stage_read(parts: Sequence[Changeset], marks: Marks, works: Works) -> wire.Done:
-    """Stage every hunk that has been read. A file counts in the first part that has it."""
+async def stage_read(
+    parts: Sequence[Changeset], restored: Sequence[Judged], marks: Marks, works: Works
+) -> wire.Done:
+    """Stage every hunk that has been read. A file counts in the first part that has it.
+
+    `restored` has files of the first part's workspace that an undo has left with no change.
+    """
     staging = Staging(marks.seen)
+    await staging.add(parts[0], [Selection(each, []) for each in restored])
     taken: set[str] = set()
     corrected: list[str] = []
     unread: list[str] = []

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from protocol.errors import TurnError
-from server.changesets import readings
+from server.changesets import readings, taken_back
 from server.changesets import repository as disk
 from server.changesets.changeset import Changeset
 from server.changesets.readings import Progress, Reading, Text, differences, digests, split
@@ -95,6 +95,8 @@ class _File:
     indexed: Entry | None = None
     # The index's version as a checkout would write it.
     checked_out: Content | None = None
+    # What undos did to it, which the index may follow if the whole file has been read.
+    undos: Sequence[Reading] = ()
 
 
 class Staging:
@@ -115,12 +117,16 @@ class Staging:
         """Work out what to stage of these files, and store its blobs."""
         root = changeset.root
         files: defaultdict[Path, list[_File]] = defaultdict(list)
+        undone = taken_back.undone(changeset) if changeset.scope.is_of_git else []
         for selection in selections:
             paths = [root / name for name in selection.shown.texts.change.names]
             if not (top := worktrees.top_of(paths[0].parent)):
                 raise TurnError(f"{root} is not in a git repository")
             names = [path.relative_to(top).as_posix() for path in paths if path.is_relative_to(top)]
-            files[top].append(_File(changeset, selection, names[0], next(iter(names[1:]), None)))
+            file = _File(changeset, selection, names[0], next(iter(names[1:]), None))
+            if selection.is_whole:
+                file.undos = await taken_back.undos(changeset, undone, file.name)
+            files[top].append(file)
         for top, some in files.items():
             self._repositories[top] = Repository(top, changeset.workspace.history.environment)
             await self._add_in(self._repositories[top], some)
@@ -170,7 +176,7 @@ class Staging:
         old = file.checked_out
         change = Change(shown.change.name, old.entry if old else None, now.entry if now else None)
         unstaged = Texts.of(change, old, now)
-        read = self._seen.of(file.changeset.root, shown.change).readings
+        read = [*self._seen.of(file.changeset.root, shown.change).readings, *file.undos]
         is_of_git = file.changeset.scope.is_of_git
         progress, due, unread = _sort_hunks(selection, unstaged, read, starts_at_commit=is_of_git)
         for index in unread:

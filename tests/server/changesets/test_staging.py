@@ -117,3 +117,24 @@ def test_what_was_read_and_taken_back_is_not_staged_when_an_agent_does_it_again(
     assert [row["labels"] for row in done["listing"]["files"]] == [["staged"]]
     git(scratch, "reset", "-q")
     assert uncommitted.rows()["dropped"]["labels"] == ["kept"]
+
+
+def test_staging_takes_out_what_was_rewound_since_it_was_staged(talker, scratch):
+    commit(scratch, a=LINES, b=LINES, mine=LINES, old="old\n")
+    with talker.turn():
+        talker.shell("sed -i 's/^line 5$/stays/' a")
+    with talker.turn():
+        talker.shell("sed -i 's/^line 20$/goes/' a b mine; mv old moved; echo new > new")
+    review = Reader(scratch, "unreviewed")
+    review.call("keep")
+    review.call("stage")
+    scratch.file("mine", with_lines(_1="only in the index", _20="goes"))
+    git(scratch, "add", "mine")
+    scratch.file("mine", with_lines(_20="goes"))
+    talker.undo()
+
+    (left_out,) = review.call("stage")["left_out"]
+    assert left_out.startswith("line 1 of mine is not staged")
+    assert git(scratch, "status", "--short").decode().splitlines() == ["M  a", "MM mine"]
+    assert indexed(scratch, "a") == with_lines(_5="stays")
+    assert indexed(scratch, "mine") == with_lines(_1="only in the index")
