@@ -9,6 +9,7 @@ from tests.benchmarks.speed import (
     drawing,
     equipped,
     holders,
+    limits,
     page,
     report,
     reviews,
@@ -21,6 +22,8 @@ PARTS = {
     "equipped": (lambda s, given: equipped.measure(s, given.peers, given.rounds), report.equipped),
     "sessions": (lambda s, _: holders.measure(s), report.sessions),
     "turns": (lambda s, given: snapshots.measure(s, given.rounds * 2), report.turns),
+    # It measures as it gives its rows.
+    "limits": (lambda *_: None, lambda _: limits.rows()),
     "commands": (lambda s, given: alone.commands(s, given.rounds * 5), report.commands),
     "typing": (lambda s, _: alone.typing(s), report.typing),
     "growth": (lambda s, _: alone.growth(s), report.growth),
