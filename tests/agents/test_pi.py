@@ -83,13 +83,14 @@ def test_a_projects_extension_needs_trust_and_reports_any_tool(world, scratch, d
     scratch.file(".gitignore", ".pi\n")
     assert scratch.cli("install", "pi").returncode == 0
     assert is_broken()
-    pi.model.play(("put", {}))
+    # Our copies of its edit tools must not bring back what the user has switched off.
+    pi.model.play(pi.write("unwanted.txt", ""), ("put", {}))
     assert scratch.cli("session", "start", "--detach", "pi", "go", env=pi.env).returncode == 0
     session = Named(world, "pi")
     session.see("(?i)trust", START_SECONDS)
     session.wait_for(state="waiting")
     scratch.cli("session", "kill", "pi")
-    pi.terminal = world.terminal([pi.program, "go"], env=pi.env)
+    pi.terminal = world.terminal([pi.program, "--no-builtin-tools", "go"], env=pi.env)
     pi.terminal.see("(?i)trust.*\n[\\s\\S]*enter select", START_SECONDS)
     pi.terminal.type("\r")
     pi.finish()

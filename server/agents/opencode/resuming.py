@@ -6,9 +6,9 @@ RESUMING = Resuming(
     arguments=lambda conversation: ["--session", conversation],
     kept="""
         --agent= --auto --cors* --hostname= --log-level= -m= --model= --mdns --mdns-domain= --mini
-        --no-replay --port= --print-logs --pure --replay --replay-limit= --server=
-        --standalone
+        --no-replay --port= --print-logs --pure --replay --replay-limit= --standalone
     """,
+    open="--server=",
     choosing="-c --continue -s= --session= --fork",
     once="""
         --prompt= --command= --dir= -f* --file* --format= --share --thinking --title= --variant=

@@ -63,6 +63,8 @@ class _Payload(CamelModel):
     # An extension sent the prompt.
     is_synthetic: bool = False
     takes_note: bool = False
+    # Why a conversation starts. It is "new" after `/new`.
+    reason: str = ""
     aborted: bool = False
     title: str = "A dialog"
 
@@ -110,7 +112,7 @@ def translate(event: HookEvent) -> Action | None:
 
 def _edge(event: str, call: _Payload, origin: Origin) -> Action | None:
     if event == _START:
-        return None if call.parent else AgentStart(**origin)
+        return None if call.parent else AgentStart(**origin, clears=call.reason == "new")
     if call.parent:
         return SubagentEdge(**origin, begins=event == PROMPT)
     if call.is_synthetic:

@@ -48,11 +48,11 @@ export function start({ pi, library }, wiring) {
   let copy;
   /** @type {Relay | undefined} */
   let relay;
-  pi.on("session_start", async (_, context) => {
+  pi.on("session_start", async ({ reason }, context) => {
     copy?.leave();
     copy = new Copy(context.sessionManager.getSessionId());
     relay = copy.acts ? new Relay(context, wiring) : undefined;
-    await relay?.report("session_start");
+    await relay?.report("session_start", { reason });
   });
   for (const [name, handle] of Object.entries(HANDLERS)) {
     pi.on(name, (event, context) => relay && handle(relay, event, context));

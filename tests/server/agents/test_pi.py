@@ -26,6 +26,11 @@ def test_only_a_persons_prompt_begins_a_turn():
     assert kinds == [TurnEdge, Resume, SubagentEdge]
 
 
+def test_only_a_new_conversation_leaves_the_last_one():
+    starts = [action("session_start", reason=reason) for reason in ("new", "resume", "reload")]
+    assert [start.clears for start in starts] == [True, False, False]
+
+
 @pytest.mark.parametrize(
     ("given", "meant"),
     [("~/a", "/h/a"), ("link/../a", "a"), ("file:///a%20b", "/a b"), ("a%20b", "a%20b")],

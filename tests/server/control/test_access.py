@@ -97,7 +97,9 @@ def test_an_agent_is_told_why_and_the_person_still_decides(scratch, daemon, agen
     assert call.accepted() == "proposed\n"
 
 
-@pytest.mark.parametrize("name", ["zsh", "nvim", "tmux", "claudette", "claude-env/bin/python"])
+@pytest.mark.parametrize(
+    "name", ["zsh", "nvim", "tmux", "claudette", "pip", "claude-env/bin/python"]
+)
 def test_a_person_who_sends_a_hook_is_no_agent(scratch, daemon, program, hook, name):
     printed, _ = run(scratch, program(name), "-c", f"{hook}; {calls(scratch, 'permit')}; :")
 

@@ -36,6 +36,7 @@ def origin(tmp_path):
         ("codex resume OLD fix -c p.bearer_token=x", "resume ID", "-c"),
         ("codex -c model_max_output_tokens=9", "-c model_max_output_tokens=9 resume ID", ""),
         ("copilot --yolo -i fix --deny-tool a b", "--yolo --deny-tool a b --resume=ID", ""),
+        ("pi --api-key hunter2 -e builtin:mcp", "-e builtin:mcp --session ID", "--api-key"),
         ("pi -ne -xt write -c @a.txt fix", "-ne -xt write --session ID", ""),
         ("copilot --resume=OLD --prompt=fix", "--resume=ID", ""),
         ("gemini -y fix it -m pro", "-y -m pro --resume ID", ""),
