@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import closing
 
 from tests.agents.claude import PROGRAM
@@ -111,3 +112,15 @@ class OpenCode2(OpenCode):
     @staticmethod
     def shell(command):
         return "shell", {"command": command}
+
+    def interrupt(self):
+        """Go by the footer, since the words of an earlier interrupt may still be on the screen."""
+
+        def has_stopped():
+            if hint := re.search("esc .*interrupt", self.terminal.screen()):
+                self.terminal.type("\x1b[27u")
+                self.terminal.see_no(hint[0])
+            return not hint
+
+        self.terminal.see("esc .*interrupt")
+        until(has_stopped, self.terminal.screen)

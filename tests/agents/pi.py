@@ -50,5 +50,11 @@ class Pi(Driver):
     def shell(command):
         return "bash", {"command": command}
 
+    def finish(self):
+        super().finish()
+        self.terminal.see_no("Working")
+
     def interrupt(self):
+        self.terminal.see("Working")
         self.terminal.type("\x1b[27u")
+        self.terminal.see_no("Working")
