@@ -1,6 +1,6 @@
 """Finds the text that a search-and-replace tool was asked to replace, as that tool would."""
 
-import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, islice
@@ -133,12 +133,25 @@ def _but_for_quotes(text: str, old: str, new: str, _: Matching) -> Iterator[Matc
 
 
 def _but_for_typography(text: str, old: str, new: str, _: Matching) -> Iterator[Match]:
-    *lines, last = old.translate(PLAIN_CHARACTERS).split("\n")
-    pattern = "".join(rf"{re.escape(line.rstrip())}[^\S\n]*\n" for line in lines)
-    pattern += rf"(?:{re.escape(last)}|{re.escape(last.rstrip())}[^\S\n]*$)"
-    if old.strip():
-        for found in re.finditer(pattern, text.translate(PLAIN_CHARACTERS), re.MULTILINE):
-            yield found.start(), found.end(), new
+    """Search the text without its trailing space. A regular expression would be quadratic."""
+    check_lines("An edit that matches only loosely", text, old)
+    lines = [line.translate(PLAIN_CHARACTERS) for line in text.split("\n")]
+    trimmed = [line.rstrip() for line in lines]
+    offsets = list(accumulate((len(line) + 1 for line in lines), initial=0))
+    trimmed_offsets = list(accumulate((len(line) + 1 for line in trimmed), initial=0))
+    quoted = old.translate(PLAIN_CHARACTERS).split("\n")
+    sought = "\n".join(line.rstrip() for line in quoted)
+    space = quoted[-1].removeprefix(quoted[-1].rstrip())
+    done = 0
+    for found in _starts("\n".join(trimmed), sought) if old.strip() else ():
+        first = bisect_right(trimmed_offsets, found) - 1
+        last = first + len(quoted) - 1
+        start = offsets[first] + found - trimmed_offsets[first]
+        column = found + len(sought) - trimmed_offsets[last]
+        has_space = lines[last].startswith(space, column)
+        if start >= done and (has_space or column == len(trimmed[last])):
+            done = offsets[last] + (column + len(space) if has_space else len(lines[last]))
+            yield start, done, new
 
 
 def _but_for_spacing(text: str, old: str, new: str, matching: Matching) -> Iterator[Match]:

@@ -13,6 +13,7 @@ from functools import partial
 from itertools import pairwise
 
 from server.edits import replacing
+from server.edits.budget import Clock, check_lines
 from server.edits.file_edit import Computed, EditError, FileEdit
 from server.edits.matching import Matching, Replacement, find
 from server.edits.searching import PLAIN_CHARACTERS
@@ -48,12 +49,15 @@ def _folded(text: str) -> str:
 def _apply(name: str, replacements: Sequence[Replacement], text: str | None) -> Computed:
     if text is None:
         raise EditError(f"{name} does not exist.")
+    check_lines(name, text)
+    clock = Clock(name)
     body = text.removeprefix(BOM)
     lines = _lf(body)
     folded = _folded(lines)
     matches = []
     exact = True
     for number, step in enumerate(replacements):
+        clock.check()
         where = f"{name} (edits[{number}])" if len(replacements) > 1 else name
         found, is_exact = find(where, lines, Replacement(_lf(step.old), _lf(step.new)), _MATCHING)
         matches += found

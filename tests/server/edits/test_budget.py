@@ -49,6 +49,13 @@ def test_the_matches_are_limited():
         replace(Replacement("a", "b", True)).compute("a" * MESSAGE_BYTES)
 
 
+def test_trailing_space_is_forgiven_in_linear_time():
+    space = " " * 1_000_000
+    edit = replacing.replace("f.txt", [Replacement("\na-b\nc ", "!")], Matching(typography=True))
+
+    assert edit.compute(f"{space}y\nz \na\u2014b\t\nc\t\nd").text == f"{space}y\nz!\nd"
+
+
 def test_a_result_of_the_largest_size_is_built():
     edit = replace(Replacement("ab", "x" * 1024, True))
 
