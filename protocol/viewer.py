@@ -23,6 +23,7 @@ KEEPS_HISTORY = b"k"  # Its terminal has a history of its own, which a reset doe
 # The daemon sends these.
 OUTPUT = b"o"  # Text for the terminal. No escape sequence spans two frames.
 RESET = b"r"  # The terminal must be emptied, history and all, unless it keeps that.
+NAME = b"n"  # The name that the session has been given.
 EXIT = b"x"  # The program's exit code.
 REFUSAL = b"e"  # Why there is nothing to view.
 

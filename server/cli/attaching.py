@@ -69,16 +69,17 @@ def _signal_numbers() -> Iterator[_socket.socket]:
 
 
 class _Relay:
-    """Carries keys, sizes and output between the terminal and the daemon."""
+    """Carries keys, sizes and output between the terminal and the session's holder."""
 
     def __init__(self, link: _socket.socket, screen: terminal.Screen, key: _DetachKey) -> None:
         self._link = link
         self._screen = screen
         self._key = key
+        self.new_name: str | None = None
         self._replies = colours.Replies()
         self._unsent = bytearray()
         self._received = bytearray()
-        # Sending never blocks, so that the detach key works while the daemon is stuck.
+        # Sending never blocks, so that the detach key works while the holder is stuck.
         link.setblocking(False)
 
     def run(self, signals: _socket.socket, typed: bytes) -> _End:
@@ -109,7 +110,7 @@ class _Relay:
         except BlockingIOError:
             return
         except ConnectionError:
-            # The daemon has hung up. Its last frames, which are read next, say why.
+            # The holder has hung up. Its last frames, which are read next, say why.
             self._unsent.clear()
 
     def _send_size(self) -> None:
@@ -154,6 +155,8 @@ class _Relay:
                 self._screen.show(payload)
             elif kind == wire.RESET:
                 self._screen.empty()
+            elif kind == wire.NAME:
+                self.new_name = payload.decode()
             elif kind == wire.EXIT:
                 return _End(int(payload), has_exited=True)
             elif kind == wire.REFUSAL:
@@ -180,7 +183,9 @@ def show(
     with _signal_numbers() as signals:
         link.sendall(wire.ViewerHeader(name, os.environ.get("NVIM", "")).line(token))
         with terminal.lent() as screen:
-            end = _Relay(link, screen, _DetachKey(detach_key)).run(signals, typed)
+            relay = _Relay(link, screen, _DetachKey(detach_key))
+            end = relay.run(signals, typed)
+    name = relay.new_name or name
     if end.has_exited:
         say(f"{name} exited with code {end.code}. `code-preview session kill {name}` dismisses it.")
     elif end.code == 0:

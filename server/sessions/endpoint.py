@@ -84,7 +84,7 @@ async def _relay_output(reader: asyncio.StreamReader, link: Relayed) -> None:
             link.output(payload)
         elif kind == wire.RESET:
             link.reset(Size(*map(int, payload.split())))
-        else:
+        elif kind != wire.NAME:
             link.send(kind, payload)
             if kind in (wire.EXIT, wire.REFUSAL):
                 return

@@ -149,7 +149,7 @@ class Viewer:
                 self.grid.feed(payload)
             elif kind == wire.RESET:
                 self.grid, self.resets = with_history(self.size), self.resets + 1
-            else:
+            elif kind != wire.NAME:
                 self.ending = kind, payload.decode()
         return self
 

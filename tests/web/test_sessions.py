@@ -1,4 +1,5 @@
 import os
+import shlex
 import re
 import signal
 
@@ -281,8 +282,8 @@ def test_a_session_gets_the_login_shells_environment_and_not_the_daemons(world, 
 
 def test_one_is_named_renamed_and_resumed_after_a_stop_in_the_pages_colours(world, daemon, tab):
     tab.press("New session")
-    asks = r"""sh -c 'printf "\033]11;?\007"; exec cat -v'"""
-    tab.page.get_by_label("Command").fill(asks)
+    asks = world.scratch.file("asks.sh", r'printf "\033]11;?\007"; exec cat -v')
+    tab.page.get_by_label("Command").fill(shlex.join(["sh", str(asks)]))
     tab.page.get_by_label("Name").fill("first")
     tab.press("Start")
     tab.see("rgb:ffff/ffff/ffff")

@@ -90,6 +90,9 @@ class Attachment:
             self._end(wire.REFUSAL, b"Internal error; see holders.log, beside the daemon's log")
         self.say_exit()
 
+    def say_name(self) -> None:
+        self._channel.send(wire.NAME, self._holder.name.encode())
+
     def say_exit(self) -> None:
         self._end(wire.EXIT, b"%d" % (self._holder.exit_code or 0))
 

@@ -7,8 +7,6 @@ from server.sessions import Size
 from server.sessions.holder.clusters import pinned
 from server.sessions.holder.grid import Grid
 
-# This erases in two steps. After one erase from the corner, tmux would keep the screen in history.
-_BLANK = "\x1b[H\x1b[2K\x1b[B\x1b[J\x1b[H"
 _PLAIN = "\x1b[?6l" + PLAIN_TEXT
 _MOST_BLANK_ROWS = 100
 
@@ -18,21 +16,42 @@ def _styled(grid: Grid, first: int, last: int | None, size: Size) -> str:
     return pinned(text, grid.size.columns)
 
 
+def continues(grid: Grid, row: int, size: Size) -> bool:
+    """Whether this row continues a wrapped line, on a terminal of this size too."""
+    if row == 0 or size.columns != grid.size.columns:
+        return False
+    return grid.styled(row - 1, row) != grid.styled(row - 1, row, unwrap=False)
+
+
+def erasing(grid: Grid, row: int, size: Size) -> str:
+    """Erase from the cursor's row down, where the terminal has or will get this row of the grid.
+
+    It takes two steps: after one erase from the corner, tmux would keep the screen in history.
+    A row that continues a line is not erased as a whole, since tmux would break the line there.
+    """
+    return "\r" + ("\x1b[X" if continues(grid, row, size) else "\x1b[2K") + "\x1b[C\x1b[J\r"
+
+
 def _history(grid: Grid, first: int, size: Size) -> str:
     last = grid.history_rows - 1
     if first > last:
         return ""
+    erase = "\x1b[H" + erasing(grid, first, size)
+    if continues(grid, last + 1, size):
+        # The screen's first row is painted too, so that the terminal wraps the line into it.
+        return f"{erase}{_styled(grid, first, last + 1, size)}\x1b[0m" + "\r\n" * (size.rows - 1)
     text = _styled(grid, first, last, size)
     blank = 0
     while blank < min(last - first, _MOST_BLANK_ROWS) and not grid.styled(last - blank, last):
         blank += 1
-    return f"{_BLANK}{text}\x1b[0m" + "\r\n" * (blank + size.rows)
+    return f"{erase}{text}\x1b[0m" + "\r\n" * (blank + size.rows)
 
 
 def _screen(grid: Grid, size: Size) -> str:
     text = _styled(grid, grid.history_rows, None, size)
     column, row = grid.cursor
-    return f"{_BLANK}{text}\x1b[0m\x1b[{row + 1};{column + 1}H"
+    erase = erasing(grid, grid.history_rows, size)
+    return f"\x1b[H{erase}{text}\x1b[0m\x1b[{row + 1};{column + 1}H"
 
 
 def screen_only(grid: Grid, size: Size) -> str:
@@ -42,7 +61,8 @@ def screen_only(grid: Grid, size: Size) -> str:
     first = grid.history_rows + skipped
     text = grid.styled(first, first + min(size.rows, grid.size.rows) - 1, unwrap=False)
     text = pinned(text, grid.size.columns)
-    return f"{_PLAIN}{_BLANK}\x1b[?7l{text}\x1b[0m\x1b[?7h\x1b[{row + 1 - skipped};{column + 1}H"
+    blank = "\x1b[H" + erasing(grid, 0, size)
+    return f"{_PLAIN}{blank}\x1b[?7l{text}\x1b[0m\x1b[?7h\x1b[{row + 1 - skipped};{column + 1}H"
 
 
 def everything(grid: Grid, size: Size, first: int = 0) -> str:

@@ -15,11 +15,14 @@ from contextlib import closing
 from itertools import accumulate, takewhile
 
 from server.sessions import Size
+from server.sessions.holder import painting
 from server.sessions.holder.grid import Grid
 from server.sessions.holder.merge import ANCHOR, key
 
 # The rows of history that are noted. A window that grows pulls some back onto its screen.
 _ROWS = 200
+# How many more are noted at most, to reach the start of a long line.
+_LINE_ROWS = 1000
 
 
 class Scrollback:
@@ -27,8 +30,12 @@ class Scrollback:
 
     def __init__(self, grid: Grid, size: Size) -> None:
         with grid.primary() as primary:
-            self._history_rows = min(primary.history_rows, _ROWS)
-            first = primary.history_rows - self._history_rows
+            first = max(primary.history_rows - _ROWS, 0)
+            # From its middle, a line would wrap at other places than it does in the terminal.
+            oldest = first - _LINE_ROWS
+            while first > oldest and painting.continues(primary, first, size):
+                first -= 1
+            self._history_rows = primary.history_rows - first
             self._text = primary.styled(first, unwrap=size.columns == grid.size.columns)
             self._cursor = primary.cursor
         self._sizes = [size]
@@ -44,8 +51,8 @@ class Scrollback:
             above = replay.cursor[1]
             rows = _keys(replay)
             gone = rows[: replay.history_rows]
-        # From the corner, tmux would keep what is erased in its history.
-        erase = "\x1b[A" * above + "\r\x1b[2K\x1b[C\x1b[J\r" + "\n" * (self._sizes[-1].rows - 1)
+            erase = painting.erasing(replay, replay.history_rows, replay.size)
+        erase = "\x1b[A" * above + erase + "\n" * (self._sizes[-1].rows - 1)
         with grid.primary() as primary:
             return erase, _first_missing(_keys(primary), gone, "".join(rows))
 

@@ -224,6 +224,8 @@ class _Service:
                 self._holder.has_previews = params["are_pending"]
             case "label":
                 self._holder.label = params
+                for attachment in self._attachments:
+                    attachment.say_name()
             case _:
                 raise SessionError(f"This session's holder is too old for {method}")
         return None

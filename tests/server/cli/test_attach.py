@@ -126,10 +126,14 @@ def test_neovim_runs_in_a_session_and_is_repainted_for_the_next_terminal(hold, s
     session = hold("nvim", "--clean", scratch.file("a.txt", "first\n").name)
     first = session.attach()
     first.see("^first")
+    session.call("rename", new_name="editor")
+    session.name = "editor"
+    # The holder takes calls in order, so it has the name once it has answered this one.
+    session.tail()
     first.type("Asecond\x1b")
     first.see("firstsecond")
     first.type("\x1c")
-    first.see("Detached")
+    first.see("Detached.*attach editor")
 
     second = session.attach(size=(60, 15))
 

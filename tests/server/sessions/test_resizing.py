@@ -7,6 +7,9 @@ from tests.support.waiting import until
 
 SIZES = [(70, 30), (140, 45), (60, 20), (110, 50), (85, 22), (150, 35), (64, 48), (100, 28)]
 
+# Words, after eight resizes. "short" and "none" draw nothing that has left the screen.
+MOST_DOUBLED = {"titled": 1400, "short": 0, "none": 0}
+
 
 def resize_eight_times(session, viewer):
     for size in SIZES:
@@ -33,9 +36,10 @@ def test_no_word_is_doubled_or_lost_by_a_resize(hold, habit):
         viewer.see(f"total {total}")
     for text in (session.tail(history=True), *(v.contents() for v in (larger, late))):
         assert faults(text, total) == {"doubled": 0, "lost": 0}
-    # A terminal's scrollback is never erased, so what its own reflow pushed there stays.
+    # A terminal's scrollback is never erased. So a program that draws rows again which are there
+    # already has them twice, as it would without a session, but a screenful at most each time.
     found = faults(terminal.contents(), total)
-    assert found["doubled"] < total
+    assert found["doubled"] <= MOST_DOUBLED.get(habit, total // 3)
     # Output that is on its way during a resize may be laid out for either size.
     assert found["lost"] == 0 or habit == "stream"
 
@@ -56,8 +60,8 @@ def test_without_the_merge_words_are_doubled_and_lost(world, habit, fault):
 def test_a_shell_keeps_its_output_and_one_copy_of_the_line_being_typed(hold):
     session = hold("bash", "--norc", env={"PS1": "ready> "})
     terminal = session.attach()
-    terminal.type("printf 'w%05d. ' $(seq 0 999); echo\r")
-    terminal.see(r"w00999\. *\nready>")
+    terminal.type("printf 'w%05d. ' $(seq 0 2999); echo\r")
+    terminal.see(r"w02999\. *\nready>")
     terminal.type("echo half-typed")
     terminal.see("half-typed")
 
@@ -67,7 +71,7 @@ def test_a_shell_keeps_its_output_and_one_copy_of_the_line_being_typed(hold):
     terminal.type("\r")
     terminal.see("^half-typed")
     for text in (session.tail(history=True), terminal.contents()):
-        assert faults(text, 1000) == {"doubled": 0, "lost": 0}
+        assert faults(text, 3000) == {"doubled": 0, "lost": 0}
         assert text.count("echo half-typed") == 1
 
 
