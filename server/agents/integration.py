@@ -9,7 +9,7 @@ from typing import NotRequired, TypedDict
 from protocol.hook import HookEvent, HookReply
 from server.agents.command import Command, Launch
 from server.agents.ide import Ide
-from server.gate.actions import Action, Propose, Verdict
+from server.gate.actions import Action, Propose, ToolEnd, Verdict
 from server.install.wiring import ALL_TOOLS, Wiring
 from server.sessions.agent_options import Resuming
 from server.sessions.prompt_text import plain_mention
@@ -60,6 +60,8 @@ class Integration:
     model_text: Callable[[HookEvent], str | None]
     # Finds there whether the turn was interrupted, if no hook says so. It runs in a thread too.
     was_interrupted: Callable[[HookEvent], bool] = lambda _: False
+    # It starts all of an event's hooks at once, so none of the user's own begins when ours ends.
+    runs_hooks_together: bool = False
     # Where a hook's environment names them: the agent's process, and the folder it started in.
     agent_pid: Callable[[Variables], int | None] = lambda _: None
     project: Callable[[Variables], str | None] = lambda _: None
@@ -100,6 +102,8 @@ class Integration:
                 model_text=partial(self.model_text, event),
                 was_interrupted=partial(self.was_interrupted, event),
             )
+        if isinstance(action, ToolEnd):
+            action = replace(action, is_last_hook=self.runs_hooks_together)
         all_tools = action.reports_all_tools or ALL_TOOLS in event.variables
         return replace(action, reports_all_tools=all_tools, note_bytes=self.note_bytes)
 

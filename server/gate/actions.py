@@ -130,6 +130,8 @@ class ToolEnd(Action):
     """The tool of a Propose, RunShell or RunTool has returned or failed. It may get a Tell."""
 
     key: str
+    # No other hook of this event starts after this one has ended.
+    is_last_hook: bool = False
     # The key of an asking Propose for the same call, where that event has no id to share.
     asked_key: str | None = None
     # The call has returned, but its command may go on in the background. No event marks that end.

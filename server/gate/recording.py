@@ -112,7 +112,7 @@ class Recording:
         activity.end_tool(action.key, action.subagent, leaves_running=action.leaves_running)
         if action.asked_key:
             activity.end_tool(action.asked_key, action.subagent)
-        has_written = await self._recorder.tool_ended(conversation)
+        has_written = await self._recorder.tool_ended(conversation, may_go_on=action.is_last_hook)
         # Of a turn that began under an earlier daemon, the tool's start may just have been missed.
         if has_written and activity.turn.ids and not activity.reports_starts:
             self._launches.tell_once(

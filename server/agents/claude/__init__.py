@@ -39,6 +39,7 @@ INTEGRATION = Integration(
     edit_tools=hooks.EDIT_TOOLS,
     # Of a note past 10,000 characters, the model gets only the start and a file's path.
     note_bytes=9500,
+    runs_hooks_together=True,
     translate=hooks.translate,
     reply=hooks.reply,
     model_text=transcript.model_text,

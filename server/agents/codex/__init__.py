@@ -23,6 +23,7 @@ INTEGRATION = Integration(
     edit_tools=(requests.PATCH,),
     # Codex cuts the middle out of a note past 2,500 tokens, and counts four bytes for each.
     note_bytes=9500,
+    runs_hooks_together=True,
     answers_through_shell=True,
     translate=hooks.translate,
     reply=hooks.reply,

@@ -98,12 +98,13 @@ class Recorder:
                         held.append(path)
         return held
 
-    async def tool_ended(self, conversation: Conversation) -> bool:
+    async def tool_ended(self, conversation: Conversation, *, may_go_on: bool) -> bool:
         """Take a checkpoint, and say whether any file is known to have changed since the last.
 
         In a large workspace, the checkpoint goes on while the model thinks. It begins at the same
         moment, the next tool waits for it, and the turn's end comes after it for the lock. So it
         holds the same as if the agent had waited. A turn in several worktrees has no single lock.
+        `may_go_on` is false if another hook, such as a formatter, could start when this one ends.
         """
         self._turns.activities[conversation.id] = activity = conversation.activity
         opens = self._turns.of(conversation.id)
@@ -113,7 +114,7 @@ class Recorder:
             opened.named = set()
         self._start_checkpoint(conversation)
         is_large = len(opens) == 1 and opens[0][0].snapshots.file_count > _FEW_FILES
-        if not (is_large and activity.announces_work):
+        if not (may_go_on and is_large and activity.announces_work):
             await activity.wait_for_checkpoints()
         return before != [opened.checked for _, opened in opens]
 
