@@ -312,10 +312,12 @@ def test_a_handler_that_moves_windows_never_costs_the_persons_buffer(nvim, hold)
     hold("cat")
     wait_until_listed(nvim, 1)
     nvim.command("call setline(1, 'unsaved') | augroup moving | augroup END")
+    # The last pair stays last: Neovim 0.9 crashes if its windows are closed afterwards.
     events = ["BufLeave", "WinLeave", "WinEnter", "BufEnter", "TermOpen"]
-    moves = ["wincmd p", "wincmd t", "new", "tabnew", "silent! close"]
+    moves = ["wincmd p", "wincmd t", "new", "silent! close", "tabnew"]
 
     for event, move in product(events, moves):
+        keep_only(nvim, nvim.eval("win_findbuf(bufnr('notes.txt'))[0]"))
         nvim.command(f"vsplit | autocmd moving {event} * ++once {move}")
 
         nvim.command("CodePreview agent")
@@ -327,7 +329,6 @@ def test_a_handler_that_moves_windows_never_costs_the_persons_buffer(nvim, hold)
         assert len(windows) >= 2 - ("close" in move), (event, move)
         assert nvim.mode() in ("n", "nt", "t"), (event, move)
         assert "traceback" not in nvim.messages(), (event, move)
-        keep_only(nvim, windows[0])
 
 
 def keep_only(nvim, window):
