@@ -32,6 +32,8 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
     world, scratch, nvim, copilot_cache, agent
 ):
     command, env, model, dialog = SET_UP[agent](world, copilot_cache)
+    # The second start reads the code that Node.js compiled for the first.
+    env = env | {"NODE_COMPILE_CACHE": str(scratch.tmp / "compiled")}
     session = Named(world, agent)
 
     def heard():
@@ -56,7 +58,8 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
 
     assert "resumable" in run(scratch, "list")
     model.last_words, model.conversation = "Back again.", []
-    run(scratch, "resume", "--detach", env=env)
+    # Gemini CLI loads itself twice, unless it is told not to. The first start has covered that.
+    run(scratch, "resume", "--detach", env=env | {"GEMINI_CLI_NO_RELAUNCH": "true"})
     finish("Still here")
     assert model.conversation == []
     pid = session.summary()["pid"]
@@ -77,7 +80,13 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
     mentioned = "roses are red" if agent in ("claude", "gemini") else "poem.txt:1-2"
     assert mentioned in heard().partition("Still here.")[2]
 
-    run(scratch, "send", agent, dialog)
+    if agent == "gemini":
+        # It can lose an Enter that comes while it looks for completions.
+        run(scratch, "send", "--no-enter", agent, dialog)
+        session.see("Manage model")
+        session.call("send", text="", enter=True, force=True)
+    else:
+        run(scratch, "send", agent, dialog)
     session.see(r"(?i)select model|theme +│|→.*scripted")
     nvim.keys(":CodePreview ask not now<CR>")
     until(
