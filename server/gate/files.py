@@ -40,7 +40,8 @@ class Target:
 
 
 def _entry(name: str, folder: Path | None) -> Path:
-    if name.startswith("~/"):
+    # Agents differ in whether they expand `~`, and in whether `..` follows a symlink before it.
+    if name.startswith("~/") or resolve(name, folder) != resolve(os.path.normpath(name), folder):
         raise EditError(f"{name} could mean two places; give its absolute path")
     return resolve(str(Path(name).parent), folder) / Path(name).name
 

@@ -16,12 +16,15 @@ from server.system.finding import Finding
 
 PLAIN_COMMANDS = frozenset(
     {
-        *("agent", "auth", "completion", "db", "debug", "export", "import", "mcp", "models"),
-        *("plugin", "providers", "session", "stats", "uninstall", "upgrade"),
-        *("api", "pair", "reload", "service", "update", "--completions"),
-        *("-h", "--help", "-v", "--version"),
+        *("auth", "debug", "mcp", "models", "plugin", "session", "stats", "uninstall", "upgrade"),
+        *("--completions", "-h", "--help", "-v", "--version"),
     }
 )
+# The plain commands of one major version. The other takes such a word for a project's folder.
+_PLAIN_IN_VERSION = {
+    **dict.fromkeys(("agent", "completion", "db", "export", "import", "providers"), 1),
+    **dict.fromkeys(("api", "pair", "reload", "service", "update"), 2),
+}
 _WITHOUT_SCREEN = {"acp", "run", "serve", "web"}
 _SETTINGS = "OPENCODE_CONFIG_CONTENT"
 # Version 1 calls `server`, and version 2 `setup`.
@@ -48,6 +51,9 @@ def wiring(project: Path | None) -> Wiring:
 
 
 def wire(command: Command) -> Launch:
+    plain_in = _PLAIN_IN_VERSION.get(command.first or "")
+    if plain_in and plain_in == min(versions.major(command.program), 2):
+        return Launch(command.arguments, interactive=False, edits=False)
     PLUGIN.refresh()
     # Version 2 takes only a folder here.
     folder = PLUGIN.launch_importer.parent

@@ -1,7 +1,6 @@
 """Translates the events that our extension passes on from pi, and the verdicts on them."""
 
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from pydantic import Field
 
@@ -12,7 +11,7 @@ from server.agents.integration import Origin, could_write
 from server.agents.javascript import resolved
 from server.agents.pi import edit_tool
 from server.edits import file_edit
-from server.edits.file_edit import FileEdit, Reviewed
+from server.edits.file_edit import EditError, FileEdit, Reviewed
 from server.edits.matching import Replacement
 from server.gate.actions import (
     Action,
@@ -149,8 +148,10 @@ def _tool_action(event: HookEvent, call: _Payload, origin: Origin) -> Action:
 
 def _edit(event: HookEvent, call: _Payload) -> FileEdit:
     def path(name: str) -> str:
-        plain = unquote(urlsplit(name).path) if name.startswith("file://") else name
-        return resolved(plain, event.variables)
+        if name.startswith("file://"):
+            # pi takes a URL too, but may find another file in it than Python would.
+            raise EditError(f"{name} is a URL. Give the file's path.")
+        return resolved(name, event.variables)
 
     if call.tool_name == "write":
         write = parse_params(_Write, call.input, call.tool_name)

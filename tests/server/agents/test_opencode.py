@@ -56,6 +56,14 @@ def test_at_its_prompt_a_loose_match_is_refused(send):
     assert "quote it exactly" in send(ASKED, "edit", LOOSE).answer()["deny"]
 
 
+def test_a_path_that_leaves_a_symlink_by_its_parent_is_refused(scratch, send):
+    # OpenCode would replace a.txt, while the disk takes this for a new file in another folder.
+    (scratch.workspace / "link").symlink_to(scratch.folder("other"))
+    patch = "*** Begin Patch\n*** Add File: link/../a.txt\n+new\n*** End Patch"
+
+    assert "two places" in send(BEFORE, "apply_patch", {"patchText": patch}).answer()["deny"]
+
+
 def test_a_loose_edit_that_changes_nothing_is_not_left_to_opencode(send, nvim):
     hook = send(BEFORE, "edit", {**LOOSE, "newString": "one\ntwo"})
     accept(nvim, "one\ntwo")
@@ -151,6 +159,11 @@ def test_version_2_gets_a_server_of_its_own_unless_it_has_one(launch, version_2)
     assert launch("run", "go", program=version_2).arguments == ["--standalone", "run", "go"]
     for words in (["--standalone"], ["--server=address"], ["acp"], ["service", "stop"]):
         assert launch(*words, program=version_2).arguments == words
+
+
+def test_a_folder_that_is_named_like_the_other_versions_command_is_wired(launch, version_2):
+    assert [launch(word).edits for word in ("api", "db")] == [True, False]
+    assert [launch(word, program=version_2).edits for word in ("api", "db")] == [False, True]
 
 
 def test_doctor_says_that_version_2_does_not_load_the_first_releases_plugin(scratch, version_2):

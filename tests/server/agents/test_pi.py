@@ -5,6 +5,7 @@ import pytest
 from protocol.hook import HookEvent
 from server.agents import pi
 from server.agents.command import Command
+from server.edits.file_edit import EditError
 from server.gate.actions import Resume, SubagentEdge, TurnEdge
 
 
@@ -33,11 +34,18 @@ def test_only_a_new_conversation_leaves_the_last_one():
 
 @pytest.mark.parametrize(
     ("given", "meant"),
-    [("~/a", "/h/a"), ("link/../a", "a"), ("file:///a%20b", "/a b"), ("a%20b", "a%20b")],
+    [("~/a", "/h/a"), ("link/../a", "a"), ("a%20b", "a%20b")],
 )
 def test_a_path_is_read_as_pi_reads_it(given, meant):
     proposal = action("tool_call", toolName="write", input={"path": given, "content": ""})
     assert [edit.name for edit in proposal.edits()] == [meant]
+
+
+def test_a_url_is_refused():
+    # pi would drop the space, and so replace another file than the one that is shown.
+    proposal = action("tool_call", toolName="write", input={"path": "file:///a ", "content": ""})
+    with pytest.raises(EditError, match="Give the file's path"):
+        proposal.edits()
 
 
 def test_a_subcommand_is_left_alone_also_after_its_folder(launch):
