@@ -2,12 +2,15 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from server.agents import opencode
 from tests.agents.opencode import PATCHING_MODEL, OpenCode, OpenCode2, patch
 from tests.agents.own_hooks import wait_for_exit
 from tests.agents.patch_reviews import decide
+from tests.agents.pi import NODE
 from tests.agents.poem import GREEN, POEM
 from tests.agents.test_all_tools import assert_surely_its_work, server
 from tests.agents.test_requests import LASTING, answer_in_terminal, on_prompt
@@ -84,6 +87,52 @@ def test_the_shared_service_serves_two_projects_by_the_users_rules(world, scratc
     assert (poem.read_text(), other.read_text()) == (POEM.replace("blue", "teal"), GREEN)
     assert sorted(file.name for file in scratch.workspace.iterdir()) == ["poem.txt"]
     assert len(nvim.events("Opened")) == 3
+
+
+# Loads the plugin once in a folder's old instance, and twice in its new one. The new one then
+# gets two edits, and the first is still waiting for the event of its call when the second comes.
+AFTER_A_RELOAD = """
+import { EventEmitter, on } from "node:events";
+import { setImmediate } from "node:timers/promises";
+const [, module, script] = process.argv;
+const { start } = await import(module);
+const commands = new Proxy({}, { get: (_, event) => ["/bin/sh", script, event] });
+const wiring = { script, commands, editTools: ["edit"], ignoredTools: [] };
+const bus = new EventEmitter();
+const event = { async *subscribe() { for await (const [each] of on(bus, "event")) yield each; } };
+const load = (hooks) => {
+  const hook = async (name, handler) => (hooks[name] ??= []).push(handler);
+  const parts = { tool: { hook }, permission: { hook }, session: { hook, get: async () => ({}) } };
+  return start({ location: { directory: "/" }, event, ...parts }, wiring);
+};
+const hooks = {};
+for (const instance of [{}, hooks, hooks]) await load(instance);
+const edit = async (id) => {
+  const call = { tool: "edit", sessionID: "s", id, input: { path: "a" } };
+  for (const handler of hooks["execute.before"]) await handler(call);
+  for (const handler of hooks["execute.after"]) await handler({ ...call });
+};
+const tell = (id) => {
+  bus.emit("event", { type: "session.tool.called", data: { sessionID: "s", id } });
+  return setImmediate();
+};
+const first = edit("first");
+await setImmediate();
+await tell("second");
+await Promise.all([first, edit("second"), setImmediate("first").then(tell)]);
+"""
+
+
+def test_after_a_reload_each_edit_comes_to_the_hook_once_and_in_order(scratch):
+    """The real service cannot be made to keep to this timing, so a script stands for it."""
+    hook = scratch.file("hook.sh", '{ cat; echo; } >> "$1"')
+    module = Path(opencode.__file__).with_name("version2.js").as_uri()
+    command = [NODE / "node", "--input-type=module", "-e", AFTER_A_RELOAD, module, hook]
+
+    subprocess.run(command, cwd=scratch.workspace, env=scratch.environ(), check=True)
+
+    payloads = (scratch.workspace / "tool.execute.before").read_text().splitlines()
+    assert [json.loads(each)["callID"] for each in payloads] == ["first", "second"]
 
 
 def test_a_projects_plugin_from_version_1_reports_any_tool(world, scratch, daemon, server):

@@ -22,6 +22,8 @@ import { resolve } from "node:path";
  * @typedef {{deny?: string}} Refusal `deny` is the reason, for the model.
  */
 
+export const INTERRUPTED = "The user interrupted this edit. Nothing was written.";
+
 /**
  * @param {Meaning} meaning
  * @param {string} cause
@@ -57,8 +59,10 @@ export async function runHook(wiring, event, payload, meaning) {
   if (meaning.signal?.aborted) return {};
   const [program, ...words] = wiring.commands[event];
   if (!existsSync(program) || !existsSync(wiring.script)) return withoutHook(wiring, meaning);
+  // An empty value hides one that was inherited from an agent further up.
+  const pid = `${meaning.pid ?? ""}`;
   const child = spawn(program, words, {
-    env: { ...process.env, CODE_PREVIEW_ALL_TOOLS: "1", CODE_PREVIEW_AGENT_PID: `${meaning.pid}` },
+    env: { ...process.env, CODE_PREVIEW_ALL_TOOLS: "1", CODE_PREVIEW_AGENT_PID: pid },
     signal: meaning.signal,
     stdio: ["pipe", "pipe", "ignore"],
     windowsHide: true,

@@ -2,12 +2,11 @@
 // The daemon decides everything.
 
 import { resolve } from "node:path";
-import { runHook } from "../javascript/hook.js";
+import { INTERRUPTED, runHook } from "../javascript/hook.js";
+import { Reports } from "../javascript/reports.js";
 import { Prompts } from "./prompts.js";
 
 /** @import {Answer, Args, Call, Host, Input, Payload, Prompt, Wiring} from "./types.js" */
-
-const INTERRUPTED = "The user interrupted this edit. Nothing was written.";
 
 /**
  * @param {Call} call
@@ -20,8 +19,7 @@ async function ended({ life: { signal } }) {
 export class Relay {
   /** @type {Set<Call>} */
   #calls = new Set();
-  /** @type {Promise<unknown>} The latest `#report`, or that of the start. Others wait for it. */
-  #lastReport;
+  #reports = new Reports();
   /** @type {Map<string | undefined, {parentID: string, subagentKind?: string}>} By session. */
   #subagents = new Map();
   #host;
@@ -35,7 +33,7 @@ export class Relay {
     this.#host = host;
     this.#wiring = wiring;
     this.prompts = new Prompts(host);
-    this.#lastReport = this.#hook("plugin.loaded", this.#payload({ input: {} }));
+    this.#report("plugin.loaded", this.#payload({ input: {} }));
   }
 
   /**
@@ -61,16 +59,16 @@ export class Relay {
     return (await this.#report("chat.message", payload)).note;
   }
 
-  /** OpenCode does not wait for what its events start. */
+  /** Waits until all reports are sent. OpenCode would exit without them. */
   async finish() {
-    await this.#lastReport;
+    await this.#reports.sent;
   }
 
   /**
    * Waits for the decision on a call. Throws the reason if the tool must not run.
    * @param {Input} input
    * @param {Args} args
-   * @param {() => string | undefined} modelText
+   * @param {() => Promise<string> | string | undefined} modelText
    * @returns {Promise<Answer>}
    */
   async before(input, args, modelText) {
@@ -80,8 +78,8 @@ export class Relay {
     // OpenCode runs a reply's calls at once, yet each diff must start from the result of the last.
     const ahead = [...this.#calls].filter((other) => this.#shareFile(call, other));
     this.#calls.add(call);
-    await Promise.all([this.#lastReport, ...ahead.map(ended)]);
-    call.modelText = modelText();
+    await Promise.all([this.#reports.sent, ...ahead.map(ended)]);
+    call.modelText = await modelText();
     const { signal } = call.life;
     const answer = await this.#hook("tool.execute.before", this.#payload(call), signal);
     // After an interrupt OpenCode would still run the tool, if we returned.
@@ -169,9 +167,7 @@ export class Relay {
    * @param {Payload} payload
    */
   #report(event, payload) {
-    const answer = this.#lastReport.then(() => this.#hook(event, payload));
-    this.#lastReport = Promise.allSettled([answer]);
-    return answer;
+    return this.#reports.add(() => this.#hook(event, payload));
   }
 
   /**

@@ -2,7 +2,6 @@
 // The plugin runs in a server, once for each folder. That is a launch's own, or a shared service.
 
 import { setTimeout } from "node:timers/promises";
-import { Copy } from "../javascript/copies.js";
 import { Relay } from "./relay.js";
 
 /**
@@ -26,6 +25,23 @@ import { Relay } from "./relay.js";
 
 // A launch's own server is the child of the program on the terminal, and is on no terminal itself.
 const IS_PRIVATE = process.argv.includes("--stdio");
+
+/** @type {typeof globalThis & {codePreviewClaimed?: WeakSet<object>}} */
+const shared = globalThis;
+// This is global, since each copy of the plugin may have its own instance of this module.
+const claimed = (shared.codePreviewClaimed ??= new WeakSet());
+
+/**
+ * Whether this copy of the plugin is the first to get a hook's event, and so acts on it. There may
+ * be one for the user, the project and the launch. After `opencode reload` a folder's old copies
+ * also live on beside its new ones, and each gets only some of the events.
+ * @param {object} event
+ */
+function claims(event) {
+  if (claimed.has(event)) return false;
+  claimed.add(event);
+  return true;
+}
 
 /**
  * A form holds the model's questions, or an MCP server's. A plugin has no way to fill it in.
@@ -110,9 +126,12 @@ class Sessions {
     session.isWorking = true;
     // Events lag behind hooks, and the text before an edit comes ahead of the event of its call.
     const isLate = () => this.#wiring.editTools.includes(tool) && !session.reply.calls.has(callID);
-    // oxlint-disable-next-line no-await-in-loop
-    for (let tries = 100; tries && isLate(); tries -= 1) await setTimeout(10);
-    const modelText = () => session.reply.text;
+    // The relay calls this once the call has its place, so that no later call passes it meanwhile.
+    const modelText = async () => {
+      // oxlint-disable-next-line no-await-in-loop
+      for (let tries = 100; tries && isLate(); tries -= 1) await setTimeout(10);
+      return session.reply.text;
+    };
     const answer = await this.relay.before({ tool, sessionID, callID }, input, modelText);
     if (answer.args) event.input = { ...input, ...answer.args };
     event.tool = answer.tool ?? tool;
@@ -222,16 +241,14 @@ async function listen(context, sessions, signal) {
  */
 export async function start(context, wiring) {
   const sessions = new Sessions(context, wiring);
-  const copy = new Copy(context.location.directory);
   const life = new AbortController();
-  await context.session.hook("prompt", (event) => copy.acts && sessions.prompted(event));
-  await context.tool.hook("execute.before", (event) => copy.acts && sessions.before(event));
-  await context.tool.hook("execute.after", (event) => copy.acts && sessions.after(event));
+  await context.session.hook("prompt", (event) => claims(event) && sessions.prompted(event));
+  await context.tool.hook("execute.before", (event) => claims(event) && sessions.before(event));
+  await context.tool.hook("execute.after", (event) => claims(event) && sessions.after(event));
   await context.session.hook("experimental.idle", (event) => sessions.idle(event));
   await context.permission.hook("evaluate", (event) => sessions.evaluate(event));
   const listening = listen(context, sessions, life.signal);
   return async () => {
-    copy.leave();
     life.abort();
     await Promise.allSettled([listening, sessions.finish()]);
   };

@@ -1,6 +1,6 @@
 // code-preview's extension for pi. It connects pi's events to a relay for each conversation.
 
-import { Copy } from "../javascript/copies.js";
+import { Copy } from "./copies.js";
 import { Relay } from "./relay.js";
 
 /** @import {Context, Library, Pi, Wiring} from "./types.js" */

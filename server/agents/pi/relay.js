@@ -2,7 +2,8 @@
 // The daemon decides everything.
 
 import { resolve } from "node:path";
-import { runHook } from "../javascript/hook.js";
+import { INTERRUPTED, runHook } from "../javascript/hook.js";
+import { Reports } from "../javascript/reports.js";
 
 /**
  * @import {Context, Message, ToolCall, ToolEvent, ToolResult, Wiring} from "./types.js"
@@ -10,7 +11,6 @@ import { runHook } from "../javascript/hook.js";
  */
 
 const PARENT = "CODE_PREVIEW_PI_PARENT";
-const INTERRUPTED = "The user interrupted this edit. Nothing was written.";
 const TOO_EARLY = "An earlier edit of this file has yet to be written. Send this one again.";
 
 /**
@@ -38,8 +38,7 @@ function textOf({ content }) {
 export class Relay {
   /** @type {Map<string, string | undefined>} The calls that run, each with its reviewed file. */
   #calls = new Map();
-  /** @type {Promise<unknown>} Reports reach the daemon in order, so each waits for this one. */
-  #lastReport = Promise.resolve();
+  #reports = new Reports();
   #modelText = "";
   #isSynthetic = false;
   /** How many prompts the person has typed in mid-turn that the model has yet to get. */
@@ -91,10 +90,11 @@ export class Relay {
     if (this.#wiring.ignoredTools.includes(toolName)) return undefined;
     const isEdit = this.#wiring.editTools.includes(toolName);
     const file = isEdit ? resolve(this.#origin.cwd, `${input.path}`) : undefined;
-    // Another extension's edit tool may run beside others. To wait for those would be for ever.
+    // Another extension's edit tool may run beside others. pi starts none of them until
+    // all are decided, so waiting for the earlier edit would never end.
     if (file && [...this.#calls.values()].includes(file)) return { block: true, reason: TOO_EARLY };
     const fields = { toolName, toolCallId, input, modelText: isEdit ? this.#modelText : undefined };
-    await this.#lastReport;
+    await this.#reports.sent;
     const answer = await this.#hook("tool_call", fields, { isEdit, signal });
     const reason = isEdit && signal?.aborted ? INTERRUPTED : answer.deny;
     if (reason !== undefined) return { block: true, reason };
@@ -151,9 +151,7 @@ export class Relay {
    */
   report(event, fields = {}) {
     const isPrompt = event === "prompt" && !fields.isSynthetic && !this.#origin.parent;
-    const answer = this.#lastReport.then(() => this.#hook(event, fields, { isPrompt }));
-    this.#lastReport = Promise.allSettled([answer]);
-    return answer;
+    return this.#reports.add(() => this.#hook(event, fields, { isPrompt }));
   }
 
   /**
