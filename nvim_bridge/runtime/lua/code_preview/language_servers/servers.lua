@@ -55,7 +55,7 @@ end
 local function map_keys_again(_, buf)
   vim.schedule(function()
     if vim.api.nvim_buf_is_loaded(buf) then
-      keys.map(buf)
+      keys.map_again(buf)
     end
   end)
 end

@@ -27,6 +27,7 @@ end
 ---@param buf integer
 ---@param ... string The groups of options whose keys it gets.
 function M.map(buf, ...)
+  vim.b[buf].code_preview_key_groups = { ... }
   for _, option in ipairs(config.schema) do
     local group, name = option.name:match("^(.*keys)%.(.*)")
     if vim.tbl_contains({ ... }, group) then
@@ -41,6 +42,12 @@ function M.map(buf, ...)
       end
     end
   end
+end
+
+---Give a buffer its keys once more, over those that somebody else has mapped there since.
+---@param buf integer
+function M.map_again(buf)
+  M.map(buf, unpack(vim.b[buf].code_preview_key_groups))
 end
 
 return M
