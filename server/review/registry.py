@@ -81,19 +81,6 @@ class ItemRegistry(Generic[Item]):
         self._answer(item, outcome)
         self._remove(item)
 
-    def withdraw(self, caller: Caller, tab_name: str) -> None:
-        if (item := self._by_tab.get((caller, tab_name))) is not None:
-            self.end(item, Withdrawn())
-
-    def withdraw_all(self, caller: Caller) -> int:
-        """Leave the caller with no item, even one that a listener registers meanwhile."""
-        count = 0
-        while items := [item for item in self.pending() if item.caller is caller]:
-            for item in items:
-                count += item.outcome is None
-                self.end(item, Withdrawn())
-        return count
-
     def stop(self, cause: str) -> None:
         """Abort every pending item, and refuse new ones."""
         self._stopped = Aborted(cause)

@@ -1,6 +1,7 @@
 """The real registry beside a simple model of it: at most one pending preview in each slot."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -84,20 +85,16 @@ class Rig:
             require(preview in self.opened, "a preview did not open")
 
     def _close(self, agent, tab):
-        caller = self.callers[agent]
-        self._ending(
-            self._in(agent, tab), Withdrawn(), lambda: self.registry.queue.withdraw(caller, tab)
-        )
+        self._withdraw(self._in(agent, tab))
 
     def _close_all(self, agent):
-        caller = self.callers[agent]
-        count, ended = self._ending(
-            lambda p: p.caller is caller,
-            Withdrawn(),
-            lambda: self.registry.queue.withdraw_all(caller),
-        )
-        require(count == ended, "withdraw_all miscounted")
-        require(all(slot[0] != agent for slot in self.pending), "withdraw_all left a preview")
+        self._withdraw(lambda preview: preview.caller is self.callers[agent])
+
+    def _withdraw(self, covers):
+        """As the gate does, end each of a list, although a listener may have ended it meanwhile."""
+        for preview in [each for each in self.pending.values() if covers(each)]:
+            end = partial(self.registry.end, preview, Withdrawn())
+            self._ending(self._only(preview), Withdrawn(), end)
 
     def _accept(self, index):
         if preview := self._pick(index):
@@ -134,21 +131,18 @@ class Rig:
     def _ending(self, covers, outcome, operation):
         """Run an operation that must end the pending previews that it covers, and no others."""
         due = [preview for preview in self.pending.values() if covers(preview)]
-        ended = []
-        self._rights.append((covers, outcome, ended))
+        self._rights.append((covers, outcome))
         try:
-            result = operation()
+            operation()
         finally:
             self._rights.pop()
         require(all(preview in self.answers for preview in due), "a call was left unanswered")
-        return result, len(ended)
 
     def _answered(self, preview, outcome):
         require(preview not in self.answers, "a call was answered twice")
-        covers, expected, ended = self._rights[-1]
+        covers, expected = self._rights[-1]
         require(covers(preview) and outcome == expected, "a call got the wrong answer")
         self.answers[preview] = outcome
-        ended.append(preview)
         del self.pending[self.slots[preview]]
         self._react("answer")
 

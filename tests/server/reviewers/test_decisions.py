@@ -24,9 +24,8 @@ def case(tmp_path):
 
 
 RIVALS = {
-    "close_tab": (lambda r, p: r.queue.withdraw(p.caller, "tab"), Withdrawn()),
+    "withdrawal": (lambda r, p: r.end(p, Withdrawn()), Withdrawn()),
     "replacement": (lambda r, p: r.open(new_preview(p.caller, "tab", pytest.fail)), Withdrawn()),
-    "disconnect": (lambda r, p: r.queue.withdraw_all(p.caller), Withdrawn()),
     "second reviewer": (lambda r, p: r.end(p, Rejected()), Rejected()),
 }
 
