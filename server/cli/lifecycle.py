@@ -120,7 +120,7 @@ def _status(arguments: argparse.Namespace) -> None:
     say(f"Daemon {status['version']}, pid {status['pid']}, port {status['port']}")
     sections = {
         "Previews": [
-            f"{p['id']}  {p['status']:8}  {p['path']}  from {p['owner']}, "
+            f"{p['id']}  {p['status']:8}  {p['path']}  from {p.get('owner', p['agent'])}, "
             + (f"in Neovim {p['editor']}" if "editor" in p else "in no Neovim")
             for p in status["previews"]
         ],

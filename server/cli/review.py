@@ -57,6 +57,8 @@ def _lines(text: str) -> list[str]:
 
 def _show(arguments: argparse.Namespace) -> None:
     preview = client.call("show", id=arguments.id)
+    # The first release's daemon, which may run on after an upgrade, sends neither.
+    preview = {"owner": preview["agent"], "explanation": [], **preview}
     if arguments.why:
         _print_explanation(preview)
     elif not arguments.proposed:
@@ -112,12 +114,14 @@ def _accept_or_take_back(arguments: argparse.Namespace) -> None:
 
 
 def _accept(arguments: argparse.Namespace) -> None:
+    if arguments.rest:
+        client.refuse_first_release()
     try:
         accepted = client.call(
             "accept", id=arguments.id, force=arguments.force, rest=bool(arguments.rest)
         )
     except client.RefusedError as error:
-        if error.code != FileChangedError.code:
+        if error.code != FileChangedError.code or not error.details:
             raise
         if merged := error.details.get("merged"):
             _print_diff(merged["shown"])
@@ -125,6 +129,10 @@ def _accept(arguments: argparse.Namespace) -> None:
         else:
             remedy = f"--force overwrites {error.details['overwrites']}"
         raise CallError(f"{error}. It is still pending; {remedy}") from None
+    # The first release's daemon does not follow the write.
+    if "ending" not in accepted:
+        say(f"Accepted {accepted['path']}")
+        return
     ending = _ending_soon(accepted["ending"])
     if ending["kind"] in ("denied", "lost"):
         raise CallError(ending["text"])

@@ -67,6 +67,7 @@ def _add_review(add: AddCommand) -> None:
 def _call(method: str, **params: Any) -> Any:
     def ask() -> Any:
         with client.connect() as daemon:
+            client.refuse_first_release()
             # An undo takes as long as its files do, and a scope as long as git does.
             daemon.be_patient(None if method == "undo" or scope else 4 * client.ANSWER_SECONDS)
             return daemon.call(f"{group}/{method}", **params)

@@ -25,6 +25,7 @@ def _web(arguments: argparse.Namespace) -> None:
     if not web.is_built():
         raise CallError(web.MISSING)
     detached.join(join_fields(["."]))
+    client.refuse_first_release()
     address = client.call("web", port=arguments.port, new_token=arguments.new_token)
     if arguments.print:
         say(address["url"])

@@ -109,3 +109,12 @@ def require_person() -> None:
         # A daemon from before an upgrade may not know the method.
         if error.code == NotPermittedError.code:
             raise
+
+
+def refuse_first_release() -> None:
+    """Raise CallError if the daemon that has just answered is the first release's.
+
+    It runs on after an upgrade while it has a session, and ignores unknown parameters.
+    """
+    if (found := record.read()) and found.address and not found.program:
+        raise CallError("The daemon is too old for this command, which has done nothing")

@@ -4,6 +4,7 @@ import signal
 import psutil
 import pytest
 
+from protocol.errors import CallError
 from server.control import client, record
 from server.control.endpoint import remove_socket
 from server.system import paths
@@ -83,3 +84,15 @@ def test_a_temporary_folder_too_long_for_a_socket_still_works(world, scratch):
     daemon = world.daemon(env={"TMPDIR": scratch.folder("t" * 120)})
 
     assert client.call("status")["pid"] == daemon.process.pid
+
+
+def test_only_the_first_release_is_refused_as_too_old():
+    client.refuse_first_release()
+    record.write(record.Record.stopped(1))
+    client.refuse_first_release()
+    record.write(record.Record(**SOUND, program="1.2"))
+    client.refuse_first_release()
+
+    record.write(record.Record(**SOUND))
+    with pytest.raises(CallError, match="too old"):
+        client.refuse_first_release()
