@@ -294,7 +294,9 @@ def test_one_is_named_renamed_and_resumed_after_a_stop_in_the_pages_colours(worl
     expect(tab.page.locator("h1")).to_have_text("third")
 
     assert world.scratch.cli("stop", "--yes").returncode == 0
+    tab.see("Disconnected")
     world.daemon(forked=True)
+    tab.see_no("Disconnected")
     tab.see("Resuming runs")
     tab.page.emulate_media(color_scheme="dark")
     tab.press("Resume")
