@@ -139,6 +139,7 @@ def test_a_branch_is_fixed_in_the_real_file_and_staged(review, scratch):
     panel.open("review branch main", "a")
     nvim.keys("gh")
     until(lambda: git(scratch, "show", ":a").decode() == with_lines(_2="first"))
+    panel.at("a")
     nvim.keys("28Ggf")
     nvim.wait_for("vim.fn.bufname() == 'a' and vim.fn.line('.') == 28")
     assert nvim.eval("[&winbar, &statuscolumn, &diff]") == ["", "", 0]
@@ -153,10 +154,11 @@ def test_a_branch_is_fixed_in_the_real_file_and_staged(review, scratch):
     panel.press("gH", "b")
     panel.press("<Tab>", "c %{x}")
     nvim.keys("gS")
-    until(lambda: git(scratch, "diff", "--name-only") == b"")
+    # `git diff` may lock the index, so it must not run while the daemon stages.
+    panel.see(r"✓ a .*\n +staged\n ✓ b .*\n +staged\n")
+    assert git(scratch, "diff", "--name-only") == b""
     assert git(scratch, "diff", "--cached", "--name-only") == b"a\nb\n"
     assert b"fixed" in git(scratch, "show", ":a")
-    panel.see(r"✓ a .*\n +staged\n ✓ b .*\n +staged\n")
     panel.close()
     assert nvim.eval("[tabpagenr('$'), winnr('$'), bufname()]") == [1, 1, "notes.txt"]
 

@@ -54,7 +54,9 @@ def test_each_hunk_is_read_once_in_any_scope_and_then_staged(tab, talker, scratc
     assert indexed(scratch, "a.txt") == with_lines(_15="third")
     go_to(tab, "Uncommitted")
     tab.press("Stage what is read")
-    tab.until(lambda: git(scratch, "diff", "--name-only") == b"")
+    # `git diff` may lock the index, so it must not run while the daemon stages.
+    tab.until(lambda: indexed(scratch, "b.txt") != LINES)
+    assert git(scratch, "diff", "--name-only") == b""
 
     go_to(tab, "Branch")
     tab.press("Base")

@@ -132,5 +132,6 @@ def test_an_edit_that_is_left_to_the_agents_own_prompt_is_listed(
         nvim.wait_for_preview("my secret")
         nvim.keys(":w<CR>")
         hook.answer()
+        nvim.wait_for("not vim.b.code_preview")
         assert [each["text"] for each in queue.listed()] == listed
         end_tool()
