@@ -35,6 +35,9 @@ def was_interrupted(event: HookEvent) -> bool:
         match record:
             case {"type": "info", "content": "Request cancelled."}:
                 return True
+            # A tool's result is filed under the user too, and the cancelled tool's comes last.
+            case {"type": "user", "content": [{"functionResponse": _}, *_]}:
+                continue
             case {"type": "user"}:
                 break
     return False

@@ -86,3 +86,18 @@ def test_a_passage_is_bounded_and_can_be_sent():
     assert long.brief.startswith("one two? x")
     assert (len(long.brief), len(long.text), long.text[-1]) == (201, 20_000, "…")
     assert passage("Model", " \n") is None
+
+
+def test_geminis_interrupt_outlasts_the_cancelled_tools_result_but_not_a_prompt(tmp_path):
+    file = tmp_path / "chat.jsonl"
+    prompt = {"type": "user", "content": [{"text": "go on"}]}
+    result = {"type": "user", "content": [{"functionResponse": {"name": "run_shell_command"}}]}
+    cancelled = {"type": "info", "content": "Request cancelled."}
+
+    def was_interrupted(*records):
+        file.write_text(lines(*records))
+        event = HookEvent("BeforeTool", {"transcript_path": str(file)})
+        return INTEGRATIONS["gemini"].was_interrupted(event)
+
+    assert was_interrupted(prompt, cancelled, result)
+    assert not was_interrupted(prompt, cancelled, result, prompt, result)
