@@ -47,9 +47,18 @@ def test_every_one_of_more_removed_lines_than_rows_can_be_read(review, kept):
     review.scratch.file("app.py", kept.format(LONG))
     review.show(kept.format(""))
     review.nvim.see(r"- line 1 *$")
+
+    def whole_slice():
+        """The terminal may hold half of a redraw, with the rest left from the slice before."""
+        pattern = r"(?s)- line (\d+).*(more rows: CTRL-E|end of the removed)"
+        found = re.search(pattern, review.nvim.screen())
+        numbers = list(map(int, re.findall(r"- line (\d+)", found[0]))) if found else []
+        is_in_order = numbers and numbers == list(range(numbers[0], numbers[-1] + 1))
+        return is_in_order and (numbers[-1] == 200) == ("end" in found[2]) and found
+
     seen = set()
     while "200" not in seen:
-        top = review.nvim.see(r"(?s)- line (\d+).*(more rows: CTRL-E|end of the removed)")
+        top = until(whole_slice, review.nvim.screen)
         seen |= set(re.findall(r"- line (\d+)", top[0]))
         review.nvim.keys("<C-d>")
         if "more rows" in top[2]:
