@@ -1,5 +1,7 @@
 """Files as people really save them, and names with characters that are special somewhere."""
 
+import re
+
 import pytest
 
 from tests.support.review import NEW, OLD, both_renderers, every_layout
@@ -109,7 +111,8 @@ def test_a_path_is_taken_literally(review):
         call = review.show(path=path)
         review.nvim.see(r"\+1 -1")
         assert review.nvim.eval("b:code_preview.path") == str(path)
-        assert not name.isprintable() or name in review.nvim.screen()
+        if name.isprintable():
+            review.nvim.see(re.escape(name))
         review.nvim.keys(":w<CR>")
         assert call.accepted() == NEW, name
         review.assert_tidy()

@@ -184,7 +184,7 @@ def test_hiding_and_showing_repeats_no_line_and_keeps_the_cursor_on_the_prompt(n
     nvim.keys(".")
 
     total = int(nvim.see(r"total (\d+)")[1])
-    assert "total" in nvim.screen().split("\n")[nvim.cursor()[1]]
+    until(lambda: "total" in nvim.screen().split("\n")[nvim.cursor()[1]], nvim.screen)
     assert_each_word_is_there_once(nvim, total)
 
 

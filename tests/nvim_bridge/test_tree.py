@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.review import settings
+from tests.support.waiting import until
 
 SET = "for path, status in pairs(...) do require('code_preview.tree.changes').set(path, status) end"
 ROWS = ["project", "  + closed", "  - open", "      edit.txt", "    gone.txt", "    sed.txt"]
@@ -37,11 +38,11 @@ def test_each_status_has_an_indicator_and_new_files_appear(nvim, scratch, mark):
     nvim.api.current.buffer[:] = [row.ljust(40) for row in ROWS]
     rows = {str(scratch.workspace / path): line for line, path in enumerate(PATHS, 1)}
     nvim.lua("require('code_preview.tree.indicators').draw(0, ...)", rows)
-    nvim.see("DEL")
-    assert [line.strip() for line in nvim.screen().splitlines()[:8]] == [
+    wanted = [
         *("project", "out.log $✚", "+ closed ●", "- open", "sub/new.txt ✚", "edit.txt ●"),
         *("gone.txt DEL", "sed.txt $●"),
     ]
+    until(lambda: [line.strip() for line in nvim.screen().splitlines()[:8]] == wanted, nvim.screen)
 
 
 def test_what_is_revealed_and_from_where(nvim, scratch, mark):
