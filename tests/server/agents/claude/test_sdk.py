@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import anyio
 import pytest
@@ -21,7 +21,9 @@ async def transport(daemon):
     async def read(socket):
         async for frame in socket:
             message = types.jsonrpc_message_adapter.validate_json(frame, by_name=False)
-            await arrived.send(SessionMessage(message))
+            # The reply to a cancelled call can come after the client has closed.
+            with suppress(anyio.BrokenResourceError):
+                await arrived.send(SessionMessage(message))
 
     async def write(socket):
         async for item in leaving:
