@@ -60,8 +60,10 @@ def open_code(request, world, poem, command):
 
 
 def start_newer(agent, poem, command):
-    edits = [agent.edit(poem, "blue", colour) for colour in COLOURS]
-    agent.start(*agent.PRINTING, steps=[agent.shell(command), *edits])
+    first, second = [agent.edit(poem, "blue", colour) for colour in COLOURS]
+    # An edit in the instant after a crash is sometimes denied, so the model waits for the daemon.
+    waiting = agent.shell(f"until {shlex.join(COMMAND)} status; do sleep 0.1; done")
+    agent.start(*agent.PRINTING, steps=[agent.shell(command), first, waiting, second])
     return agent.model, agent.terminal
 
 

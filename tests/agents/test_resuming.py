@@ -53,6 +53,9 @@ def test_an_agent_is_asked_from_neovim_and_resumes_on_its_conversation(
     assert "violets are blue" in heard()
     assert "which colour" in heard()
     assert "kept from the model" not in heard()
+    # An agent may show an answer before it has stored it. OpenCode's store is a database.
+    if not agent.startswith("opencode"):
+        until(lambda: any(b"Still here" in f.read_bytes() for f in scratch.home.rglob("*.jsonl")))
 
     kill_everything(scratch, session)
 
