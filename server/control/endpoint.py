@@ -74,7 +74,8 @@ class ControlEndpoint:
         # A Unix socket's path, or a loopback port where there are no Unix sockets.
         self.address: str | int = ""
         self._server: asyncio.Server | None = None
-        self._connections: dict[asyncio.StreamWriter, asyncio.Task[None] | None] = {}
+        self._connections: dict[asyncio.StreamWriter, asyncio.Task[None]] = {}
+        self._is_closed = False
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
@@ -82,23 +83,24 @@ class ControlEndpoint:
         try:
             yield
         finally:
+            self._is_closed = True
             self._stop_listening()
             for writer in self._connections:
                 writer.transport.abort()
-            if tasks := [task for task in self._connections.values() if task]:
-                await asyncio.wait(tasks)
+            if self._connections:
+                await asyncio.wait(self._connections.values())
 
     async def listen(self) -> None:
         """Listen at a new address, in place of any earlier one. Open connections go on."""
         self._stop_listening()
         if sys.platform == "win32":
             self._server = await asyncio.start_server(
-                self._serve, "127.0.0.1", 0, limit=MESSAGE_BYTES
+                self._accept, "127.0.0.1", 0, limit=MESSAGE_BYTES
             )
             self.address = self._server.sockets[0].getsockname()[1]
         else:
             self.address = path = str(_new_folder() / "control")
-            self._server = await asyncio.start_unix_server(self._serve, path, limit=MESSAGE_BYTES)
+            self._server = await asyncio.start_unix_server(self._accept, path, limit=MESSAGE_BYTES)
 
     def is_reachable(self) -> bool:
         return isinstance(self.address, int) or Path(self.address).is_socket()
@@ -107,6 +109,22 @@ class ControlEndpoint:
         if self._server:
             self._server.close()
             remove_socket(self.address)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        # asyncio hands a connection over a few steps after it took it, so also after the close.
+        if self._is_closed:
+            writer.transport.abort()
+            return
+        read_in_small_pieces(writer.transport)
+        pid = processes.peer_pid(writer.get_extra_info("socket"))
+        task = self._connections[writer] = asyncio.create_task(self._serve(pid, reader, writer))
+        task.add_done_callback(partial(self._release, writer))
+
+    def _release(self, writer: asyncio.StreamWriter, task: asyncio.Task[None]) -> None:
+        del self._connections[writer]
+        writer.close()
+        if not task.cancelled() and (error := task.exception()):
+            log.error("a control connection failed", exc_info=error)
 
     def _greet(self, line: bytes) -> str:
         hello = jsonrpc.parse(line)
@@ -127,15 +145,14 @@ class ControlEndpoint:
             log.warning("refused an agent's own process", method=method[:200], agent=agent)
             raise access.refusal(agent)
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve(
+        self, pid: int | None, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
         async def send(frame: str) -> None:
             writer.write(frame.encode() + b"\n")
             await writer.drain()
 
-        read_in_small_pieces(writer.transport)
-        self._connections[writer] = asyncio.current_task()
         lines = _lines(reader)
-        pid = processes.peer_pid(writer.get_extra_info("socket"))
         try:
             first = await anext(lines, b"")
             greeting, _, rest = first.rstrip(b"\n").partition(b" ")
@@ -159,6 +176,3 @@ class ControlEndpoint:
             writer.write(jsonrpc.failure(None, error).encode() + b"\n")
         except* ConnectionError:
             log.debug("a command left before its reply")
-        finally:
-            del self._connections[writer]
-            writer.close()

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import socket
 import stat
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from protocol.limits import MESSAGE_BYTES
+from server.control.endpoint import ControlEndpoint
 from tests.support.waiting import PATIENCE
 from tests.support.world import World
 
@@ -118,3 +120,21 @@ def test_a_command_that_does_not_read_holds_up_no_other(daemon, record, agent, s
         daemon.call("reject", id=preview["id"])
 
         assert call.rejected()
+
+
+@pytest.mark.parametrize("steps", range(8))
+async def test_a_connection_at_any_step_of_a_stop_is_ended_with_it(steps):
+    async def serve(fields, reader, writer):
+        await reader.read()
+
+    endpoint = ControlEndpoint(None, None, {b"wait": serve})
+    with socket.socket(socket.AF_UNIX) as link:
+        async with endpoint.listening():
+            link.connect(endpoint.address)
+            link.sendall(f"wait {endpoint.token}\n".encode())
+            for _ in range(steps):
+                await asyncio.sleep(0)
+        for _ in range(8):
+            await asyncio.sleep(0)
+
+        assert asyncio.all_tasks() == {asyncio.current_task()}
