@@ -6,7 +6,8 @@ contact file, which the daemon writes and only an orderly stop removes.
 
 1. With no contact file there is no daemon, and the hook has no opinion.
 2. Otherwise it sends the payload to the daemon, and gives the agent the daemon's reply.
-3. If the daemon is alive and does not answer in time, or dies meanwhile, an edit is refused.
+3. If the daemon is alive and does not answer in time, or dies meanwhile, an edit is refused. If
+   it hangs up before it has said anything, the next daemon is asked first.
 4. During a restart it waits for the new daemon.
 5. If the daemon has crashed, a prompt starts a new one, and so does any event of a conversation
    whose gate was shut. If that fails, that conversation's edits are refused until its next prompt.
@@ -49,6 +50,10 @@ class _StoppedError(Exception):
 
 class _CrashedError(Exception):
     """There is a contact file, but its daemon is dead and no new one could be started."""
+
+
+class _UnheardError(ConnectionError):
+    """The daemon hung up without a word, as one does that was already ending when it was called."""
 
 
 class _SignalledError(Exception):
@@ -110,8 +115,10 @@ class _Call:
         """Print the reply, and return its exit code."""
         try:
             _on_signals(_raise_signalled)
-            link = self._connect()
-            reply = self._ask(link)
+            try:
+                reply = self._ask(link := self._connect())
+            except _UnheardError:
+                reply = self._ask(link := self._connect_again())
             _on_signals(_signal.SIG_IGN)
         except _StoppedError:
             return 0
@@ -182,6 +189,14 @@ class _Call:
             self._contact = _Contact(self._folder, self._agent, self._event)
         return link
 
+    def _connect_again(self) -> _socket.socket:
+        """With no next daemon an edit is refused, since the last one may have meant it to wait."""
+        time.sleep(_RETRY_SECONDS)
+        try:
+            return self._connect()
+        except (_StoppedError, _CrashedError):
+            raise ConnectionError("it has hung up") from None
+
     def _header(self) -> bytes:
         environment = "\0".join(f"{name}={value}" for name, value in os.environ.items())
         fields = [self._agent, self._event, self._timeout, str(os.getppid()), _working_folder()]
@@ -192,7 +207,12 @@ class _Call:
     def _ask(self, link: _socket.socket) -> bytes:
         """The daemon sends `answer REPLY`, perhaps after `wait SECONDS REPLY_IF_IT_IS_LOST`."""
         link.settimeout(self._seconds_left(_REPLY_SECONDS))
-        link.sendall(self._header() + self._payload)
+        try:
+            link.sendall(self._header() + self._payload)
+            if not link.recv(1, _socket.MSG_PEEK):
+                raise ConnectionError
+        except ConnectionError:
+            raise _UnheardError("it has hung up") from None
         received = b""
         while chunk := link.recv(1 << 20):
             received += chunk

@@ -60,10 +60,8 @@ def open_code(request, world, poem, command):
 
 
 def start_newer(agent, poem, command):
-    first, second = [agent.edit(poem, "blue", colour) for colour in COLOURS]
-    # A hook that reaches the socket of a dying daemon denies its edit, so the model waits for that.
-    waiting = agent.shell("until sleep 0.1; test -e killed; do :; done")
-    agent.start(*agent.PRINTING, steps=[agent.shell(command), first, waiting, second])
+    edits = [agent.edit(poem, "blue", colour) for colour in COLOURS]
+    agent.start(*agent.PRINTING, steps=[agent.shell(command), *edits])
     return agent.model, agent.terminal
 
 
@@ -87,7 +85,6 @@ def test_neither_the_agent_nor_a_crash_opens_the_gate(request, world, scratch, n
     assert "agent" in scratch.config.read_text()
     nvim.wait_for("vim.fn.execute('messages'):find('loosened')")
     kill([daemon_process(scratch)])
-    scratch.file("killed", "")
 
     until(lambda: len(nvim.events("Opened")) == 2, terminal.screen, START_SECONDS)
     assert poem.read_text() == POEM

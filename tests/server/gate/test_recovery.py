@@ -70,6 +70,33 @@ def test_the_retry_after_a_crash_brings_the_daemon_back_and_is_reviewed(review, 
     assert daemon_process(review.scratch).pid != review.daemon.process.pid
 
 
+def call_a_dying_daemon(daemon, start_hook):
+    """Return a hook whose call the daemon has not read when it dies."""
+    daemon.process.send_signal(signal.SIGSTOP)
+    until(lambda: psutil.Process(daemon.process.pid).status() == psutil.STATUS_STOPPED)
+    hook = start_hook()
+    process = psutil.Process(hook.process.pid)
+    until(lambda: process.net_connections("unix") and process.status() == psutil.STATUS_SLEEPING)
+    daemon.stop(signal.SIGKILL)
+    return hook
+
+
+def test_an_edit_that_reaches_a_dying_daemon_is_reviewed_by_the_next(
+    daemon, nvim, claude, prompt, app
+):
+    prompt()
+
+    hook = call_a_dying_daemon(daemon, lambda: claude("PreToolUse", "Edit", edit(app)))
+
+    accept(hook, nvim)
+
+
+def test_an_edit_that_reaches_a_dying_daemon_is_denied_if_none_follows(daemon, nvim, claude, app):
+    hook = call_a_dying_daemon(daemon, lambda: claude("PreToolUse", "Edit", edit(app)))
+
+    assert REMEDY in denial(hook)
+
+
 def test_the_next_daemon_knows_the_gate_and_the_policy_of_a_turn(
     world, scratch, daemon, nvim, claude, prompt, app
 ):
