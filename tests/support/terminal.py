@@ -5,6 +5,8 @@ import re
 import subprocess
 import termios
 import threading
+import time
+from contextlib import contextmanager
 
 import psutil
 import pyghostty
@@ -14,6 +16,10 @@ from tests.support.waiting import PATIENCE, until
 
 # A failed test shows their screens: a prompt there explains most timeouts.
 RUNNING = []
+# A program sets this mode while it draws a frame. A terminal shows the frame when that ends, or
+# when it has waited long enough.
+_SYNCHRONIZED_OUTPUT = 2026
+_FRAME_SECONDS = 1
 
 
 def with_history(size):
@@ -29,7 +35,8 @@ class Terminal:
 
     def __init__(self, command, *, cwd, env, size=(100, 30)):
         self.size, self.raw = size, bytearray()
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
+        self._frame_due = 0
         self._grid = with_history(size)
         self._fd, child = pty.openpty()
         self._grid.on_reply(self._reply)
@@ -57,11 +64,27 @@ class Terminal:
             while data := os.read(self._fd, 65536):
                 with self._lock:
                     self.raw += data
+                    was_drawing = self._is_drawing()
                     self._grid.feed(data)
+                    if not was_drawing or b"\x1b[?2026h" in data:
+                        self._frame_due = time.monotonic() + _FRAME_SECONDS
+                    self._lock.notify_all()
                 self.fed()
         except OSError:
             # Linux reports the end of a PTY as EIO.
             return
+
+    def _is_drawing(self):
+        return self._grid.mode(_SYNCHRONIZED_OUTPUT)
+
+    @contextmanager
+    def _whole_frame(self):
+        """Hold the grid as a person would see it. The reading thread cannot wait for itself."""
+        with self._lock:
+            if threading.current_thread() is not self._reader:
+                seconds = self._frame_due - time.monotonic()
+                self._lock.wait_for(lambda: not self._is_drawing(), seconds)
+            yield
 
     def fed(self):
         """Called on the reading thread whenever the screen may have changed."""
@@ -70,15 +93,15 @@ class Terminal:
         os.write(self._fd, text.encode())
 
     def screen(self):
-        with self._lock:
+        with self._whole_frame():
             return self._grid.text()
 
     def contents(self):
-        with self._lock:
+        with self._whole_frame():
             return self._grid.contents()
 
     def cursor(self):
-        with self._lock:
+        with self._whole_frame():
             return tuple(self._grid.cursor)
 
     def has_mode(self, number):
@@ -95,7 +118,7 @@ class Terminal:
             termios.tcsetwinsize(self._fd, size[::-1])
 
     def style(self, column, row):
-        with self._lock:
+        with self._whole_frame():
             return self._grid.style(column, row)
 
     def see(self, pattern, timeout=PATIENCE):
