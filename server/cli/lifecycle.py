@@ -147,10 +147,13 @@ def _status(arguments: argparse.Namespace) -> None:
             say(f"  {line}")
 
 
+def running_sessions(listed: dict[str, Any]) -> str:
+    """Their names, from a status or a list of sessions."""
+    return ", ".join(each["name"] for each in listed["sessions"] if each["state"] != "exited")
+
+
 def _confirm_ending_sessions() -> None:
-    sessions = client.call("session/list")["sessions"]
-    running = ", ".join(each["name"] for each in sessions if each["state"] != "exited")
-    if not running:
+    if not (running := running_sessions(client.call("session/list"))):
         return
     if not sys.stdin.isatty():
         raise CallError(f"Stopping would end these sessions: {running}. Use --yes to do that")

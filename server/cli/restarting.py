@@ -12,7 +12,7 @@ from typing import Any
 
 from protocol import holder
 from protocol.errors import CallError
-from server.cli.lifecycle import START_SECONDS, join_fields
+from server.cli.lifecycle import START_SECONDS, join_fields, running_sessions
 from server.cli.output import AddCommand, say, warn
 from server.control import client, lock, record
 from server.version import VERSION
@@ -36,10 +36,6 @@ def _running() -> tuple[record.Record, _Status] | None:
     return (found, status) if found else None
 
 
-def _running_sessions(status: _Status) -> str:
-    return ", ".join(each["name"] for each in status["sessions"] if each["state"] != "exited")
-
-
 def _waiting(status: _Status) -> list[str]:
     """The ids of the previews and requests that a restart denies."""
     return [each["id"] for each in [*status["previews"], *status.get("requests", [])]]
@@ -55,14 +51,14 @@ def _restart(_arguments: argparse.Namespace) -> None:
             advice = _problems(status)
         else:
             found, old = running
-            if not found.holder_link and (names := _running_sessions(old)):
+            if not found.holder_link and (names := running_sessions(old)):
                 raise CallError(
                     f"The daemon is version {old['version']}, whose sessions end with it: {names}. "
                     "When you are done with them, run `code-preview stop`"
                 )
             status, advice = _replace(found, old)
             say(f"Restarted the daemon: version {VERSION}, pid {status['pid']}.")
-    if names := _running_sessions(status):
+    if names := running_sessions(status):
         say(f"These sessions run on: {names}.")
     for line in advice:
         say(line, "yellow")
@@ -111,7 +107,7 @@ def _problems(status: _Status) -> list[str]:
 
 def _obstacle(found: record.Record, status: _Status) -> str | None:
     """Say what a restart would lose, and what to do. Return None if it would lose nothing."""
-    if found.holder_link != holder.VERSION and (names := _running_sessions(status)):
+    if found.holder_link != holder.VERSION and (names := running_sessions(status)):
         return f"A restart would cut off its sessions. When you are done with {names}"
     if waiting := _waiting(status):
         return f"Once you have decided {', '.join(waiting)}"

@@ -62,29 +62,29 @@ class Notifier:
     async def _take_unseen(self) -> list[Matter]:
         """Take the matters to tell of now. A wait that is due takes the younger ones with it."""
         now = time.monotonic()
-        due = [matter for matter, at in self._due.items() if at is not None and at <= now]
+        due = {matter for matter, at in self._due.items() if at is not None and at <= now}
         unseen = await self._unseen(due)
         if any(matter.kind != "turn" for matter in unseen):
-            unseen += await self._unseen([matter for matter in self._due if matter not in due])
+            unseen |= await self._unseen(self._due.keys() - due)
         # Some may have been answered while the reviewers were asked.
-        unseen = [matter for matter in self._due if matter in unseen]
+        taken = [matter for matter in self._due if matter in unseen]
         again = now + max(self._policy.written().notify_after_seconds, _LOOK_SECONDS)
-        for matter in self._due.keys() & {*due, *unseen}:
+        for matter in self._due.keys() & (due | unseen):
             if matter in unseen or matter.kind == "turn":
                 matter.is_told = True
                 del self._due[matter]
             else:
                 self._due[matter] = again
-        return unseen
+        return taken
 
-    async def _unseen(self, matters: list[Matter]) -> list[Matter]:
+    async def _unseen(self, matters: set[Matter]) -> set[Matter]:
         # An agent's matters of one kind share one answer, since a patch may have hundreds of files.
         answers: dict[object, bool] = {}
-        unseen = []
+        unseen = set()
         for matter in matters:
             key = matter.kind, matter.caller.pid, matter.caller.folder
             if key not in answers:
                 answers[key] = await matter.is_looked_at()
             if not answers[key] or time.monotonic() - matter.since > _ABSENT_SECONDS:
-                unseen.append(matter)
+                unseen.add(matter)
         return unseen
