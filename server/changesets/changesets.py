@@ -111,7 +111,10 @@ class Changesets:
         if (following := changeset.following(name)) and following != name:
             self.archive.spawn(self._marks.read_ahead(changeset, changeset.named(following)))
         shown = await asyncio.to_thread(showing.preview, changeset, judged, work, self._works)
-        self._works.reviewers_texts[shown.id] = shown.turn.text if shown.turn else None
+        if shown.turn and shown.turn.text is not None:
+            work = self._works.of(changeset.root, change)
+            work.note_reviewers_text(shown.id, shown.turn.text)
+            await self._works.save(work)
         return shown
 
     async def keep(self, ask: wire.AskKeep) -> wire.Kept:

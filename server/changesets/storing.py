@@ -72,12 +72,11 @@ def _correct(
     wanted = text
     if work.correction and stored is None:
         works.set_aside(work)
-    elif stored is not None and shown is not None and shown_id in works.reviewers_texts:
-        had = works.reviewers_texts[shown_id]
-        sides = (shown if each is None else each for each in (had, text))
-        wanted = _merged(work.name, stored, *sides)
+    elif stored is not None and shown is not None and shown_id:
+        had = work.reviewers_texts.get(shown_id, shown)
+        wanted = _merged(work.name, stored, had, shown if text is None else text)
     if shown_id:
-        works.reviewers_texts[shown_id] = text
+        work.note_reviewers_text(shown_id, text)
     work.correction = None if wanted is None or wanted == shown else Correction(shown, wanted)
 
 

@@ -15,11 +15,13 @@ from protocol.preview import Comment
 from protocol.turn import FileWork
 from server.changesets import readings
 from server.changesets.readings import Text, digests, split
-from server.changesets.recent import Recent
 from server.changesets.shelf import Shelf
 from server.review.comments import carried_over
 from server.system import paths
 from server.turns.records import Change, ConversationId
+
+# Each showing of a corrected file adds one, and only the latest are still on a screen.
+_REVIEWERS_TEXTS = 8
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,17 @@ class Work:
     former_names: list[str] = field(default_factory=list)
     comments: list[StoredComment] = field(default_factory=list)
     correction: Correction | None = None
+    # By the id of a shown file, the corrected text that its reviewer has. Any other has none.
+    reviewers_texts: dict[str, str] = field(default_factory=dict)
 
     @property
     def path(self) -> Path:
         return Path(self.root, self.name)
+
+    def note_reviewers_text(self, shown_id: str, text: str | None) -> None:
+        others = [each for each in self.reviewers_texts.items() if each[0] != shown_id]
+        own = [] if text is None else [(shown_id, text)]
+        self.reviewers_texts = dict([*others, *own][-_REVIEWERS_TEXTS:])
 
 
 def _with_id(comment: Comment) -> Comment:
@@ -113,8 +122,6 @@ class Works:
         self._set_aside = folder / "set-aside"
         self._works = {(work.root, work.name): work for work in self._shelf.all()}
         self._writing = asyncio.Lock()
-        # By the id of a shown file, the corrected text that its reviewer has, or None for none.
-        self.reviewers_texts = Recent[str, str | None](500)
         # The ids and texts of delivered comments, which a reviewer may still show and send again.
         self._delivered: set[tuple[str | None, str]] = set()
 

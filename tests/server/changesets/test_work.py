@@ -114,3 +114,21 @@ def test_a_correction_outlasts_another_reviewers_and_a_rewind(talker, scratch):
     assert copy.read_text() == with_lines(_25="typed")
     review.decide("a", "keep")
     assert file.read_text() == with_lines(_5="mine")
+
+
+def test_two_reviewers_corrections_are_merged_across_a_restart(world, daemon, talker, scratch):
+    scratch.file("a", LINES)
+    with talker.turn():
+        talker.shell("sed -i 's/^line 5$/x/; s/^line 15$/y/; s/^line 25$/z/' a")
+    review = Reader(scratch, "unreviewed")
+    first, second = (review.call("show", name="a")["id"] for _ in range(2))
+    review.decide("a", "leave", shown_id=first, text=with_lines(_5="mine", _15="y", _25="z"))
+    third = review.call("show", name="a")["id"]
+
+    daemon.stop()
+    world.daemon(forked=True)
+
+    review.decide("a", "leave", shown_id=second, text=with_lines(_5="x", _15="other", _25="z"))
+    assert review.show("a")["text"] == with_lines(_5="mine", _15="other", _25="z")
+    review.decide("a", "leave", shown_id=third, text=with_lines(_5="x", _15="y", _25="last"))
+    assert review.show("a")["text"] == with_lines(_5="x", _15="other", _25="last")
