@@ -14,6 +14,7 @@ _DECIDABLE = """document.querySelector("footer .solid:not(:disabled, [aria-disab
   && document.querySelector("h1").textContent"""
 _OVERFLOWS = """width => innerWidth > width || [...document.querySelectorAll(
   "html, nav, main, .diff, .sheet, .files")].some(it => it.scrollWidth > it.clientWidth)"""
+_OFFLINE = "WebSocket connection|net::ERR_(CONNECTION_|EMPTY_RESPONSE|SOCKET_NOT_CONNECTED)"
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -54,8 +55,7 @@ class Tab:
 
     def _logged(self, message):
         # A test may stop the daemon, even while the browser is still fetching the icon.
-        is_offline = re.search("WebSocket connection|ERR_CONNECTION_(REFUSED|RESET)", message.text)
-        if message.type == "error" and not is_offline:
+        if message.type == "error" and not re.search(_OFFLINE, message.text):
             self.errors.append(message.text)
 
     def until(self, condition, explain=None):

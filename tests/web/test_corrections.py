@@ -138,3 +138,13 @@ def test_a_file_names_its_patch_and_its_mixed_line_endings(world, tab, scratch):
     written = said(hook)["updatedInput"]["command"]
     assert "a.txt" in written
     assert "b.txt" not in written
+
+
+def test_an_accept_on_a_closing_socket_is_said_to_have_done_nothing(shown, call):
+    shown.append("first", " one")
+    shown.button("Accept").evaluate("button => { window.socket.close(); button.click(); }")
+    shown.see("nothing was done")
+    assert call.is_pending()
+    shown.wait_for_file("a.txt")
+    shown.press("Accept")
+    assert call.accepted() == with_lines(_2="first one")

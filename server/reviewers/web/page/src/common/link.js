@@ -78,6 +78,7 @@ export class Link {
     if (method === "challenge") {
       this.#tried = offered;
       const given = { ...(await credentials(params.nonce, offered)), session: this.#session };
+      if (socket.readyState !== WebSocket.OPEN) return;
       socket.send(JSON.stringify({ jsonrpc: "2.0", id: 0, method: "hello", params: given }));
       return;
     }
@@ -106,6 +107,8 @@ export class Link {
 
   /** @param {string | Uint8Array<ArrayBuffer>} data */
   send(data) {
+    // A socket that is closing drops what it is given, some time before it reports its end.
+    if (this.#isOpen && this.#socket?.readyState !== WebSocket.OPEN) this.lose();
     if (this.#isOpen) this.#socket?.send(data);
     return this.#isOpen;
   }
