@@ -13,8 +13,11 @@ log = structlog.get_logger()
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
-    """Keep aiohttp's report of a malformed request out of the log: it may quote the token."""
+    """Keep aiohttp's reports of a peer's doing out of the log. They may quote the token."""
     error = record.exc_info and record.exc_info[1]
+    if isinstance(error, ConnectionError):
+        log.debug("a peer left before its answer")
+        return False
     if is_malformed := isinstance(error, HttpProcessingError | web.RequestPayloadError):
         log.warning("refused a malformed HTTP request", cause=type(error).__name__)
     return not is_malformed

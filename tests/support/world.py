@@ -26,7 +26,7 @@ class World(ExitStack):
 
     def _check_log(self):
         errors = [entry for entry in self.scratch.log() if entry["level"] == "error"]
-        assert not errors, "The daemon logged an error"
+        assert not errors, "\n".join(f"{e['event']}\n{e.get('exception', '')}" for e in errors)
         said = self.scratch.state / "holders.log"
         assert not (said.exists() and "Traceback" in said.read_text()), said.read_text()
 
