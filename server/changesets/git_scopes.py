@@ -5,7 +5,8 @@ Both have git's modes.
 """
 
 import asyncio
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from protocol.errors import LimitError, TurnError
@@ -117,10 +118,19 @@ class Comparison:
         # An entry with no times never matches its file, so git reads the file and not the blob.
         stand_in = Entry("1" * len(self.base), 0o100644)
         entries = {name: stand_in for name in names if name in present}
-        async with self.repository.scratch_index(entries) as index:
-            return await self.repository.run(
-                *_COMPARE, *options, self.base, "--", *names, index=index
-            )
+        try:
+            async with self.repository.scratch_index(entries) as index:
+                return await self.repository.run(
+                    *_COMPARE, *options, self.base, "--", *names, index=index
+                )
+        except TurnError:
+            # Git fails if a file goes while it compares, as an agent's temporary files do.
+            if not (gone := await asyncio.to_thread(self._missing, entries)):
+                raise
+        return await self._compare(names, present - gone, *options)
+
+    def _missing(self, names: Iterable[str]) -> set[str]:
+        return {name for name in names if not os.path.lexists(self.repository.top / name)}
 
     async def patch(self, changes: Sequence[Change], *, binary: bool) -> bytes:
         present = {change.name for change in changes if change.after}
