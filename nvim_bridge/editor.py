@@ -215,11 +215,11 @@ class Editor:
             call = self.connection.request("nvim_exec_lua", _ASK, [question, given, deadline])
             try:
                 await asyncio.wait([call], timeout=left)
-            finally:
-                if not call.done():
-                    self._overdue.add(call)
-                    call.add_done_callback(self._came_late)
+            except asyncio.CancelledError:
+                self._give_up(call)
+                raise
             if not call.done():
+                self._give_up(call)
                 break
             # Lua's empty table arrives as a list.
             reply = Reply.model_validate(call.result() or {})
@@ -250,6 +250,10 @@ class Editor:
                 raise EditorError(f"Cannot tell which files are unsaved. {error}") from None
             names = self._unsaved
         return [Path(name) for name in names]
+
+    def _give_up(self, call: asyncio.Future[Any]) -> None:
+        self._overdue.add(call)
+        call.add_done_callback(self._came_late)
 
     def _came_late(self, call: asyncio.Future[Any]) -> None:
         self._overdue.discard(call)

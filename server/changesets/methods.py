@@ -1,7 +1,7 @@
 """What the control socket and the web page can ask about turns and other changesets."""
 
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
 
 from protocol import turn as wire
 from protocol.base import Model
@@ -29,7 +29,7 @@ def add_to(methods: Methods[C], changesets: Callable[[C], Changesets]) -> None:
     """
 
     def add(
-        name: str, model: type[P], handler: Callable[[Changesets, P], Awaitable[Model]]
+        name: str, model: type[P], handler: Callable[[Changesets, P], Coroutine[Any, Any, Model]]
     ) -> None:
         @methods.add(name, model)
         async def _call(context: C, params: P) -> Later:

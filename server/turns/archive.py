@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import os
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -37,6 +37,14 @@ class Settings(Protocol):
         """Return None while a mistake in config.toml leaves some value in doubt."""
 
 
+def _log_failure(task: asyncio.Task[Any]) -> None:
+    error = None if task.cancelled() else task.exception()
+    if isinstance(error, CallError | OSError):
+        log.warning("work on a turn failed", cause=str(error))
+    elif error:
+        log.error("work on a turn failed", exc_info=error)
+
+
 class Archive:
     """Every workspace that has a history, and the owner of all background work on them."""
 
@@ -48,7 +56,7 @@ class Archive:
         self.places.sources.append(lambda: self.workspaces)
         # Why a workspace's history cannot be used, by the name of its folder.
         self._unusable: dict[str, str] = {}
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: set[asyncio.Task[Any]] = set()
         # Each hears that a turn has begun, ended, been reviewed or been pruned.
         self.on_change: list[Callable[[], None]] = []
         # Each passes on a notice about a workspace, which the caller's folder names.
@@ -91,36 +99,30 @@ class Archive:
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Start work that goes on if whoever asked for it leaves. A failure is only logged."""
+        task = self._own(work)
+        task.add_done_callback(_log_failure)
+        return task
 
-        async def guarded() -> None:
-            try:
-                await work
-            except (CallError, OSError) as error:
-                log.warning("work on a turn failed", cause=str(error))
-            except Exception:
-                log.exception("work on a turn failed")
+    async def finish(self, work: Coroutine[Any, Any, T]) -> T:
+        """Wait for work that must not stop halfway if the caller leaves."""
+        task = self._own(work)
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            task.add_done_callback(_log_failure)
+            raise
+        if task.cancelled():
+            raise TurnError("The daemon is stopping")
+        try:
+            return task.result()
+        except OSError as error:
+            raise TurnError(f"The history cannot be used: {error}") from error
 
-        task = asyncio.create_task(guarded())
+    def _own(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         return task
-
-    async def finish(self, work: Awaitable[T]) -> T:
-        """Wait for work that must not stop halfway if the caller leaves."""
-        outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-
-        async def settle() -> None:
-            try:
-                outcome.set_result(await work)
-            except OSError as error:
-                outcome.set_exception(TurnError(f"The history cannot be used: {error}"))
-            except Exception as error:  # noqa: BLE001
-                outcome.set_exception(error)
-
-        await asyncio.wait([self.spawn(settle())])
-        if not outcome.done():
-            raise TurnError("The daemon is stopping")
-        return outcome.result()
 
     def changed(self) -> None:
         for listener in self.on_change:

@@ -1,11 +1,13 @@
 """The five scopes, and what counts as read in them."""
 
 import json
+import socket
 
 from tests.support.claude_hooks import edit, said
 from tests.support.daemon import control
 from tests.support.scopes import Reader, commit
 from tests.support.turns import LINES, git, with_lines
+from tests.support.waiting import until
 
 
 def test_a_hunk_is_read_once_across_the_gate_turns_scopes_and_a_restart(
@@ -134,3 +136,34 @@ def test_a_created_file_is_unread_again_when_its_form_or_mode_changes(daemon, sc
     assert review.reviews() == {"crlf": None, "run": None, "same": "kept"}
     warnings = [review.call("show", name=name)["warnings"] for name in ("crlf", "run")]
     assert warnings == [["it has CRLF line endings"], ["it is executable"]]
+
+
+def test_a_file_that_goes_while_git_compares_is_left_out(daemon, scratch):
+    commit(scratch, **{".gitattributes": "a filter=tidy\n"})
+    git(scratch, "config", "filter.tidy.clean", "rm -f temporary; cat")
+    scratch.file("a", LINES)
+    scratch.file("temporary", "short-lived\n")
+
+    assert list(Reader(scratch, "uncommitted").rows()) == ["a"]
+
+
+def test_a_call_that_fails_after_its_caller_has_left_is_no_error(daemon, scratch):
+    commit(scratch, **{".gitattributes": "a filter=slow\n"})
+    wait = "touch ../began; until test -e ../left; do sleep 0.01; done; cat"
+    git(scratch, "config", "filter.slow.clean", wait)
+    scratch.file("a", LINES)
+    record = json.loads((scratch.state / "daemon.json").read_text())
+    scope = {"kind": "uncommitted", "folder": str(scratch.workspace)}
+    calls = {"hello": {"token": record["token"]}, "review/show": {"scope": scope, "name": "b"}}
+    with socket.socket(socket.AF_UNIX) as link:
+        link.connect(record["address"])
+        for method, params in calls.items():
+            call = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            link.sendall(json.dumps(call).encode() + b"\n")
+        until((scratch.root / "began").exists)
+        link.shutdown(socket.SHUT_WR)
+        link.makefile("rb").read()
+    (scratch.root / "left").touch()
+
+    failure = until(lambda: [each for each in scratch.log() if "not change b" in str(each)])
+    assert [each["level"] for each in failure] == ["warning"]
