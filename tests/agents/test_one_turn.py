@@ -96,7 +96,8 @@ def test_claudes_subagent_background_command_and_notices(world, nvim, scratch):
     claude.model.play(("Bash", {**work("built"), "run_in_background": True}))
     release(scratch, "delegated")
     wait_until_begun(claude, "built")
-    until(lambda: claude.model.turn_is_over, claude.terminal.screen)
+    # What the command writes while the stop is being recorded is uncertain.
+    claude.terminal.see("1 shell still running")
     assert_one_turn(world, claude, dict.fromkeys(["first.txt", "delegated.txt"]))
 
     claude.model.play(("Bash", work("last")))
