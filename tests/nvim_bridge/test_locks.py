@@ -69,6 +69,7 @@ LOCKS = [command_line_window, textlock, hit_enter, pending_operator, long_system
 def test_the_replaced_call_is_answered_and_the_new_one_opens_afterwards(start_review):
     review = start_review(init=TEXTLOCK)
     for lock in LOCKS:
+        review.nvim.see_no("# second")
         first = review.show()
         for _ in lock(review):
             second = review.propose(SECOND)
